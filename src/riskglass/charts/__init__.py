@@ -1,0 +1,1 @@
+"""One function for each chart, from a finished result."""

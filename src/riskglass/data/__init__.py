@@ -1,0 +1,1 @@
+"""Files to cells, cells to variables, the schema and the audit."""

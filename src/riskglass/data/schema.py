@@ -1,0 +1,53 @@
+"""What a model knows about its table: variables, outcome and patient column. It holds no patient's values."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Kind = Literal["numeric", "ordinal", "nominal"]
+Task = Literal["binary", "multiclass", "continuous"]
+
+
+class Column(BaseModel):
+    """A column's name as the file spells it, and how to show it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    label: str = ""
+    unit: str = ""
+    levels: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return (self.label or self.name) + (f" ({self.unit})" if self.unit else "")
+
+
+class Variable(Column):
+    """A predictor. In a matrix, a category is its position in `levels` and a missing value is NaN.
+
+    `low` and `high` bound the numbers that the model can vouch for. They are rounded, not any patient's values.
+    """
+
+    kind: Kind
+    low: float | None = None
+    high: float | None = None
+    has_missing: bool = False
+
+
+class Outcome(Column):
+    """What is predicted. A binary outcome's `levels` are (the other class, the event)."""
+
+    task: Task
+
+    @property
+    def event(self) -> str | None:
+        return self.levels[1] if self.task == "binary" else None
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    variables: tuple[Variable, ...]
+    outcome: Outcome
+    patient: str | None = None

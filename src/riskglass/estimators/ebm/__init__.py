@@ -1,0 +1,1 @@
+"""The Explainable Boosting Machine."""

@@ -1,0 +1,1 @@
+"""Models, explanations, scorers and the model file."""

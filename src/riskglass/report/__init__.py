@@ -1,0 +1,1 @@
+"""What a report says, and one writer for each format."""

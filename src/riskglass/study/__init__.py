@@ -1,0 +1,1 @@
+"""Plans, validation designs and the run of a study."""
