@@ -7,9 +7,15 @@ from pydantic import BaseModel, ConfigDict
 Kind = Literal["numeric", "ordinal", "nominal"]
 Task = Literal["binary", "multiclass", "continuous"]
 
+FEWEST_PATIENTS = 5
+POOLED = "(rare levels)"  # stands in `levels` for all those that fewer patients hold
+
 
 class Column(BaseModel):
-    """A column's name as the file spells it, and how to show it."""
+    """A column's name as the file spells it, and how to show it.
+
+    Where the file stores codes with value labels, `levels` are the labels and `codes` the codes in the same order.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -17,10 +23,13 @@ class Column(BaseModel):
     label: str = ""
     unit: str = ""
     levels: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
-        return (self.label or self.name) + (f" ({self.unit})" if self.unit else "")
+        title = self.label or self.name
+        has_unit = f"({self.unit})" in title or f"[{self.unit}]" in title
+        return f"{title} ({self.unit})" if self.unit and not has_unit else title
 
 
 class Variable(Column):
@@ -36,9 +45,13 @@ class Variable(Column):
 
 
 class Outcome(Column):
-    """What is predicted. A binary outcome's `levels` are (the other class, the event)."""
+    """What is predicted. A binary outcome's `levels` are (the other class, the event).
+
+    After a contrast, `members` lists the file's classes that make up each level.
+    """
 
     task: Task
+    members: tuple[tuple[str, ...], ...] = ()
 
     @property
     def event(self) -> str | None:

@@ -1,0 +1,63 @@
+"""Tables for spreadsheets, in which a user's text never becomes a formula."""
+
+import csv
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from riskglass.errors import DataError
+from riskglass.output import whole_file
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# Where the list separator is a semicolon or tab, a spreadsheet starts a new cell after one, even within quotes.
+_FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
+
+
+def write_table(frame: "pd.DataFrame", target: str | Path | TextIO) -> None:
+    """Write `frame` without its index: as a workbook if the path ends in .xlsx, and otherwise as CSV."""
+    if not isinstance(target, str | Path):
+        _write_csv(frame, target)
+        return
+    with whole_file(target) as draft:
+        if draft.suffix.lower() == ".xlsx":
+            _write_workbook(frame, draft)
+        else:
+            with draft.open("w", encoding="utf-8", newline="") as stream:
+                _write_csv(frame, stream)
+
+
+def as_text(cell: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run. Numbers stay numbers."""
+    if not isinstance(cell, str) or _PLAIN_NUMBER.fullmatch(cell):
+        return cell
+    return _FORMULA_START.sub(r"\1'", cell)
+
+
+def _write_csv(frame: "pd.DataFrame", stream: TextIO) -> None:
+    safe = frame.reset_index(drop=True).set_axis(range(frame.shape[1]), axis=1)
+    for position, cells in safe.items():
+        if cells.dtype.kind == "O":
+            cells = cells.astype(object)
+            safe[position] = cells.map({cell: as_text(cell) for cell in cells.dropna().unique()})
+    csv.writer(stream, lineterminator="\n").writerow(as_text(str(name)) for name in frame.columns)
+    safe.to_csv(stream, index=False, header=False, lineterminator="\n")
+
+
+def _write_workbook(frame: "pd.DataFrame", path: Path) -> None:
+    import xlsxwriter
+
+    if len(frame) >= SHEET_ROWS or frame.shape[1] > SHEET_COLUMNS:
+        raise DataError("The table is too large for an Excel sheet. Write it to a .csv file.")
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd"}
+    with xlsxwriter.Workbook(path, options) as book:
+        sheet = book.add_worksheet()
+        # `write` would take "=1+1" and "{=1+1}" for formulas, and an address for a link.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.write_row(0, 0, [str(name) for name in frame.columns])
+        cells = frame.astype(object).where(frame.notna(), None)
+        for number, row in enumerate(cells.itertuples(index=False), 1):
+            sheet.write_row(number, 0, row)

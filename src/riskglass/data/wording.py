@@ -1,0 +1,70 @@
+"""The phrases that messages share, and finding a column from the name that a user typed."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from riskglass.errors import DataError
+
+LONGEST_QUOTE = 60
+
+
+def quote(text: object) -> str:
+    text = str(text)
+    return repr(text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "…")
+
+
+def join(parts: Iterable[object], most: int = 12) -> str:
+    """ "a, b and c", or "a, b and 7 more"."""
+    words = [str(part) for part in parts]
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    return join(map(quote, names), most)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def row_list(numbers: Sequence[int] | Iterable[int]) -> str:
+    numbers = list(numbers)
+    return ("row " if len(numbers) == 1 else "rows ") + join(numbers, 6)
+
+
+def toml(text: object) -> str:
+    """Text as it is typed in a plan."""
+    return '"' + str(text).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def setting(key: str, value: str, column: str | None = None) -> str:
+    """A line of the plan, as the user would type it."""
+    return f"{key}{'' if column is None else '.' + toml(column)} = {value} under [data] in the plan"
+
+
+def name_key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+def match_name(name: str, names: Iterable[str]) -> str | None:
+    """The name itself, or the only one that differs from it in letter case, spaces and underscores alone."""
+    names = list(names)
+    if name in names:
+        return name
+    key = name_key(name)
+    matches = [other for other in names if name_key(other) == key]
+    return matches[0] if len(matches) == 1 else None
+
+
+def find_name(name: str, names: Iterable[str], purpose: str = "", noun: str = "column") -> str:
+    """As `match_name`, but an error suggests the nearest name."""
+    names = list(names)
+    if (match := match_name(name, names)) is not None:
+        return match
+    by_key = {name_key(other): other for other in names}
+    near = difflib.get_close_matches(name_key(name), by_key, 1) or [key for key in by_key if name_key(name) in key]
+    hint = f"Did you mean {quote(by_key[near[0]])}?" if near else f"The {noun}s are {listing(names, 30)}."
+    raise DataError(f"There is no {noun} {quote(name)}{f' ({purpose})' if purpose else ''}. {hint}")
