@@ -1,0 +1,46 @@
+"""The models that a plan can name. A new method is one estimator file and one entry here."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from riskglass.data.schema import Task
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Estimators are named as text, so that reading a plan does not import them."""
+
+    title: str
+    module: str
+    classifier: str
+    regressor: str
+    method: str
+
+    def estimator(self, task: Task) -> Any:
+        """A new estimator with its default settings."""
+        return getattr(import_module(self.module), self.regressor if task == "continuous" else self.classifier)()
+
+
+COMPARATOR = "regression"
+
+CATALOGUE = {
+    "ebm": Entry(
+        "Explainable Boosting Machine",
+        "riskglass.estimators.ebm.estimator",
+        "EBMClassifier",
+        "EBMRegressor",
+        "The Explainable Boosting Machine adds one curve for each variable and one table for each chosen pair of "
+        "variables, learned by bagged gradient boosting with early stopping on held-out patients. A missing value "
+        "has an effect of its own, so nothing is imputed.",
+    ),
+    COMPARATOR: Entry(
+        "Penalised regression",
+        "riskglass.estimators.regression",
+        "PenalisedClassifier",
+        "PenalisedRegressor",
+        "The comparator is ridge regression, logistic for classes and linear for a continuous outcome. Inner folds "
+        "chose its penalty and whether to use splines. Its handling of missing values is learned from training "
+        "rows only.",
+    ),
+}

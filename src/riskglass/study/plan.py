@@ -1,0 +1,196 @@
+"""Every choice of a study. The command line and Python both make a `Plan`, and `plan.toml` repeats one."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from riskglass.data.settings import ReadSettings
+from riskglass.errors import PlanError
+from riskglass.output import whole_file
+from riskglass.study.catalogue import CATALOGUE, COMPARATOR
+from riskglass.study.plan_errors import explain
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+# TOML has numbers, dates and true/false where a table's cell or header is text.
+Text = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, list | dict) else str(value))]
+Texts = Annotated[
+    tuple[Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int | float) else value)
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Context(Section):
+    """What only the author knows. The report prints what is given, and leaves the rest open."""
+
+    title: str = ""
+    intended_use: str = ""
+    intended_users: str = ""
+    population: str = ""
+    setting: str = ""
+    dates: Text = ""
+    data_source: str = ""
+    outcome_definition: str = ""
+    horizon: Text = ""
+    predictor_timing: str = ""
+    threshold_reason: str = ""
+    ethics: str = ""
+    funding: str = ""
+    conflicts: str = ""
+    protocol: str = ""
+    registration: str = ""
+    data_availability: str = ""
+    patient_involvement: str = ""
+
+
+class Validation(Section):
+    """How performance is measured. Counts that are left out follow the size of the cohort."""
+
+    design: Literal["cross-validation", "hold-out", "bootstrap", "time", "site"] = "cross-validation"
+    folds: int = Field(5, ge=2, le=100)
+    repeats: int | None = Field(None, ge=1, le=100)
+    refits: int | None = Field(None, ge=0, le=5000)
+    column: Text | None = None  # the site, the time, or a given split
+    test_share: Share = 0.2
+    test_values: Texts = ()  # those of `column` that mark a given hold-out
+    test_from: Text | None = None  # the first time that is held out
+    split_rows: bool = False  # lets a patient be on both sides, to show how optimistic that is
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        given = self.design == "hold-out" and self.column is not None
+        if self.design in ("time", "site") and self.column is None:
+            raise ValueError(f"design {self.design!r} needs `column`, the column that holds each row's {self.design}")
+        if self.design in ("cross-validation", "bootstrap") and self.column is not None:
+            raise ValueError("`column` needs design 'hold-out', 'time' or 'site'")
+        if given != bool(self.test_values):
+            raise ValueError("a given split needs design 'hold-out', `column` and `test_values` together")
+        if self.test_from is not None and self.design != "time":
+            raise ValueError("`test_from` needs design 'time'")
+        if self.split_rows and (self.column is not None or self.design == "bootstrap"):
+            raise ValueError("`split_rows` needs design 'cross-validation', or 'hold-out' without `column`")
+        if self.design == "bootstrap" and self.refits is not None and self.refits < 20:
+            raise ValueError("design 'bootstrap' needs `refits` of 20 or more")
+        return self
+
+
+class Contrast(Section):
+    """A binary question within an outcome of several classes. Rows of any other class are left out."""
+
+    name: Text = ""
+    other: Texts = Field(min_length=1)
+    event: Texts = Field(min_length=1)
+
+    @property
+    def title(self) -> str:
+        return self.name or f"{'+'.join(self.event)} against {'+'.join(self.other)}"
+
+
+class VariableSet(Section):
+    """The variables in `include` (all, if it is empty) less those in `exclude`. Both take * and ? as wildcards."""
+
+    name: Text = Field(min_length=1)
+    include: Texts = ()
+    exclude: Texts = ()
+
+
+class Search(Section):
+    """Choose one setting in inner folds. `values` run from the simplest, which wins a tie."""
+
+    setting: str
+    values: tuple[Any, ...] = Field(min_length=2)
+    folds: int = Field(3, ge=2, le=20)
+    measure: Literal["loss", "auc"] = "loss"  # log loss, or RMSE for a continuous outcome
+
+
+class ExistingScore(Section):
+    """A column that holds a score in use today. It is compared with the models, and is never a predictor."""
+
+    column: Text
+    lower_means_event: bool = False
+
+
+class Plan(Section):
+    """`Plan()` is the default study. A choice that is not allowed raises `PlanError`."""
+
+    seed: int = Field(0, ge=0, lt=2**63)
+    models: Texts = Field(("ebm", COMPARATOR), min_length=1)
+    thresholds: tuple[Share, ...] = ()  # the first is the model's; without any, it classifies at the prevalence
+    prevalence: Share | None = None  # in the clinic, where the cohort's share of events is not
+    subgroups: Texts = ()
+    existing_score: ExistingScore | None = None
+    data: ReadSettings = ReadSettings()
+    context: Context = Context()
+    validation: Validation = Validation()
+    contrasts: tuple[Contrast, ...] = ()
+    variable_sets: tuple[VariableSet, ...] = ()
+    settings: dict[str, dict[str, Any]] = {}  # by model
+    search: dict[str, Search] = {}  # by model
+
+    def __init__(self, /, **choices: Any) -> None:
+        try:
+            super().__init__(**choices)
+        except ValidationError as error:
+            raise PlanError(explain(error, Plan)) from None
+
+    @model_validator(mode="after")
+    def _names_are_known(self) -> Self:
+        for key, names in (("models", self.models), ("settings", self.settings), ("search", self.search)):
+            for name in names:
+                if name not in CATALOGUE:
+                    raise ValueError(f"`{key}` names the model {name!r}. Choose from {', '.join(CATALOGUE)}")
+        for key, titles in (
+            ("contrasts", [contrast.title for contrast in self.contrasts]),
+            ("variable_sets", [variables.name for variables in self.variable_sets]),
+        ):
+            if len(set(titles)) < len(titles):
+                raise ValueError(f"two of `{key}` have the same name. Give each its own")
+        return self
+
+    @property
+    def model_names(self) -> tuple[str, ...]:
+        """The models to fit: those named, then the comparator that every study shows."""
+        return tuple(dict.fromkeys((*self.models, COMPARATOR)))
+
+    @property
+    def design_columns(self) -> tuple[str, ...]:
+        """Columns that the study reads, and that must not be predictors."""
+        columns = (self.validation.column, self.existing_score and self.existing_score.column)
+        return tuple(column for column in columns if column)
+
+    def changed(self, **choices: Any) -> "Plan":
+        """A checked copy with these choices."""
+        return Plan(**{**dict(self), **choices})
+
+    def quick(self) -> "Plan":
+        """One 5-fold cross-validation, unless the plan has a split of its own, and no refits."""
+        design = "cross-validation" if self.validation.design == "bootstrap" else self.validation.design
+        return self.changed(validation=dict(self.validation, design=design, folds=5, repeats=1, refits=0))
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+
+    @staticmethod
+    def from_toml(text: str) -> "Plan":
+        try:
+            return Plan(**tomllib.loads(text))
+        except tomllib.TOMLDecodeError as error:
+            raise PlanError(f"The plan is not valid TOML: {error}. Correct that line.") from None
+
+    def save(self, path: str | Path) -> None:
+        with whole_file(path) as draft:
+            draft.write_text(self.to_toml(), encoding="utf-8")
+
+    @staticmethod
+    def load(path: str | Path) -> "Plan":
+        try:
+            return Plan.from_toml(Path(path).read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise PlanError(f"Cannot read the plan {str(path)!r}: {error.strerror}. Check its name.") from None
+        except UnicodeDecodeError:
+            raise PlanError(f"The plan {str(path)!r} is not UTF-8 text. Save it as UTF-8.") from None

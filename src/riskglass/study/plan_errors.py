@@ -1,0 +1,45 @@
+"""Pydantic's complaints about a plan, as one message that names each key and what it allows."""
+
+from difflib import get_close_matches
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+
+def explain(error: ValidationError, section: type[BaseModel], within: str = "") -> str:
+    """`within` is the key under which `section` stands in the plan."""
+    return " ".join(dict.fromkeys(_sentence(problem, section, within) for problem in error.errors()[:3]))
+
+
+def unknown_key(key: str, name: str, allowed: list[str]) -> str:
+    nearest = get_close_matches(name, allowed, n=1)
+    guess = f" Did you mean `{nearest[0]}`?" if nearest else ""
+    return f"The plan has no key `{key}`.{guess} The keys there are: {', '.join(allowed)}."
+
+
+def _sentence(problem: Any, section: type[BaseModel], within: str) -> str:
+    steps = problem["loc"]
+    key = (within + "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in steps)).lstrip(".")
+    if problem["type"] == "extra_forbidden":
+        return unknown_key(key, str(steps[-1]), list(_section_at(section, steps[:-1]).model_fields))
+    if problem["type"] == "missing":
+        return f"The plan needs the key `{key}`."
+    if problem["type"] == "value_error":
+        return f"In the plan{f' under `{key}`' if key else ''}, {str(problem['ctx']['error']).rstrip('.')}."
+    expected = problem["msg"].replace("Input", "It").replace("Tuple", "It").replace("tuple", "list")
+    if problem["type"] == "model_type":
+        expected = f"It should be a table with the keys {', '.join(_section_at(section, steps).model_fields)}"
+    return f"The plan's `{key}` cannot be {problem['input']!r}. {expected.replace(' after validation', '')}."
+
+
+def _section_at(section: type[BaseModel], steps: tuple[str | int, ...]) -> type[BaseModel]:
+    for step in steps:
+        if isinstance(step, str) and step in section.model_fields:
+            section = _section_in(section.model_fields[step].annotation) or section
+    return section
+
+
+def _section_in(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_section_in, get_args(annotation))), None)

@@ -1,0 +1,239 @@
+"""What a study found. Charts and reports arrange these numbers and compute none of their own.
+
+Only `cohort` and `held_out` fields hold patients' values. Every data frame elsewhere is a summary that may be shared.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.cohort import Cohort
+from riskglass.findings import Finding
+from riskglass.model.model import Model
+from riskglass.stats.estimate import Estimate
+from riskglass.study.plan import Plan
+
+Metrics = dict[str, Estimate]
+"""Measures by name. One that cannot be estimated is absent, and one without an interval has NaN limits.
+
+binary: auc, auc_pr, auc_pr_chance, brier, scaled_brier, log_loss, calibration_intercept, calibration_slope,
+    observed_expected, ici, and at the model's threshold sensitivity, specificity, ppv, npv, accuracy, balanced_accuracy
+multiclass: auc (mean of each class against the rest), brier, log_loss, accuracy, balanced_accuracy
+continuous: rmse, mae, r2, calibration_intercept, calibration_slope
+"""
+
+
+@dataclass(frozen=True)
+class Counts:
+    """`events` counts rows, and is None unless the outcome is binary. `classes` is empty for a continuous outcome."""
+
+    rows: int
+    patients: int
+    events: int | None = None
+    classes: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class AtThreshold:
+    """Calling a row positive when its risk is `threshold` or more."""
+
+    threshold: float
+    metrics: Metrics  # sensitivity, specificity, ppv, npv, accuracy, balanced_accuracy, net_benefit
+    confusion: np.ndarray  # rows by (observed, predicted) class, as a mean over repeats
+
+
+@dataclass(frozen=True)
+class Performance:
+    """How well predictions matched outcomes. A part that does not apply to the kind of outcome is None or empty."""
+
+    metrics: Metrics
+    roc: pd.DataFrame | None = None  # false_positive_rate, sensitivity
+    precision_recall: pd.DataFrame | None = None  # sensitivity, ppv
+    calibration: pd.DataFrame | None = None  # predicted, observed, low, high: the smooth curve and its band
+    calibration_groups: pd.DataFrame | None = None  # predicted, observed, low, high: by tenths of the prediction
+    decision: pd.DataFrame | None = None  # threshold, net_benefit, low, high, treat_all
+    risks: pd.DataFrame | None = None  # outcome (the level), low, high (the bin), share (of that level's rows)
+    thresholds: tuple[AtThreshold, ...] = ()  # the model's own comes first
+    confusion: np.ndarray | None = None  # rows by (observed, predicted) class, as a mean over repeats
+    classes: dict[str, "Performance"] = field(default_factory=dict)  # multiclass: each class against the rest
+    residuals: pd.DataFrame | None = None  # low, high (the bin of observed - predicted), share
+    error_range: tuple[float, float] | None = None  # continuous: add to a prediction for its 95% prediction interval
+
+
+@dataclass(frozen=True)
+class Part:
+    """Performance within one fold, site or subgroup. With too few events, `metrics` is empty and `reason` says so."""
+
+    name: str
+    counts: Counts
+    metrics: Metrics
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A measure across the folds in which it could be estimated."""
+
+    mean: float
+    sd: float
+    n_folds: int
+
+
+@dataclass(frozen=True)
+class Instability:
+    """How far predictions move when the whole procedure is repeated on resampled patients (Riley and Collins 2023).
+
+    A multiclass outcome is described by the risk of the class that the final model finds likeliest.
+    """
+
+    n_refits: int
+    mean_absolute_difference: float  # from the final model's prediction, in risk or in the outcome's units
+    reclassified: float | None  # the mean share of refits that give a row another class
+    by_prediction: pd.DataFrame  # bins of the final prediction: predicted, low, high, difference, reclassified
+    calibration: pd.DataFrame | None = None  # refit, predicted, observed: a curve for each of the first refits
+    decision: pd.DataFrame | None = None  # refit, threshold, net_benefit: likewise
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """A search over one setting, in inner folds. `chosen` and the curve are those of the final model."""
+
+    setting: str
+    measure: str  # a name in Metrics
+    chosen: object
+    curve: pd.DataFrame  # value, score, sd (across inner folds), times_chosen (across outer folds); simplest first
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Predictions for rows that the model had not seen, with every repeat stacked. Patient-level."""
+
+    rows: np.ndarray  # positions in the analysis's cohort
+    repeats: np.ndarray
+    splits: np.ndarray  # positions in `Design.splits`
+    predictions: np.ndarray  # as `to_predictions` gives them
+    thresholds: np.ndarray  # the one that each row's training fold gave; NaN unless the outcome is binary
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    name: str  # in the catalogue, such as "ebm"
+    title: str  # such as "Explainable Boosting Machine"
+    method: str  # sentences for a methods section: how it learns, and what it does with missing values
+    model: Model  # fitted on all of the analysis's rows
+    validated: Performance
+    held_out: HeldOut
+    apparent: Metrics = field(default_factory=dict)  # on the rows it learned from; empty in external validation
+    folds: tuple[Part, ...] = ()  # one for each split; a site's has intervals
+    across_folds: dict[str, Spread] = field(default_factory=dict)
+    subgroups: dict[str, tuple[Part, ...]] = field(default_factory=dict)  # by column
+    optimism: dict[str, float] = field(default_factory=dict)  # bootstrap design: what was taken off `apparent`
+    instability: Instability | None = None
+    search: SearchResult | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`model` minus `reference` on the same held-out rows. The reference is a model's name or the existing score's."""
+
+    model: str
+    reference: str
+    measure: str  # a name in Metrics
+    difference: Estimate
+    p_value: float
+    verdict: Literal["better", "worse", "unclear"]  # for `model`, by whether the interval holds zero
+
+
+@dataclass(frozen=True)
+class Design:
+    """How an analysis was validated."""
+
+    name: str  # a `Validation.design`, or "external"
+    label: str  # a few words, such as "5-fold cross-validation by patient, repeated 5 times"
+    method: str  # sentences for a methods section
+    optimistic: bool  # a patient could be on both sides: say so wherever a figure shows
+    splits: tuple[str, ...]  # their names
+    tested: Counts  # the rows that were ever held out
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """Riley's minimum for a regression model with these candidate parameters."""
+
+    parameters: int
+    needed: int
+    available: int  # patients
+    assumption: str  # a sentence
+
+    @property
+    def enough(self) -> bool:
+        return self.available >= self.needed
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """One contrast with one set of variables. `models` starts with the first that the plan names."""
+
+    name: str
+    cohort: Cohort
+    counts: Counts
+    design: Design
+    models: dict[str, ModelResult]
+    comparisons: tuple[Comparison, ...] = ()
+    existing_score: Part | None = None  # named after its column, on the held-out rows that have one
+    sample_size: SampleSize | None = None
+    contrast: str = ""
+    variable_set: str = ""
+
+    @property
+    def primary(self) -> ModelResult:
+        return next(iter(self.models.values()))
+
+
+@dataclass(frozen=True)
+class Study:
+    """The result of a plan. The flow diagram is `cohort.flow`, then each analysis's `counts` and `design.tested`."""
+
+    plan: Plan  # with every automatic choice filled in
+    cohort: Cohort
+    counts: Counts
+    analyses: tuple[Analysis, ...]
+    findings: tuple[Finding, ...]  # the cohort's too
+    table_one: "TableOne"  # by outcome
+    table_one_by_split: "TableOne | None" = None  # development against validation rows, or by site
+    versions: dict[str, str] = field(default_factory=dict)
+    recalibrated: Model | None = None  # external validation: a new model, which has not been validated itself
+
+    @property
+    def external(self) -> bool:
+        return self.analyses[0].design.name == "external"
+
+    @property
+    def model(self) -> Model:
+        """The first model of the first analysis: the one saved as `model.riskglass`."""
+        return self.analyses[0].primary.model
+
+    def comparison_table(self) -> pd.DataFrame:
+        """A row for each analysis, model and measure, with its estimate, low, high, fold_mean and fold_sd."""
+        return pd.DataFrame(
+            {
+                "analysis": analysis.name,
+                "model": result.name,
+                "measure": measure,
+                "estimate": value.estimate,
+                "low": value.low,
+                "high": value.high,
+                "fold_mean": result.across_folds[measure].mean if measure in result.across_folds else np.nan,
+                "fold_sd": result.across_folds[measure].sd if measure in result.across_folds else np.nan,
+            }
+            for analysis in self.analyses
+            for result in analysis.models.values()
+            for measure, value in result.validated.metrics.items()
+        )
+
+    def _repr_html_(self) -> str:
+        from riskglass.report.notebook import study_html
+
+        return study_html(self)
