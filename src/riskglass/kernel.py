@@ -1,11 +1,13 @@
 """The one wrapper for Numba kernels."""
 
+import functools
 import logging
 from collections.abc import Callable
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 
 logger = logging.getLogger("riskglass")
 
@@ -19,6 +21,25 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no folder is writable
         return numba.njit(**_OPTIONS)(function)
+
+
+def typed_kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Any]:
+    """A kernel compiled for one signature only, so that users' strided or read-only arrays cost no second compile."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        dispatcher = kernel(function)
+
+        @functools.cache
+        def compiled() -> Any:
+            with global_compiler_lock:
+                if not dispatcher.signatures:
+                    dispatcher.compile(argument_types)
+                    dispatcher.disable_compile()
+            return dispatcher
+
+        return functools.wraps(function)(lambda *arguments: compiled()(*arguments))
+
+    return decorate
 
 
 class _CompileNotice(event.Listener):

@@ -1,0 +1,88 @@
+"""The rows that an estimator learns from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.schema import Task
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Rows in an order that depends on their values alone, with the copies of a row merged into its weight.
+
+    So a fit is the same however the table is sorted, a weight of 2 is the same as a repeated row, and bootstrap
+    copies never fall on both sides of an inner split.
+    """
+
+    task: Task
+    matrix: np.ndarray  # (rows, variables), stored by column
+    y: np.ndarray  # class codes or values, as floats
+    weights: np.ndarray  # positive, with a mean of 1
+    patients: np.ndarray  # codes from 0
+    offset: np.ndarray | None  # (rows, outputs), on the scale of the scores
+
+    @property
+    def n_outputs(self) -> int:
+        return int(self.y.max()) + 1 if self.task == "multiclass" else 1
+
+
+def gather_training_set(
+    task: Task,
+    matrix: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    groups: np.ndarray | None,
+    offset: np.ndarray | None,
+) -> TrainingSet:
+    order = np.flatnonzero(weights)
+    starts = np.arange(len(order)) == 0
+    _sort_within_runs(order, starts, [*matrix.T, *([] if offset is None else offset.T)])
+    n_patterns = starts.sum()
+    _sort_within_runs(order, starts, [y])
+    patients = None if groups is None else pd.factorize(groups, sort=True)[0]
+    if patients is not None:
+        _sort_within_runs(order, starts, [patients])
+    elif not _repeats_are_copies(len(order), starts.sum(), n_patterns):
+        _sort_within_runs(order, starts, [weights])
+        starts[:] = True
+    merged = np.add.reduceat(weights[order], np.flatnonzero(starts))
+    # Sorted rows would make long runs in one bin, which stall a histogram.
+    shuffle = np.random.default_rng(0).permutation(len(merged))
+    rows = order[starts][shuffle]
+    gathered = np.empty((len(rows), matrix.shape[1]), order="F")
+    for column in range(matrix.shape[1]):
+        gathered[:, column] = matrix[:, column][rows]
+    return TrainingSet(
+        task,
+        gathered,
+        y[rows],
+        merged[shuffle] / merged.mean(),
+        np.arange(len(rows)) if patients is None else pd.factorize(patients[rows])[0],
+        None if offset is None else offset[rows],
+    )
+
+
+def _repeats_are_copies(n_rows: int, n_distinct: int, n_patterns: int) -> bool:
+    """Whether equal rows are one patient copied, rather than patients who are alike in a few coarse variables.
+
+    Copies are a modest share of a table, and never disagree on the outcome. Patients who are merely alike do.
+    """
+    return n_distinct >= n_rows / 4 and n_distinct - n_patterns <= 0.02 * (n_rows - n_patterns)
+
+
+def _sort_within_runs(order: np.ndarray, starts: np.ndarray, columns: list[np.ndarray]) -> None:
+    """Sort `order` by each column in turn, in place. `starts` marks where each run of equal rows begins.
+
+    Only rows that are still tied are sorted again, so one continuous column ends the work.
+    """
+    tied = np.arange(len(order))
+    for column in columns:
+        tied = tied[~(starts[tied] & np.append(starts[tied[1:]], True))]
+        if not len(tied):
+            return
+        values = np.fmin(column[order[tied]], np.inf)  # NaN becomes infinity, which equals itself
+        within = np.lexsort((values, np.cumsum(starts[tied])))
+        order[tied], values = order[tied][within], values[within]
+        starts[tied[1:]] |= values[1:] != values[:-1]

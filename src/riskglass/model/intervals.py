@@ -1,0 +1,40 @@
+"""95% intervals for scores and shapes, from refits of the whole procedure on resampled patients."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from riskglass.model.scorer import AdditiveScorer, Scorer
+
+_Z = 1.959964
+
+
+def score_interval(scorer: Scorer, refits: Sequence[Scorer], matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Low and high scores, each of shape (rows, outputs)."""
+    return interval_around(scorer.scores(matrix), (refit.scores(matrix) for refit in refits))
+
+
+def shape_band(
+    scorer: AdditiveScorer, refits: Sequence[AdditiveScorer], variable: int, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Low and high contributions of one variable at `values`, each of shape (values, outputs)."""
+    column = np.asarray(values, np.float64).reshape(-1, 1)
+
+    def shape(model: AdditiveScorer) -> np.ndarray:
+        if (variable,) not in model.terms:
+            return np.zeros((len(column), len(model.intercept)))
+        return model.term_scores(model.terms.index((variable,)), column)
+
+    return interval_around(shape(scorer), map(shape, refits))
+
+
+def interval_around(estimate: np.ndarray, replicates: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The estimate, give or take 1.96 times the root mean square distance of the refits from it."""
+    squares, count = np.zeros_like(estimate), 0
+    for replicate in replicates:
+        squares += (replicate - estimate) ** 2
+        count += 1
+    if count < 2:
+        raise ValueError("An interval needs refits on resampled patients, and this model has none.")
+    margin = _Z * np.sqrt(squares / count)
+    return estimate - margin, estimate + margin

@@ -1,0 +1,180 @@
+"""The scorer of an Explainable Boosting Machine: an exact sum of one- and two-variable tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from riskglass.model.binning import find_bins, sum_tables
+from riskglass.model.scorer import AdditiveScorer
+
+MAX_BINS = 2**16 - 1
+_INTEGER_FIELDS = {"edge_starts": 1, "pair_bins": 1, "term_variables": 2}
+_FLOAT_FIELDS = {"intercept": 1, "edges": 1, "values": 2}
+
+
+@dataclass(frozen=True, eq=False)
+class TableScorer(AdditiveScorer):
+    """Bins for each variable, and a table of contributions for each term.
+
+    Variable v has the edges `edges[edge_starts[v]:edge_starts[v + 1]]` and two bins more than edges, as bin 0 holds
+    the missing values. A category has an edge between each two codes. Pairs use runs of those bins: `pair_bins`
+    gives each bin's run, variable after variable. `term_variables` has a row for each term, with -1 in second place
+    for a main effect. `values`, of shape (cells, outputs), holds the tables end to end, each row by row.
+    """
+
+    kind: ClassVar[str] = "tables"
+
+    edges: np.ndarray
+    edge_starts: np.ndarray
+    pair_bins: np.ndarray
+    term_variables: np.ndarray
+    values: np.ndarray
+
+    def __post_init__(self) -> None:
+        # The kernels do not check bounds, and these arrays may come from a file.
+        for name, dimensions in (_INTEGER_FIELDS | _FLOAT_FIELDS).items():
+            array, whole = np.asarray(getattr(self, name)), name in _INTEGER_FIELDS
+            if array.ndim != dimensions or array.dtype.kind not in ("iu" if whole else "f"):
+                raise ValueError(f"{name} has the wrong shape or type")
+            if not np.isfinite(array).all():
+                raise ValueError(f"{name} is not finite")
+            layout: Any = "F" if name == "values" else "C"
+            object.__setattr__(self, name, np.asarray(array, np.int64 if whole else np.float64, order=layout))
+        self._check_bins()
+        self._check_terms()
+
+    def _check_bins(self) -> None:
+        starts = self.edge_starts
+        if len(starts) < 2 or starts[0] != 0 or starts[-1] != len(self.edges):
+            raise ValueError("edge_starts does not span the edges")
+        if starts.min() < 0 or np.diff(starts).min() < 0 or np.diff(starts).max() + 2 > MAX_BINS:
+            raise ValueError("edge_starts is out of order")
+        same_variable = np.diff(np.repeat(np.arange(self.n_variables), np.diff(starts))) == 0
+        if (self.edges[1:] <= self.edges[:-1])[same_variable].any():
+            raise ValueError("edges are out of order")
+        if len(self.pair_bins) != self._bin_starts[-1]:
+            raise ValueError("pair_bins does not match the bins")
+        steps, missing = np.diff(self.pair_bins, prepend=0), self._bin_starts[:-1]
+        steps[missing] = self.pair_bins[missing]
+        if steps[missing].any() or (steps[missing + 1] != 1).any() or ((steps < 0) | (steps > 1)).any():
+            raise ValueError("pair_bins are not runs of bins")
+
+    def _check_terms(self) -> None:
+        variables = self.term_variables
+        if variables.shape[1] != 2 or ((variables < [0, -1]) | (variables >= self.n_variables)).any():
+            raise ValueError("a term has an unknown variable")
+        if not len(self.intercept) or self.values.shape != (self._term_starts[-1], len(self.intercept)):
+            raise ValueError("the tables do not match the terms")
+
+    @classmethod
+    def from_tables(
+        cls,
+        intercept: np.ndarray,
+        edges: Sequence[np.ndarray],
+        pair_bins: Sequence[np.ndarray],
+        tables: Mapping[tuple[int, ...], np.ndarray],
+    ) -> Self:
+        """Build from each variable's edges and pair bins, and each term's table of shape (*bins, outputs)."""
+        starts = np.cumsum([0, *map(len, edges)])
+        return cls(intercept, np.concatenate(edges), starts, np.concatenate(pair_bins), *_flatten(tables, intercept))
+
+    def with_tables(self, intercept: np.ndarray, tables: Mapping[tuple[int, ...], np.ndarray]) -> Self:
+        """Other terms on the same bins."""
+        term_variables, values = _flatten(tables, intercept)
+        return replace(self, intercept=intercept, term_variables=term_variables, values=values)
+
+    def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
+        return replace(self, intercept=slope * self.intercept + shift, values=slope * self.values)
+
+    @property
+    def n_variables(self) -> int:
+        return len(self.edge_starts) - 1
+
+    @cached_property
+    def terms(self) -> list[tuple[int, ...]]:
+        return [(a,) if b < 0 else (a, b) for a, b in self.term_variables.tolist()]
+
+    @cached_property
+    def _bin_starts(self) -> np.ndarray:
+        return self.edge_starts + 2 * np.arange(len(self.edge_starts))
+
+    @cached_property
+    def _term_starts(self) -> np.ndarray:
+        a, b = self.term_variables.T
+        n_pair_bins = self.pair_bins[self._bin_starts[1:] - 1] + 1
+        return np.append(0, np.cumsum(np.where(b < 0, np.diff(self._bin_starts)[a], n_pair_bins[a] * n_pair_bins[b])))
+
+    def cuts(self, term: int, axis: int = 0) -> np.ndarray:
+        """The bin edges along one axis of a term's table."""
+        variable = self.terms[term][axis]
+        edges = self.edges[self.edge_starts[variable] : self.edge_starts[variable + 1]]
+        if len(self.terms[term]) == 1:
+            return edges
+        return edges[np.diff(self.pair_bins[self._bin_starts[variable] + 1 : self._bin_starts[variable + 1]]) > 0]
+
+    def grid(self, term: int) -> np.ndarray:
+        """A term's contributions, of shape (*bins, outputs). Index 0 on each axis is for a missing value."""
+        shape = [len(self.cuts(term, axis)) + 2 for axis in range(len(self.terms[term]))]
+        return self.values[self._term_starts[term] : self._term_starts[term + 1]].reshape(*shape, -1)
+
+    def scores(self, matrix: np.ndarray) -> np.ndarray:
+        if matrix.ndim != 2 or matrix.shape[1] != self.n_variables:
+            raise ValueError(f"Expected a matrix of {self.n_variables} columns, not one of shape {matrix.shape}.")
+        return sum_tables(
+            np.asarray(matrix, np.float64),
+            self.edges,
+            self.edge_starts,
+            self.pair_bins,
+            self.term_variables,
+            self._term_starts,
+            self.values.T,
+            self.intercept,
+        ).T
+
+    def term_scores(self, term: int, values: np.ndarray) -> np.ndarray:
+        cuts = [self.cuts(term, axis) for axis in range(len(self.terms[term]))]
+        return self.grid(term)[tuple(bin_values(np.reshape(values, (-1, len(cuts))), cuts))]
+
+    def table(
+        self, term: int, names: Sequence[str], levels: Sequence[Sequence[Any]], outputs: Sequence[Any] = ()
+    ) -> pd.DataFrame:
+        """A term to read: a row for each cell, indexed by the range or level of each variable.
+
+        `names` and `levels` have an entry for every variable of the model, with no levels for a numeric one.
+        `outputs` names the columns of a multiclass model.
+        """
+        variables = self.terms[term]
+        labels = [
+            ["(missing)", *(map(str, levels[variable]) if len(levels[variable]) else _ranges(self.cuts(term, axis)))]
+            for axis, variable in enumerate(variables)
+        ]
+        index = pd.MultiIndex.from_product(labels, names=[names[variable] for variable in variables])
+        columns = ["contribution"] if len(self.intercept) == 1 else list(outputs) or None
+        cells = self.grid(term).reshape(len(index), -1)
+        return pd.DataFrame(cells, index if len(variables) > 1 else index.get_level_values(0), columns, copy=True)
+
+
+def bin_values(matrix: np.ndarray, edges: Sequence[np.ndarray]) -> np.ndarray:
+    """Bins of shape (variables, rows), from a matrix and each of its columns' edges."""
+    bins = np.empty(matrix.shape[::-1], np.uint16)
+    find_bins(np.asarray(matrix, np.float64), np.concatenate(edges), np.cumsum([0, *map(len, edges)]), bins)
+    return bins
+
+
+def _flatten(tables: Mapping[tuple[int, ...], np.ndarray], intercept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    term_variables = np.array([(*term, -1)[:2] for term in tables], np.int64).reshape(-1, 2)
+    cells = [table.reshape(-1, len(intercept)) for table in tables.values()]
+    return term_variables, np.concatenate([np.empty((0, len(intercept))), *cells])
+
+
+def _ranges(edges: np.ndarray) -> list[str]:
+    """Edges print in full, so that the table and the scorer agree on a value that lies on one."""
+    texts = [repr(edge).removesuffix(".0") for edge in edges.tolist()]
+    if not texts:
+        return ["any value"]
+    inner = [f"{low} to < {high}" for low, high in zip(texts, texts[1:], strict=False)]
+    return [f"< {texts[0]}", *inner, f"≥ {texts[-1]}"]
