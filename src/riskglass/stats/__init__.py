@@ -1,1 +1,41 @@
-"""Statistics: arrays in, numbers out."""
+"""Statistics: arrays in, numbers out. Names are imported on first use, as SciPy is slow to load."""
+
+import importlib
+from typing import Any
+
+_NAMES = {
+    "classification": ("ThresholdMeasures", "confusion_matrix", "threshold_measures"),
+    "comparison": ("compare", "corrected_t"),
+    "decisions": ("DecisionCurve", "decision_curve", "decision_curves", "net_benefit"),
+    "discrimination": (
+        "PrecisionRecallCurve",
+        "RocCurve",
+        "auc",
+        "average_precision",
+        "precision_recall_curve",
+        "roc_curve",
+    ),
+    "estimate": ("Difference", "Estimate", "PredictionInterval"),
+    "proportions": ("proportion",),
+    "refits": ("Instability", "Optimism", "instability", "optimism"),
+    "reliability": ("Calibration", "calibration"),
+    "sample": ("prevalence_weights",),
+    "sample_size": ("SampleSize", "binary_sample_size", "continuous_sample_size"),
+    "smoothing": ("CalibrationCurve", "calibration_curve", "calibration_curves"),
+    "splitting": ("resample_patients", "split_by_patient"),
+    "summary": ("class_performance", "performance", "point_measures", "prediction_interval"),
+    "table_one": ("CategoricalRow", "NumericRow", "categorical_row", "numeric_row"),
+}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
