@@ -1,0 +1,83 @@
+"""The reasons for one prediction."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.schema import Schema, Task, Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """`baseline` plus the `contributions` is the `score`, on the stated `scale`.
+
+    Attributes
+    ----------
+    target : str
+        The class whose risk is explained, or the continuous outcome's title.
+    terms, values : tuple of str
+        Each term's title, and the patient's values for it as they are shown.
+    prediction, low, high : float
+        The risk of `target` or the predicted value, and the interval that `Model.predict` gives, if it gives one.
+    decision : str or None
+        The class at the model's threshold, or the likeliest of several.
+    risks : dict
+        Every class's risk.
+    warnings : str
+        Empty where the model can vouch for every value.
+    """
+
+    task: Task
+    target: str
+    terms: tuple[str, ...]
+    values: tuple[str, ...]
+    contributions: np.ndarray
+    baseline: float
+    scale: str
+    method: str
+    prediction: float
+    low: float | None = None
+    high: float | None = None
+    decision: str | None = None
+    risks: dict[str, float] = field(default_factory=dict)
+    warnings: str = ""
+
+    @property
+    def score(self) -> float:
+        return self.baseline + float(self.contributions.sum())
+
+    @property
+    def risk(self) -> float | None:
+        return None if self.task == "continuous" else self.prediction
+
+    def to_frame(self) -> pd.DataFrame:
+        """Columns term, value and contribution, with the largest contribution first."""
+        frame = pd.DataFrame({"term": self.terms, "value": self.values, "contribution": self.contributions})
+        return frame.sort_values("contribution", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+
+    def __repr__(self) -> str:
+        spec = ".4g" if self.risk is None else ".1%"
+        interval = "" if self.low is None else f" ({self.low:{spec}} to {self.high:{spec}})"
+        lines = [
+            f"{'Predicted' if self.risk is None else 'Risk of'} {self.target}: {self.prediction:{spec}}{interval}",
+            f"Baseline {self.baseline:.4g} ({self.scale})",
+            self.to_frame().to_string(index=False, max_rows=30, float_format="{:+.3g}".format),
+            *([f"Warning: {self.warnings}"] if self.warnings else []),
+        ]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        from riskglass.report.notebook import explanation_html
+
+        return explanation_html(self)
+
+
+def term_title(schema: Schema, variables: tuple[int, ...]) -> str:
+    return " × ".join(schema.variables[variable].title for variable in variables)
+
+
+def shown_value(variable: Variable, value: float) -> str:
+    if np.isnan(value):
+        return "not recorded"
+    return variable.levels[int(value)] if variable.levels else f"{value:.10g}"

@@ -1,0 +1,265 @@
+"""A fitted model that takes raw values, with what is known about how far to trust it."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from riskglass.data.conforming import Conformed, conform
+from riskglass.data.schema import Schema, Task
+from riskglass.data.settings import ReadSettings
+from riskglass.data.wording import find_name
+from riskglass.errors import DataError, RiskglassError
+from riskglass.model.explanation import Explanation, shown_value, term_title
+from riskglass.model.intervals import interval_around, score_interval
+from riskglass.model.scorer import AdditiveScorer, Scorer, to_predictions
+from riskglass.stats.estimate import Estimate
+
+Limits = tuple[np.ndarray, np.ndarray]
+
+
+class Provenance(BaseModel):
+    """Where a model came from. It has no path or time, so the same study gives the same file.
+
+    `design` says how `Model.performance` was measured, and `optimistic` that a patient could be on both sides.
+    `changes` has a sentence for each change since fitting.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    versions: dict[str, str] = {}
+    seed: int | None = None
+    rows: int | None = None
+    patients: int | None = None
+    events: int | None = None
+    target_prevalence: float | None = None
+    design: str = ""
+    optimistic: bool = False
+    intended_use: str = ""
+    changes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A `source` is a path, a data frame, a dict for one patient, a list of dicts, or the result of `conform`.
+
+    Attributes
+    ----------
+    name : str
+        The method's name in the catalogue, such as "ebm".
+    refits : tuple of Scorer
+        Fitted on resampled patients. With two or more, risks have 95% intervals.
+    threshold, threshold_reason
+        A binary model predicts the event at this risk or more. Without one it gives risks alone.
+    performance : dict of Estimate
+        Validated measures by name. Empty for a model that has not been validated.
+    error_range : (float, float) or None
+        Added to a continuous prediction, it gives the 95% prediction interval.
+    """
+
+    name: str
+    schema: Schema
+    scorer: Scorer
+    refits: tuple[Scorer, ...] = ()
+    threshold: float | None = None
+    threshold_reason: str = ""
+    performance: dict[str, Estimate] = field(default_factory=dict)
+    error_range: tuple[float, float] | None = None
+    provenance: Provenance = field(default_factory=Provenance)
+    settings: ReadSettings = field(default_factory=ReadSettings)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "refits", tuple(self.refits))
+        _check_schema(self.schema)
+        shape = (len(self.schema.variables), len(self.classes) if self.task == "multiclass" else 1)
+        if any(
+            type(scorer) is not type(self.scorer) or _shape(scorer) != shape for scorer in (self.scorer, *self.refits)
+        ):
+            raise RiskglassError(
+                "The scorer and its refits must be of one kind, with the schema's variables and classes."
+            )
+        if self.threshold is not None and not (self.task == "binary" and 0 <= self.threshold <= 1):
+            raise RiskglassError(
+                f"The threshold is {self.threshold}. It must be a risk from 0 to 1, of a binary outcome."
+            )
+        if self.error_range and not (self.task == "continuous" and self.error_range[0] <= self.error_range[1]):
+            raise RiskglassError("An error range runs from low to high, and belongs to a continuous outcome.")
+
+    @property
+    def task(self) -> Task:
+        return self.schema.outcome.task
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.schema.outcome.levels
+
+    def conform(self, source: Any) -> Conformed:
+        """Read and check new patients' values. The result has the reader's findings, and is itself a source."""
+        return source if isinstance(source, Conformed) else conform(source, self.schema, self.settings)
+
+    def predict(self, source: Any) -> pd.DataFrame:
+        """One row for each input row, in order, ending with `prediction` and `warnings`.
+
+        Before those come `risk`, or `risk_<class>` for each of several classes. A column that has an interval is
+        followed by its `_low` and `_high`.
+        """
+        conformed = self.conform(source)
+        predictions, limits = self.predictions(conformed.matrix), self.limits(conformed.matrix)
+        names = {"binary": ["risk"], "continuous": ["prediction"]}.get(self.task, [f"risk_{c}" for c in self.classes])
+        parts = np.reshape([predictions, *(limits or ())], (3 if limits else 1, len(predictions), len(names)))
+        columns = [name + suffix for name in names for suffix in ("", "_low", "_high")[: len(parts)]]
+        frame = pd.DataFrame(parts.transpose(1, 2, 0).reshape(len(predictions), len(columns)), columns=columns)
+        if (decisions := self._decisions(predictions)) is not None:
+            frame["prediction"] = decisions
+        frame["warnings"] = conformed.warnings
+        if isinstance(source, pd.DataFrame) and len(source) == len(frame):
+            frame.index = source.index
+        return frame
+
+    def risk(self, source: Any) -> Any:
+        """Risks alone, without warnings: (rows,) or (rows, classes), less the first axis for a dict of one patient."""
+        if self.task == "continuous":
+            raise RiskglassError(f"{self.schema.outcome.name!r} is continuous, so it has no risk. Use predict.")
+        risks = self.predictions(self.conform(source).matrix)
+        return risks[0] if isinstance(source, dict) and len(risks) == 1 else risks
+
+    def predictions(self, matrix: np.ndarray) -> np.ndarray:
+        """Risks or values for rows that are conformed already."""
+        return to_predictions(self.scorer.scores(matrix), self.task)
+
+    def limits(self, matrix: np.ndarray) -> Limits | None:
+        """The 95% interval of each risk, or of each patient's continuous outcome, shaped like `predictions`."""
+        if self.task == "continuous":
+            values = self.predictions(matrix)
+            return None if self.error_range is None else (values + self.error_range[0], values + self.error_range[1])
+        if len(self.refits) < 2:
+            return None
+        if self.task == "binary":
+            low, high = (limit[:, 0] for limit in score_interval(self.scorer, self.refits, matrix))
+        else:
+            replicates = (_against_the_rest(refit.scores(matrix)) for refit in self.refits)
+            low, high = interval_around(_against_the_rest(self.scorer.scores(matrix)), replicates)
+        return to_predictions(low[..., None], "binary"), to_predictions(high[..., None], "binary")
+
+    def explain(self, patient: Any, target: str | None = None) -> Explanation:
+        """The reasons for one patient's prediction. Of several classes it explains `target`, or else the likeliest."""
+        conformed = self.conform(patient)
+        if len(conformed.matrix) != 1:
+            raise DataError(f"There are {len(conformed.matrix)} rows. Give one patient, or use explain_each.")
+        return self.explain_each(conformed, target)[0]
+
+    def explain_each(self, source: Any, target: str | None = None) -> list[Explanation]:
+        """An explanation for each row of `source`."""
+        if not isinstance(self.scorer, AdditiveScorer):
+            raise RiskglassError(f"The model {self.name!r} is not a sum of terms, so it has no exact explanation.")
+        if target is not None and self.task != "multiclass":
+            raise RiskglassError("Only a model of several classes has a class to choose. Leave out the target.")
+        chosen = None if target is None else self.classes.index(find_name(str(target), self.classes, noun="class"))
+        conformed, terms, variables = self.conform(source), self.scorer.terms, self.schema.variables
+        predictions, limits = self.predictions(conformed.matrix), self.limits(conformed.matrix)
+        decisions, titles = self._decisions(predictions), tuple(term_title(self.schema, term) for term in terms)
+        baseline, contributions = self.scorer.intercept, self.scorer.contributions(conformed.matrix)
+        if self.task == "multiclass":  # Only differences between classes matter, so show each against their mean.
+            baseline, contributions = (a - a.mean(axis=-1, keepdims=True) for a in (baseline, contributions))
+
+        def explain_row(row: int) -> Explanation:
+            output = int(predictions[row].argmax()) if chosen is None else chosen
+            prediction, *interval = (float(np.ravel(part[row])[output]) for part in (predictions, *(limits or ())))
+            shown = list(map(shown_value, variables, conformed.matrix[row]))
+            target, scale = self._target_and_scale(output)
+            risks = [1 - prediction, prediction] if self.task == "binary" else np.ravel(predictions[row]).tolist()
+            return Explanation(
+                task=self.task,
+                target=target,
+                terms=titles,
+                values=tuple(", ".join(shown[variable] for variable in term) for term in terms),
+                contributions=contributions[row, :, output],
+                baseline=float(baseline[output]),
+                scale=scale,
+                method="exact terms of an additive model",
+                prediction=prediction,
+                low=min(interval, default=None),
+                high=max(interval, default=None),
+                decision=None if decisions is None else decisions[row],
+                risks=dict(zip(self.classes, risks, strict=False)),
+                warnings=conformed.warnings[row],
+            )
+
+        return [explain_row(row) for row in range(len(predictions))]
+
+    def recalibrated(self, slope: float = 1.0, shift: float | np.ndarray = 0.0, reason: str = "") -> Self:
+        """A new model whose scores are `slope * scores + shift`. It has no performance until it is validated."""
+        if not (0 < slope < np.inf and np.isfinite(shift).all()):
+            raise RiskglassError(
+                f"Cannot recalibrate with a slope of {slope:g}. It must be above 0, with a finite shift."
+            )
+        shifts = ", ".join(f"{value:.4g}" for value in np.ravel(shift))
+        changes = (
+            *self.provenance.changes,
+            f"Recalibrated with slope {slope:.4g} and shift {shifts}. {reason}".strip(),
+        )
+        return replace(
+            self,
+            scorer=self.scorer.rescaled(slope, shift),
+            refits=tuple(refit.rescaled(slope, shift) for refit in self.refits),
+            performance={},
+            error_range=None,
+            provenance=self.provenance.model_copy(update={"design": "", "optimistic": False, "changes": changes}),
+        )
+
+    def save(self, path: str | Path) -> None:
+        from riskglass.model.file import save_model
+
+        save_model(self, path)
+
+    def _decisions(self, predictions: np.ndarray) -> np.ndarray | None:
+        if self.task == "multiclass":
+            return np.array(self.classes, object)[predictions.argmax(axis=1)]
+        if self.threshold is None:
+            return None
+        return np.array(self.classes, object)[(predictions >= self.threshold).astype(np.intp)]
+
+    def _target_and_scale(self, output: int) -> tuple[str, str]:
+        outcome = self.schema.outcome
+        if self.task == "continuous":
+            return outcome.title, outcome.unit or f"units of {outcome.title}"
+        if self.task == "binary":
+            return self.classes[1], "log-odds"
+        return self.classes[output], "log-odds against the average class"
+
+    def __repr__(self) -> str:
+        outcome = self.schema.outcome
+        event = "" if outcome.event is None else f" = {outcome.event}"
+        return f"<Model {self.name}: {outcome.name}{event}, from {len(self.schema.variables)} variables>"
+
+    def _repr_html_(self) -> str:
+        from riskglass.report.notebook import model_html
+
+        return model_html(self)
+
+
+def _check_schema(schema: Schema) -> None:
+    n_classes = len(schema.outcome.levels)
+    if not {"continuous": n_classes == 0, "binary": n_classes == 2, "multiclass": n_classes > 2}[schema.outcome.task]:
+        raise RiskglassError(f"A {schema.outcome.task} outcome cannot have {n_classes} classes.")
+    if len({variable.name for variable in schema.variables}) < len(schema.variables):
+        raise RiskglassError("Two variables have the same name.")
+    if any(bool(variable.levels) == (variable.kind == "numeric") for variable in schema.variables):
+        raise RiskglassError("A category needs levels, and a number has none.")
+    for column in (*schema.variables, schema.outcome):
+        if len(set(column.levels)) < len(column.levels) or len(column.codes) not in (0, len(column.levels)):
+            raise RiskglassError(f"The levels of {column.name!r} repeat, or do not match its codes.")
+
+
+def _shape(scorer: Scorer) -> tuple[int, int]:
+    if isinstance(scorer, AdditiveScorer):
+        return scorer.n_variables, len(scorer.intercept)
+    return scorer.n_variables, scorer.scores(np.empty((0, scorer.n_variables))).shape[1]
+
+
+def _against_the_rest(scores: np.ndarray) -> np.ndarray:
+    risks = np.clip(to_predictions(scores, "multiclass"), 1e-300, 1 - 1e-16)
+    return np.log(risks) - np.log1p(-risks)
