@@ -40,7 +40,7 @@ CATALOGUE = {
         "PenalisedClassifier",
         "PenalisedRegressor",
         "The comparator is ridge regression, logistic for classes and linear for a continuous outcome. Inner folds "
-        "chose its penalty and whether to use splines. Its handling of missing values is learned from training "
-        "rows only.",
+        "chose its penalty and whether to use splines. A missing value takes the mean of the training rows, and has "
+        "an indicator of its own.",
     ),
 }

@@ -113,15 +113,18 @@ class ExistingScore(Section):
 
     column: Text
     lower_means_event: bool = False
+    is_risk: bool = False  # from 0 to 1, so that its calibration is measured too
 
 
 class Plan(Section):
     """`Plan()` is the default study. A choice that is not allowed raises `PlanError`."""
 
-    seed: int = Field(0, ge=0, lt=2**63)
+    seed: int = Field(0, ge=0, lt=2**32)
     models: Texts = Field(("ebm", COMPARATOR), min_length=1)
     thresholds: tuple[Share, ...] = ()  # the first is the model's; without any, it classifies at the prevalence
     prevalence: Share | None = None  # in the clinic, where the cohort's share of events is not
+    expected_auc: float | None = Field(None, gt=0.5, lt=0.99)  # from earlier work, for the sample size
+    expected_r2: float | None = Field(None, gt=0, lt=0.99)
     subgroups: Texts = ()
     existing_score: ExistingScore | None = None
     data: ReadSettings = ReadSettings()
@@ -162,6 +165,15 @@ class Plan(Section):
         """Columns that the study reads, and that must not be predictors."""
         columns = (self.validation.column, self.existing_score and self.existing_score.column)
         return tuple(column for column in columns if column)
+
+    @property
+    def read_settings(self) -> ReadSettings:
+        """`data`, with the design's columns set aside."""
+        return self.data.updated(set_aside=tuple(dict.fromkeys((*self.data.set_aside, *self.design_columns))))
+
+    def data_over(self, saved: ReadSettings) -> ReadSettings:
+        """A saved model's read settings, with those that this plan gives in their place."""
+        return saved.updated(**self.data.model_dump(exclude_defaults=True))
 
     def changed(self, **choices: Any) -> "Plan":
         """A checked copy with these choices."""

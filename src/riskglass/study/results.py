@@ -1,6 +1,6 @@
 """What a study found. Charts and reports arrange these numbers and compute none of their own.
 
-Only `cohort` and `held_out` fields hold patients' values. Every data frame elsewhere is a summary that may be shared.
+Only the fields `cohort`, `held_out` and `group_of_row` hold patients' values. The rest may be shared.
 """
 
 from dataclasses import dataclass, field
@@ -10,17 +10,20 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.cohort import Cohort
+from riskglass.data.schema import Column
 from riskglass.findings import Finding
 from riskglass.model.model import Model
 from riskglass.stats.estimate import Estimate
+from riskglass.stats.table_one import CategoricalRow, NumericRow
 from riskglass.study.plan import Plan
 
 Metrics = dict[str, Estimate]
-"""Measures by name. One that cannot be estimated is absent, and one without an interval has NaN limits.
+"""Measures by name. One that cannot be estimated is absent, and one without an interval has None for limits.
 
 binary: auc, auc_pr, auc_pr_chance, brier, scaled_brier, log_loss, calibration_intercept, calibration_slope,
-    observed_expected, ici, and at the model's threshold sensitivity, specificity, ppv, npv, accuracy, balanced_accuracy
-multiclass: auc (mean of each class against the rest), brier, log_loss, accuracy, balanced_accuracy
+    observed_expected, ici, and at the model's threshold sensitivity, specificity, ppv, npv, accuracy,
+    balanced_accuracy and net_benefit
+multiclass: auc (mean of each class against the rest), brier, scaled_brier, log_loss, accuracy, balanced_accuracy
 continuous: rmse, mae, r2, calibration_intercept, calibration_slope
 """
 
@@ -49,6 +52,7 @@ class Performance:
     """How well predictions matched outcomes. A part that does not apply to the kind of outcome is None or empty."""
 
     metrics: Metrics
+    not_estimated: dict[str, str] = field(default_factory=dict)  # why each measure is absent from `metrics`
     roc: pd.DataFrame | None = None  # false_positive_rate, sensitivity
     precision_recall: pd.DataFrame | None = None  # sensitivity, ppv
     calibration: pd.DataFrame | None = None  # predicted, observed, low, high: the smooth curve and its band
@@ -108,13 +112,25 @@ class SearchResult:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Predictions for rows that the model had not seen, with every repeat stacked. Patient-level."""
+    """Predictions for rows that the model had not seen. Patient-level."""
 
-    rows: np.ndarray  # positions in the analysis's cohort
-    repeats: np.ndarray
-    splits: np.ndarray  # positions in `Design.splits`
-    predictions: np.ndarray  # as `to_predictions` gives them
-    thresholds: np.ndarray  # the one that each row's training fold gave; NaN unless the outcome is binary
+    rows: np.ndarray  # (tested,): positions in the analysis's cohort
+    predictions: np.ndarray  # (repeats, tested), or (repeats, tested, classes)
+    splits: np.ndarray  # (repeats, tested): positions in `Design.splits`
+    thresholds: np.ndarray  # (repeats, tested): as each training fold gave it; NaN unless the outcome is binary
+    widening: float = 1.0  # of intervals, for the overlap of the training folds
+
+    def within(self, kept: np.ndarray) -> "HeldOut":
+        """The part for a mask over the tested rows."""
+        return HeldOut(
+            self.rows[kept], self.predictions[:, kept], self.splits[:, kept], self.thresholds[:, kept], self.widening
+        )
+
+    def of_split(self, number: int) -> "HeldOut":
+        """One model's predictions, whose intervals need no widening."""
+        place = self.splits == number
+        rows = self.rows[place.any(axis=0)]
+        return HeldOut(rows, self.predictions[place][None], self.splits[place][None], self.thresholds[place][None])
 
 
 @dataclass(frozen=True)
@@ -142,7 +158,7 @@ class Comparison:
     reference: str
     measure: str  # a name in Metrics
     difference: Estimate
-    p_value: float
+    p_value: float | None
     verdict: Literal["better", "worse", "unclear"]  # for `model`, by whether the interval holds zero
 
 
@@ -170,6 +186,16 @@ class SampleSize:
     @property
     def enough(self) -> bool:
         return self.available >= self.needed
+
+
+@dataclass(frozen=True)
+class TableOne:
+    """Each variable in each group, with a patient counted once. A group of under five patients is left out."""
+
+    by: str  # what the groups are; empty where there is one group only
+    groups: dict[str, Counts]
+    rows: tuple[tuple[Column, NumericRow | CategoricalRow], ...]  # a continuous outcome comes first
+    group_of_row: np.ndarray  # for box plots: each cohort row's position in `groups`, or -1. Patient-level
 
 
 @dataclass(frozen=True)
@@ -201,8 +227,8 @@ class Study:
     counts: Counts
     analyses: tuple[Analysis, ...]
     findings: tuple[Finding, ...]  # the cohort's too
-    table_one: "TableOne"  # by outcome
-    table_one_by_split: "TableOne | None" = None  # development against validation rows, or by site
+    table_one: TableOne  # by outcome
+    table_one_by_split: TableOne | None = None  # development against validation rows, or by site
     versions: dict[str, str] = field(default_factory=dict)
     recalibrated: Model | None = None  # external validation: a new model, which has not been validated itself
 

@@ -1,0 +1,3 @@
+from riskglass.cli.app import main
+
+main()

@@ -1,0 +1,176 @@
+"""The commands and their options. Each imports the library when it runs, so that `--help` answers at once."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from riskglass.errors import RiskglassError
+
+MENDABLE, INTERRUPTED = 2, 130
+
+app = typer.Typer(
+    help="Explainable clinical prediction: a readable model, an honest validation and a report from a cohort table. "
+    "For research and decision support; not a certified medical device.",
+    add_completion=False,
+    no_args_is_help=True,
+    # Rich would read brackets in a user's text as markup, and could print patients' values with a traceback.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Table = Annotated[Path, typer.Argument(metavar="FILE", help="A table: CSV, Excel, ODS, SPSS, Stata, SAS or Parquet.")]
+SavedModel = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.riskglass file.")]
+Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
+Outcome = Annotated[str | None, typer.Option(metavar="COL", help="The column to predict.")]
+Event = Annotated[str | None, typer.Option(metavar="VALUE", help="The outcome's value whose risk is predicted.")]
+Patient = Annotated[str | None, typer.Option(metavar="COL", help="The column that says whose row it is.")]
+Exclude = Annotated[list[str] | None, typer.Option(metavar="COL", help="A column that is no predictor. Repeatable.")]
+Models = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="ebm (the default) or regression. Repeatable; the first is model.riskglass."),
+]
+PlanFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML plan. Options take precedence over it.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The seed of every random choice (0 by default).")]
+Quick = Annotated[bool, typer.Option("--quick", help="One 5-fold cross-validation and no refits.")]
+PatientLevel = Annotated[
+    bool, typer.Option("--patient-level", help="Also write each row's held-out prediction, in a folder of its own.")
+]
+Export = Annotated[
+    bool, typer.Option("--export", help="Also save every figure as SVG, PDF and PNG, and every table as CSV.")
+]
+Jobs = Annotated[int, typer.Option(metavar="N", help="How many fits run at once; -1 is one for each core.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run folds and refits on this Dask cluster.")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"riskglass {version('riskglass')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(out: Folder = Path("riskglass-demo"), quick: Quick = False, export: Export = False, jobs: Jobs = -1) -> None:
+    """Run a whole study on real data that needs no download."""
+    from riskglass.cli.demo import demo_cohort, demo_plan
+    from riskglass.cli.studies import Destination, develop
+
+    destination = Destination(out, export=export)
+    develop(demo_cohort(), demo_plan().quick() if quick else demo_plan(), destination, jobs)
+
+
+@app.command()
+def inspect(
+    file: Table,
+    outcome: Outcome = None,
+    event: Event = None,
+    patient: Patient = None,
+    exclude: Exclude = None,
+    plan: PlanFile = None,
+) -> None:
+    """Show how a file is read, and what looks wrong in it."""
+    from riskglass.cli.choices import choose_plan
+    from riskglass.cli.inspection import show_inspection
+    from riskglass.data.inspection import inspect_table
+
+    show_inspection(inspect_table(file, choose_plan(plan, outcome, event, patient, exclude).read_settings))
+
+
+@app.command()
+def fit(
+    file: Table,
+    out: Folder,
+    outcome: Outcome = None,
+    event: Event = None,
+    patient: Patient = None,
+    exclude: Exclude = None,
+    model: Models = None,
+    plan: PlanFile = None,
+    seed: Seed = None,
+    quick: Quick = False,
+    patient_level: PatientLevel = False,
+    export: Export = False,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Fit and validate a model, and write its report."""
+    from riskglass.cli.choices import choose_plan
+    from riskglass.cli.studies import Destination, develop
+    from riskglass.data.reading import read_cohort
+
+    chosen = choose_plan(plan, outcome, event, patient, exclude, model, seed)
+    if chosen.data.outcome is None:
+        raise RiskglassError("Name the column to predict, with --outcome COL or as `outcome` under [data] in a plan.")
+    destination = Destination(out, [file], patient_level, export)
+    cohort = read_cohort(file, settings=chosen.read_settings)
+    develop(cohort, chosen.quick() if quick else chosen, destination, jobs, scheduler)
+
+
+@app.command()
+def predict(
+    model: SavedModel,
+    file: Table,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="A .csv or .xlsx file, not standard output.")] = None,
+    plan: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A plan whose [data] says how to read FILE.")
+    ] = None,
+) -> None:
+    """Predict for each row of a table, with warnings where the model cannot vouch for a value."""
+    from riskglass.cli.prediction import write_predictions
+
+    write_predictions(model, file, out, plan)
+
+
+@app.command()
+def validate(
+    model: SavedModel,
+    file: Table,
+    out: Folder,
+    outcome: Annotated[
+        str | None, typer.Option(metavar="COL", help="The outcome's column, if it has another name here.")
+    ] = None,
+    event: Event = None,
+    patient: Patient = None,
+    plan: PlanFile = None,
+    patient_level: PatientLevel = False,
+    export: Export = False,
+) -> None:
+    """Validate a saved model on a new cohort, and offer it recalibrated as a new model."""
+    from riskglass.cli.choices import choose_plan
+    from riskglass.cli.studies import Destination, validate_saved
+
+    chosen = choose_plan(plan, outcome, event, patient)
+    validate_saved(model, file, chosen, Destination(out, [model, file], patient_level, export))
+
+
+def main() -> None:
+    """Status 0 is success, 2 a problem that the user can mend, and 130 Ctrl-C."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="riskglass")
+    except RiskglassError as error:
+        from riskglass.cli.console import printable
+
+        typer.echo(f"Error: {printable(str(error))}", err=True)
+        sys.exit(MENDABLE)
+    except SystemExit as exit:
+        if exit.code != INTERRUPTED:
+            raise
+        typer.echo("Stopped.", err=True)
+        # Other threads may be inside a long kernel, which an ordinary exit would wait for or unload.
+        os._exit(INTERRUPTED)

@@ -1,0 +1,53 @@
+"""The few lines that end a study in the terminal."""
+
+from riskglass.cli.console import open_console, plain_table, say
+from riskglass.data.wording import count
+from riskglass.output import OutputFolder
+from riskglass.study.results import Analysis, Study
+
+HEADLINES = {
+    "binary": {"auc": "AUC", "brier": "Brier score", "calibration_slope": "Calibration slope"},
+    "multiclass": {"auc": "Mean AUC", "log_loss": "Log loss", "balanced_accuracy": "Balanced accuracy"},
+    "continuous": {"r2": "R²", "rmse": "RMSE", "calibration_slope": "Calibration slope"},
+}
+_VERDICTS = {"better": "is better than", "worse": "is worse than", "unclear": "does not clearly differ from"}
+
+
+def show_summary(study: Study, folder: OutputFolder, patient_level: bool) -> None:
+    for analysis in study.analyses:
+        _show_analysis(analysis)
+    say("")
+    if n_warnings := sum(finding.severity == "warning" for finding in study.findings):
+        say(f"Read the {count(n_warnings, 'warning')} above before you rely on these figures.", "yellow")
+    say(f"Report: {folder.path / 'report.html'} (and report.docx)")
+    if not study.external:
+        say(f"Model:  {folder.path / 'model.riskglass'}")
+    elif study.recalibrated is not None:
+        say(f"Recalibrated model, not yet validated: {folder.path / 'recalibrated.riskglass'}")
+    if patient_level:
+        say(f"Patients' values, not for sharing: {folder.path / 'patient-level'}")
+    for path in folder.set_aside:
+        say(f"A file of yours was in the way, and is now {path}")
+
+
+def _show_analysis(analysis: Analysis) -> None:
+    counts, outcome = analysis.counts, analysis.cohort.schema.outcome
+    size = count(counts.rows, "row")
+    if analysis.cohort.schema.patient or counts.patients < counts.rows:
+        size += f" of {count(counts.patients, 'patient')}"
+    if outcome.event is not None:
+        size += f", {counts.events:,} with the event ({outcome.name} is {outcome.event})"
+    say(f"\n{analysis.name}: {size}", "bold")
+    say(f"Validated by {analysis.design.label}, with 95% intervals:")
+    measures = HEADLINES[outcome.task]
+    rows = [
+        [name, *(result.validated.metrics.get(measure, "cannot be estimated") for measure in measures)]
+        for name, result in analysis.models.items()
+    ]
+    open_console().print(plain_table(["Model", *measures.values()], rows))
+    for comparison in analysis.comparisons:
+        if comparison.measure in ("auc", "rmse"):
+            say(
+                f"{comparison.model} {_VERDICTS[comparison.verdict]} {comparison.reference}: "
+                f"{measures[comparison.measure]} differs by {comparison.difference:+.3f}."
+            )

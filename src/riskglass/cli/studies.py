@@ -1,0 +1,71 @@
+"""Running a study from the command line, and putting its files in a folder."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from riskglass.cli.closing import show_summary
+from riskglass.cli.console import say, show_findings, showing_progress
+from riskglass.data.cohort import Cohort
+from riskglass.data.export import write_table
+from riskglass.output import OutputFolder
+from riskglass.study.patient_level import held_out_table
+from riskglass.study.plan import Plan
+from riskglass.study.results import Study
+from riskglass.study.summary import to_json
+
+ALWAYS_WRITTEN = ("report.html", "report.docx", "results.json", "plan.toml")
+
+
+class Destination:
+    """Where a study's files go, and which of them are wanted."""
+
+    def __init__(self, path: Path, inputs: Sequence[Path] = (), patient_level: bool = False, export: bool = False):
+        self.folder = OutputFolder(path, ALWAYS_WRITTEN, inputs)
+        self.patient_level, self.export = patient_level, export
+
+    def write(self, study: Study) -> None:
+        from riskglass.report.writing import write_reports
+
+        say("Writing the report")
+        with self.folder.replacing() as draft:
+            study.plan.save(draft / "plan.toml")
+            (draft / "results.json").write_text(to_json(study), encoding="utf-8")
+            _save_models(study, draft)
+            write_reports(study, draft, ("svg", "pdf", "png") if self.export else (), self.export)
+            if self.patient_level:
+                write_table(held_out_table(study), draft / "patient-level" / "held-out-predictions.csv")
+        show_summary(study, self.folder, self.patient_level)
+
+
+def develop(cohort: Cohort, plan: Plan, destination: Destination, n_jobs: int, scheduler: str | None = None) -> None:
+    show_findings(cohort.findings)
+    from riskglass.study.run import run_study
+
+    with showing_progress() as progress:
+        study = run_study(cohort, plan, progress, n_jobs=n_jobs, scheduler=scheduler)
+    show_findings(finding for finding in study.findings if finding not in cohort.findings)
+    destination.write(study)
+
+
+def validate_saved(model_file: Path, table: Path, plan: Plan, destination: Destination) -> None:
+    from riskglass.model.file import load_model
+    from riskglass.study.external import validate_model
+
+    study = validate_model(load_model(model_file), table, plan)
+    show_findings(study.findings)
+    destination.write(study)
+
+
+def _save_models(study: Study, folder: Path) -> None:
+    if study.external:
+        if study.recalibrated is not None:
+            study.recalibrated.save(folder / "recalibrated.riskglass")
+        return
+    study.model.save(folder / "model.riskglass")
+    for number, analysis in enumerate(study.analyses, 1):
+        words = "-".join(re.findall(r"[a-z0-9]+", analysis.name.lower()))[:60]
+        prefix = f"{number}-{words}-" if len(study.analyses) > 1 else ""
+        for name, result in analysis.models.items():
+            if result.model is not study.model:
+                result.model.save(folder / "other-models" / f"{prefix}{name}.riskglass")

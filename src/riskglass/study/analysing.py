@@ -1,0 +1,146 @@
+"""One analysis: every model fitted, validated on the same splits, refitted and compared."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.wording import listing
+from riskglass.findings import Finding
+from riskglass.study.catalogue import CATALOGUE, COMPARATOR
+from riskglass.study.designs import Split
+from riskglass.study.existing_score import against_score
+from riskglass.study.final_model import final_model
+from riskglass.study.fitting import search_measure
+from riskglass.study.groups import count_rows
+from riskglass.study.jobs import Fits
+from riskglass.study.measuring import (
+    Tested,
+    all_measures,
+    at_prevalence,
+    compare_on,
+    estimated,
+    measure_part,
+    measure_subgroups,
+    predicted_once,
+    spread_across,
+)
+from riskglass.study.performance import assess
+from riskglass.study.plan import Plan
+from riskglass.study.pooling import pool, widening
+from riskglass.study.questions import Question
+from riskglass.study.refitting import measure_instability, with_optimism_corrected
+from riskglass.study.results import Analysis, Comparison, Design, ModelResult, Part, SearchResult
+from riskglass.study.sample_size import judge_sample_size
+
+COMPARED = {"binary": ["auc", "brier"], "multiclass": ["auc", "log_loss"], "continuous": ["rmse", "mae"]}
+
+
+def analyse(
+    question: Question, design: Design, splits: list[Split], fits: dict[str, Fits], plan: Plan
+) -> tuple[Analysis, list[Finding]]:
+    cohort = question.cohort
+    tested = {
+        model: at_prevalence(cohort, pool(len(cohort), design, splits, own), plan.prevalence)
+        for model, own in fits.items()
+    }
+    results = {model: _result(fits[model], tested[model], design, plan) for model in fits}
+    findings = _unseen_classes(cohort, splits)
+    if design.name == "bootstrap":
+        for model in results:
+            results[model], doubts = with_optimism_corrected(results[model], fits[model].refits)
+            findings += doubts
+    comparisons = _against_comparator(tested, fits, design, splits)
+    score = None
+    if plan.existing_score is not None:
+        score, with_score = against_score(tested, plan.existing_score)
+        comparisons += with_score
+    analysis = Analysis(
+        name=question.name,
+        cohort=cohort,
+        counts=count_rows(cohort),
+        design=design,
+        models=results,
+        comparisons=tuple(comparisons),
+        existing_score=score,
+        sample_size=judge_sample_size(cohort, plan),
+        contrast=question.contrast,
+        variable_set=question.variable_set,
+    )
+    return analysis, findings
+
+
+def _result(fits: Fits, tested: Tested, design: Design, plan: Plan) -> ModelResult:
+    cohort, final, entry = tested.cohort, fits.final, CATALOGUE[fits.jobs.recipe.model]
+    threshold = final.threshold if tested.task == "binary" else None
+    validated = assess(tested, threshold, plan.thresholds)
+    apparent = at_prevalence(cohort, predicted_once(final.predict(cohort.matrix), threshold), plan.prevalence)
+    scorers = tuple(refit.scorer for refit in fits.refits if refit.scorer is not None)
+    refitted = np.array([refit.sampled for refit in fits.refits])
+    folds = _folds(tested, design)
+    return ModelResult(
+        name=fits.jobs.recipe.model,
+        title=entry.title,
+        method=entry.method,
+        model=final_model(fits.jobs.recipe.model, cohort, final, scorers, validated, design, plan),
+        validated=validated,
+        held_out=tested.held_out,
+        apparent=estimated(all_measures(apparent)),
+        folds=folds,
+        across_folds=spread_across(folds),
+        subgroups=measure_subgroups(tested, plan.subgroups),
+        instability=measure_instability(apparent.within(fits.jobs.sample), refitted, threshold)
+        if fits.refits
+        else None,
+        search=_search(fits),
+    )
+
+
+def _folds(tested: Tested, design: Design) -> tuple[Part, ...]:
+    if design.name == "bootstrap":
+        return ()
+    intervals = design.name != "cross-validation"
+    return tuple(
+        measure_part(name, replace(tested, held_out=tested.held_out.of_split(number)), intervals)
+        for number, name in enumerate(design.splits)
+    )
+
+
+def _search(fits: Fits) -> SearchResult | None:
+    search, final = fits.jobs.recipe.search, fits.final
+    if search is None or final.chosen is None:
+        return None
+    scores = pd.DataFrame(final.search_scores)
+    curve = {
+        "value": pd.Series(search.values, dtype=object),
+        "score": scores.mean(axis=1),
+        "sd": scores.std(axis=1),
+        "times_chosen": np.bincount([fold.chosen or 0 for fold in fits.folds], minlength=len(search.values)),
+    }
+    measure = search_measure(search, final.outcome)
+    return SearchResult(search.setting, measure, search.values[final.chosen], pd.DataFrame(curve))
+
+
+def _against_comparator(
+    tested: dict[str, Tested], fits: dict[str, Fits], design: Design, splits: list[Split]
+) -> list[Comparison]:
+    comparisons = []
+    for model in (model for model in tested if model != COMPARATOR):
+        factor = widening(design, splits, fits[model].sampled - fits[COMPARATOR].sampled)
+        own = replace(tested[model], held_out=replace(tested[model].held_out, widening=factor))
+        comparisons += compare_on(own, tested[COMPARATOR].predictions, (model, COMPARATOR), COMPARED[own.task])
+    return comparisons
+
+
+def _unseen_classes(cohort: Cohort, splits: list[Split]) -> list[Finding]:
+    unseen = [
+        level
+        for code, level in enumerate(cohort.schema.outcome.levels)
+        if any(code not in cohort.outcome[split.train] for split in splits)
+    ]
+    message = (
+        f"The training rows of a split had no patient of class {listing(unseen)}, so its model gave that class "
+        "almost no risk. The figures count those patients as missed. Consider merging rare classes."
+    )
+    return [Finding("class-absent-from-fold", "warning", message)] if unseen else []

@@ -1,0 +1,108 @@
+"""Checking a plan against its cohort before any fit, and filling in the choices that it leaves open."""
+
+from typing import Any
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.schema import Task
+from riskglass.data.wording import count, find_name, match_name, quote
+from riskglass.errors import PlanError
+from riskglass.findings import Finding
+from riskglass.study.catalogue import CATALOGUE
+from riskglass.study.existing_score import score_values
+from riskglass.study.plan import Plan
+from riskglass.study.plan_errors import unknown_key
+
+# (up to this size, so many). They go by size and never by the clock, so that every computer gives the same numbers.
+REPEATS_BY_ROWS = ((6_000, 5), (20_000, 2), (float("inf"), 1))
+REFITS_BY_CELLS = ((250_000, 200), (1_000_000, 100), (float("inf"), 50))
+SET_BY_THE_STUDY = ("random_state", "n_jobs")
+
+
+def complete_plan(plan: Plan, cohort: Cohort) -> tuple[Plan, list[Finding]]:
+    """The plan that repeats this study, with the cohort's own read settings and every default written out."""
+    task: Task = "binary" if plan.contrasts else cohort.schema.outcome.task
+    _check_reading(plan, cohort)
+    check_against(plan, cohort, task)
+    counts, findings = _counts(plan, cohort)
+    completed = plan.changed(
+        data=cohort.settings,
+        models=plan.model_names,
+        validation=dict(plan.validation) | counts,
+        settings={model: _settings(plan, model, task) for model in plan.model_names},
+        search={model: search for model, search in plan.search.items() if model in plan.model_names},
+    )
+    return completed, findings
+
+
+def check_against(plan: Plan, cohort: Cohort, task: Task) -> None:
+    needs_two_classes = {
+        "thresholds": plan.thresholds,
+        "prevalence": plan.prevalence,
+        "expected_auc": plan.expected_auc,
+    }
+    for key, given in needs_two_classes.items():
+        if given and task != "binary":
+            hint = " or give `contrasts`" if task == "multiclass" else ""
+            raise PlanError(f"`{key}` needs a binary outcome, and this one is {task}. Take it out of the plan{hint}.")
+    if plan.expected_r2 and task != "continuous":
+        raise PlanError("`expected_r2` needs a continuous outcome. Give `expected_auc` for a binary one.")
+    for column in plan.subgroups:
+        if find_name(column, cohort.table.columns, "in the plan's `subgroups`") == cohort.schema.patient:
+            raise PlanError(f"`subgroups` cannot hold the patient column {quote(column)}. Take it out.")
+    if plan.existing_score is not None and task == "multiclass":
+        raise PlanError("`existing_score` needs a binary or continuous outcome. Take it out, or give `contrasts`.")
+    if plan.existing_score is not None:
+        score_values(cohort, plan.existing_score)
+
+
+def _check_reading(plan: Plan, cohort: Cohort) -> None:
+    """The cohort is already read, so a plan that asks for another reading would be ignored without a word."""
+    schema, data = cohort.schema, plan.data
+    differs = {
+        "outcome": data.outcome and not match_name(data.outcome, [schema.outcome.name, cohort.settings.outcome or ""]),
+        "patient": data.patient and not match_name(data.patient, [schema.patient or ""]),
+        "exclude": any(match_name(name, cohort.table.columns) in cohort.names for name in data.exclude),
+    }
+    for key in filter(differs.get, differs):
+        raise PlanError(
+            f"The cohort was not read with the plan's `data.{key}`. "
+            "Read it with read_cohort(source, settings=plan.read_settings)."
+        )
+
+
+def _counts(plan: Plan, cohort: Cohort) -> tuple[dict[str, int], list[Finding]]:
+    validation = plan.validation
+    n_outputs = len(cohort.schema.outcome.levels) if cohort.schema.outcome.task == "multiclass" else 1
+    cells = cohort.matrix.size * (1 if plan.contrasts else n_outputs)
+    counts, fewer = {}, []
+    rules = {"refits": (REFITS_BY_CELLS, cells)}
+    if validation.design == "cross-validation":
+        rules = {"repeats": (REPEATS_BY_ROWS, len(cohort)), **rules}
+    for key, (rule, size) in rules.items():
+        if getattr(validation, key) is None:
+            counts[key] = next(number for limit, number in rule if size <= limit)
+            if counts[key] < rule[0][1]:
+                fewer.append(f"{count(counts[key], key[:-1])} in place of {rule[0][1]}")
+    message = (
+        f"For a table of this size the study takes {' and '.join(fewer)}. "
+        "For more, set `repeats` and `refits` under [validation] in the plan."
+    )
+    return counts, [Finding("fewer-repeats", "note", message)] if fewer else []
+
+
+def _settings(plan: Plan, model: str, task: Task) -> dict[str, Any]:
+    defaults = CATALOGUE[model].estimator(task).get_params()
+    allowed = [name for name in defaults if name not in SET_BY_THE_STUDY]
+    given, search = plan.settings.get(model, {}), plan.search.get(model)
+    for name in given:
+        if name not in allowed:
+            raise PlanError(unknown_key(f"settings.{model}.{name}", name, allowed))
+    if search and search.setting not in allowed:
+        raise PlanError(
+            f"`search.{model}.setting` cannot be {quote(search.setting)}. Choose from {', '.join(allowed)}."
+        )
+    if search and search.measure == "auc" and task == "continuous":
+        raise PlanError(f"`search.{model}.measure` cannot be 'auc' for a continuous outcome. Choose 'loss'.")
+    searched = search.setting if search else None
+    settings = {name: given.get(name, defaults[name]) for name in allowed if name != searched}
+    return {name: value for name, value in settings.items() if value is not None}

@@ -1,0 +1,233 @@
+"""Validation designs: which rows teach a model, and which test it. No patient is on both sides of a split."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.levels import level_key
+from riskglass.data.wording import count, listing, quote, row_list
+from riskglass.errors import PlanError
+from riskglass.findings import Finding
+from riskglass.stats.splitting import resample_patients, split_by_patient
+from riskglass.study.fitting import can_teach
+from riskglass.study.groups import NOT_RECORDED, count_rows, rows_by_level, too_few
+from riskglass.study.plan import Validation
+from riskglass.study.results import Design
+from riskglass.study.seeds import rng_for
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    name: str
+    train: np.ndarray
+    test: np.ndarray
+    repeat: int = 0
+
+
+@dataclass(frozen=True)
+class Layout:
+    label: str
+    method: str
+    splits: list[Split]
+    findings: tuple[Finding, ...] = ()
+
+
+def lay_out(cohort: Cohort, validation: Validation, seed: int) -> tuple[Design, list[Split], list[Finding]]:
+    """The splits of a validation whose counts are filled in, and how to describe them."""
+    layout = _DESIGNS[validation.design](as_split(cohort, validation), validation, seed)
+    findings = list(layout.findings)
+    splits = [split for split in layout.splits if can_teach(cohort, split.train)]
+    if lost := [split.name for split in layout.splits if split not in splits]:
+        message = f"No model could be fitted for {listing(lost)}: the training rows have one outcome only."
+        findings.append(Finding("split-not-fitted", "warning", f"{message} Those rows were not tested."))
+    tested = np.concatenate([split.test for split in splits] or [np.zeros(0, np.intp)])
+    if reason := too_few(cohort, tested):
+        raise PlanError(
+            f"Performance cannot be estimated by {layout.label}: the rows that can be tested hold {reason}. "
+            "Add patients, or choose another design under [validation] in the plan."
+        )
+    optimistic = any(np.isin(cohort.patients[split.test], cohort.patients[split.train]).any() for split in splits)
+    optimistic |= any(finding.code == "independent-rows" for finding in cohort.findings)
+    label = layout.label.replace("by patient", "by row") if optimistic else layout.label
+    method = layout.method
+    if optimistic:
+        label += " (optimistic)"
+        method = method.replace("Patients were", "Rows were") + f" {_OPTIMISTIC}"
+        findings.append(Finding("row-wise-split", "warning", _OPTIMISTIC))
+    elif cohort.n_patients < len(cohort):
+        method += " All rows of a patient stayed on one side of every split."
+    names = tuple(split.name for split in splits)
+    return Design(validation.design, label, method, optimistic, names, count_rows(cohort, tested)), splits, findings
+
+
+def as_split(cohort: Cohort, validation: Validation) -> Cohort:
+    """The cohort as the splitter is to see it: with a patient for each row, where the plan asks for that."""
+    return replace(cohort, patients=np.arange(len(cohort))) if validation.split_rows else cohort
+
+
+def resample(cohort: Cohort, seed: int, number: int) -> np.ndarray:
+    """The rows of one bootstrap resample. A class that the draw missed gets one patient, so every refit knows it."""
+    rng = rng_for(seed, "resample", number)
+    rows = resample_patients(cohort.patients, rng)
+    for code in range(len(cohort.schema.outcome.levels)):
+        if not np.any(cohort.outcome[rows] == code):
+            patient = rng.choice(cohort.patients[cohort.outcome == code])
+            rows = np.concatenate([rows, np.flatnonzero(cohort.patients == patient)])
+    return rows
+
+
+_OPTIMISTIC = (
+    "As the plan asks, rows were split without regard to patients, so one patient can both teach and test a model. "
+    "The figures are optimistic, and do not hold for new patients."
+)
+_FINAL_MODEL = "The final model was then fitted on all rows by the same procedure."
+
+
+def _cross_validation(cohort: Cohort, validation: Validation, seed: int) -> Layout:
+    n_folds, n_repeats = validation.folds, validation.repeats or 1
+    if n_folds > cohort.n_patients:
+        raise PlanError(f"{count(cohort.n_patients, 'patient')} cannot fill {n_folds} folds. Lower `validation.folds`.")
+    splits = []
+    for repeat in range(n_repeats):
+        folds = split_by_patient(cohort.patients, n_folds, rng_for(seed, "split", repeat), cohort.outcome)
+        for fold in range(n_folds):
+            name = f"Repeat {repeat + 1}, fold {fold + 1}" if n_repeats > 1 else f"Fold {fold + 1}"
+            splits.append(Split(name, np.flatnonzero(folds != fold), np.flatnonzero(folds == fold), repeat))
+    repeated = f", repeated {n_repeats} times" if n_repeats > 1 else ""
+    method = (
+        f"Patients were dealt at random into {n_folds} folds, balanced on the outcome, and each fold was predicted by "
+        f"a model fitted on the others{f'; this was done {n_repeats} times' if repeated else ''}. Measures were "
+        f"taken on the pooled held-out predictions{' of each repeat, and averaged' if repeated else ''}. {_FINAL_MODEL}"
+    )
+    return Layout(f"{n_folds}-fold cross-validation by patient{repeated}", method, splits)
+
+
+def _hold_out(cohort: Cohort, validation: Validation, seed: int) -> Layout:
+    if validation.column is not None:
+        return _given_hold_out(cohort, validation.column, validation.test_values)
+    # Patients in order of outcome, taken at even steps: any share stays balanced, not only one in n.
+    patients, patient_of_row = np.unique(cohort.patients, return_inverse=True)
+    stratum = np.bincount(patient_of_row, cohort.outcome) / np.bincount(patient_of_row)
+    rng = rng_for(seed, "split")
+    order = np.lexsort((rng.random(len(patients)), stratum))
+    taken = np.diff(np.floor(np.arange(len(patients) + 1) * validation.test_share + rng.random())) > 0
+    tested = np.isin(patient_of_row, order[taken])
+    share = f"{100 * validation.test_share:g}%"
+    method = f"Patients were split once at random, balanced on the outcome, with {share} held out. {_FINAL_MODEL}"
+    split = Split("Hold-out", np.flatnonzero(~tested), np.flatnonzero(tested))
+    return Layout(f"a {share} hold-out by patient", method, [split])
+
+
+def _given_hold_out(cohort: Cohort, column: str, test_values: tuple[str, ...]) -> Layout:
+    marks = pd.Categorical(cohort.column(column))
+    keys = [level_key(level) for level in marks.categories]
+    for value in test_values:
+        if level_key(value) not in keys:
+            raise PlanError(
+                f"`validation.test_values` has {quote(value)}, which no row of {quote(column)} holds. "
+                f"Choose from {listing(rows_by_level(cohort, column))}."
+            )
+    tested = np.isin(marks.codes, np.flatnonzero(np.isin(keys, [level_key(value) for value in test_values])))
+    split, n_shared = _apart(cohort, "Hold-out", np.flatnonzero(tested))
+    method = f"The rows that {quote(column)} marks were held out. {_FINAL_MODEL}"
+    return Layout("a given hold-out", method, [split], _kept_apart(n_shared))
+
+
+def _by_site(cohort: Cohort, validation: Validation, seed: int) -> Layout:
+    column = str(validation.column)
+    sites = rows_by_level(cohort, column)
+    if NOT_RECORDED in sites:
+        raise _not_recorded(cohort, column, sites[NOT_RECORDED])
+    if len(sites) < 2:
+        raise PlanError(
+            f"Design 'site' needs two sites of five patients or more, and {quote(column)} has not. Check it."
+        )
+    splits, n_shared = zip(*(_apart(cohort, name, rows) for name, rows in sites.items()), strict=True)
+    method = (
+        f"Each of the {len(sites)} sites in {quote(column)} was predicted by a model fitted on the others. Measures "
+        f"were taken within each site, and on the pooled held-out predictions. {_FINAL_MODEL}"
+    )
+    return Layout(f"leaving out each of {len(sites)} sites", method, list(splits), _kept_apart(sum(n_shared)))
+
+
+def _by_time(cohort: Cohort, validation: Validation, seed: int) -> Layout:
+    column = str(validation.column)
+    times = cohort.column(column)
+    if times.dtype.kind not in "fiM":
+        raise PlanError(f"Design 'time' needs dates or numbers, and {quote(column)} holds text. Name another column.")
+    if times.isna().any():
+        raise _not_recorded(cohort, column, np.flatnonzero(times.isna()))
+    first_seen = times.groupby(cohort.patients).transform("min")
+    start = _first_held_out(first_seen.groupby(cohort.patients).first(), validation)
+    split = Split("Later patients", np.flatnonzero(times < start), np.flatnonzero(first_seen >= start))
+    when = validation.test_from or (f"{start:%B %Y}" if times.dtype.kind == "M" else f"{start:.4g}")
+    method = (
+        f"A model fitted on earlier rows was tested on the patients first seen from {when} on, "
+        f"by {quote(column)}. {_FINAL_MODEL}"
+    )
+    findings = ()
+    if n_late := len(cohort) - len(split.train) - len(split.test):
+        message = f"Later rows of patients who were seen before the split ({n_late:,}) neither taught nor tested it."
+        findings = (Finding("patients-kept-apart", "note", message),)
+    return Layout("a split by time", method, [split], findings)
+
+
+def _first_held_out(first_seen: pd.Series, validation: Validation) -> pd.Timestamp | float:
+    if validation.test_from is None:
+        return first_seen.quantile(1 - validation.test_share, interpolation="higher")
+    dated = first_seen.dtype.kind == "M"
+    try:
+        return (
+            pd.Timestamp.fromisoformat(validation.test_from).tz_localize(None) if dated else float(validation.test_from)
+        )
+    except ValueError:
+        allowed = "a date such as 2021-06-30" if dated else "a number"
+        raise PlanError(f"`validation.test_from` cannot be {quote(validation.test_from)}. Give {allowed}.") from None
+
+
+def _bootstrap(cohort: Cohort, validation: Validation, seed: int) -> Layout:
+    """The splits test each patient once, on the first resample that left them out."""
+    n_refits = validation.refits or 0
+    splits, untested = [], np.arange(len(cohort))
+    for number in range(n_refits):
+        train = resample(cohort, seed, number)
+        if len(test := np.setdiff1d(untested, train)):
+            splits.append(Split(f"Resample {number + 1}", train, test))
+        if not len(untested := np.intersect1d(untested, train)):
+            break
+    method = (
+        f"The whole procedure was repeated on {n_refits} bootstrap resamples of patients. Its optimism, the mean gap "
+        "between a refit's performance on its resample and on the cohort, was taken off the apparent performance "
+        "(Harrell). Curves, measures at a threshold, subgroups and comparisons use each patient's prediction from "
+        "the first resample that left them out."
+    )
+    return Layout(f"bootstrap optimism correction with {n_refits} resamples", method, splits)
+
+
+def _apart(cohort: Cohort, name: str, test: np.ndarray) -> tuple[Split, int]:
+    """Test on `test` and learn from every other patient. Also counts the tested patients' other rows."""
+    train = np.flatnonzero(~np.isin(cohort.patients, cohort.patients[test]))
+    return Split(name, train, test), len(cohort) - len(train) - len(test)
+
+
+def _kept_apart(n_rows: int) -> tuple[Finding, ...]:
+    message = f"Some tested patients had rows on the training side too ({n_rows:,}). Those were left out of training."
+    return (Finding("patients-kept-apart", "note", message),) if n_rows else ()
+
+
+def _not_recorded(cohort: Cohort, column: str, rows: np.ndarray) -> PlanError:
+    return PlanError(
+        f"The validation splits by {quote(column)}, which is empty in {row_list(cohort.row_numbers[rows])}. "
+        "Fill it in, or take those rows out of the file."
+    )
+
+
+_DESIGNS = {
+    "cross-validation": _cross_validation,
+    "hold-out": _hold_out,
+    "bootstrap": _bootstrap,
+    "time": _by_time,
+    "site": _by_site,
+}

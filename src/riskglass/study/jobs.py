@@ -1,0 +1,135 @@
+"""The fits of an analysis, each as a job that any worker can run and that sends back little."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from riskglass.data.cohort import Cohort
+from riskglass.model.scorer import Scorer
+from riskglass.stats.sample import prevalence_weights
+from riskglass.stats.summary import MEASURES, point_measures
+from riskglass.study.designs import Split, as_split, resample
+from riskglass.study.fitting import Fitted, Recipe, fit_model
+from riskglass.study.measuring import renamed
+from riskglass.study.plan import Plan
+from riskglass.study.seeds import rng_for, seed_for
+from riskglass.study.workers import Workers
+
+# Instability is a mean over rows, which this many give closely enough. It bounds the memory that refits take.
+MOST_SAMPLED_ROWS = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class FoldFit:
+    predictions: np.ndarray  # for the split's test rows
+    sampled: np.ndarray  # for `Jobs.sample`
+    threshold: float
+    chosen: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    scorer: Scorer | None
+    sampled: np.ndarray
+    on_resample: dict[str, float] = field(default_factory=dict)
+    on_cohort: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Jobs:
+    """`cohort` has no `table`, so no identifier goes to a worker. Every fit also predicts the rows of `sample`."""
+
+    recipe: Recipe
+    cohort: Cohort
+    sample: np.ndarray
+    seed: int
+
+    def final(self) -> Fitted:
+        return fit_model(self.recipe, self.cohort, self.seed)
+
+    def fold(self, split: Split, number: int) -> FoldFit:
+        fitted = fit_model(self.recipe, self.cohort.subset(split.train), seed_for(self.seed, "fold", number))
+        tested, sampled = (fitted.predict(self.cohort.matrix[rows]) for rows in (split.test, self.sample))
+        return FoldFit(tested, sampled, fitted.threshold, fitted.chosen)
+
+    def refit(self, number: int, keep_scorer: bool, measure: bool) -> Refit:
+        rows = resample(self.cohort, self.seed, number)
+        fitted = fit_model(self.recipe, self.cohort.subset(rows), seed_for(self.seed, "refit", number))
+        scorer = fitted.scorer if keep_scorer else None
+        if not measure:
+            return Refit(scorer, fitted.predict(self.cohort.matrix[self.sample]))
+        y, predictions = self.cohort.outcome, fitted.predict(self.cohort.matrix)
+        on_resample, on_cohort = self._measures(y[rows], predictions[rows]), self._measures(y, predictions)
+        return Refit(scorer, predictions[self.sample], on_resample, on_cohort)
+
+    def _measures(self, y: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
+        task, prevalence = self.cohort.schema.outcome.task, self.recipe.prevalence
+        weights = None if prevalence is None else prevalence_weights(y, prevalence)
+        return renamed(point_measures(task, y, predictions, names=list(MEASURES[task]), weights=weights, min_events=1))
+
+
+@dataclass(frozen=True)
+class Fits:
+    """Everything that was fitted for one model."""
+
+    jobs: Jobs
+    final: Fitted
+    folds: list[FoldFit]
+    refits: list[Refit]
+
+    @property
+    def sampled(self) -> np.ndarray:
+        return np.array([fold.sampled for fold in self.folds])
+
+
+def count_fits(plan: Plan, splits: list[Split]) -> int:
+    return sum(1 + len(splits) + _n_refits(plan, model) for model in plan.models)
+
+
+def fit_all(cohort: Cohort, splits: list[Split], plan: Plan, workers: Workers, stage: str) -> dict[str, Fits]:
+    absent = set(cohort.table) - set(cohort.names)
+    cohort = replace(as_split(cohort, plan.validation), table=cohort.table[[]])
+    sample = np.sort(rng_for(plan.seed, "sample").permutation(len(cohort))[:MOST_SAMPLED_ROWS])
+    jobs = {model: Jobs(_recipe(plan, model, absent), cohort, sample, plan.seed) for model in plan.models}
+    # These run here, and first, so that the kernels are compiled once and other processes find them cached.
+    finals = workers.run(f"{stage}Fitting", [own.final for own in jobs.values()], here=True)
+    folds = workers.run(
+        f"{stage}Validating",
+        [partial(own.fold, split, number) for number, split in enumerate(splits) for own in jobs.values()],
+    )
+    measured = plan.validation.design == "bootstrap"
+    refitted = [model for model in jobs if _n_refits(plan, model)]
+    refits = workers.run(
+        f"{stage}Refitting on resamples",
+        [
+            partial(jobs[model].refit, number, model == plan.models[0], measured)
+            for number in range(plan.validation.refits or 0)
+            for model in refitted
+        ],
+    )
+    return {
+        model: Fits(
+            own, finals[place], folds[place :: len(jobs)], refits[place :: len(refitted)] if model in refitted else []
+        )
+        for place, (model, own) in enumerate(jobs.items())
+    }
+
+
+def _n_refits(plan: Plan, model: str) -> int:
+    return (plan.validation.refits or 0) if model == plan.models[0] or plan.validation.design == "bootstrap" else 0
+
+
+def _recipe(plan: Plan, model: str, absent: set[str]) -> Recipe:
+    settings = {name: _without(value, absent) for name, value in plan.settings[model].items()}
+    return Recipe(model, settings, plan.search.get(model), next(iter(plan.thresholds), None), plan.prevalence)
+
+
+def _without(setting: Any, absent: set[str]) -> Any:
+    """A setting such as `monotone` or a list of pairs, less what it says of variables that this set leaves out."""
+    if isinstance(setting, dict):
+        return {name: value for name, value in setting.items() if name not in absent}
+    if isinstance(setting, list | tuple):
+        return [item for item in setting if absent.isdisjoint(np.ravel(item).tolist())]
+    return setting

@@ -1,0 +1,40 @@
+"""What a study knows of single patients. It is written only when it is asked for by name."""
+
+import numpy as np
+import pandas as pd
+
+from riskglass.study.results import Analysis, ModelResult, Study
+
+
+def held_out_table(study: Study) -> pd.DataFrame:
+    """A row for each analysis, model, repeat and tested row, with the prediction of the model that did not see it."""
+    return pd.concat(
+        [
+            _one_repeat(analysis, result, repeat)
+            for analysis in study.analyses
+            for result in analysis.models.values()
+            for repeat in range(len(result.held_out.predictions))
+        ],
+        ignore_index=True,
+    )
+
+
+def _one_repeat(analysis: Analysis, result: ModelResult, repeat: int) -> pd.DataFrame:
+    cohort, held_out = analysis.cohort, result.held_out
+    outcome, rows = cohort.schema.outcome, held_out.rows
+    columns = {
+        "analysis": analysis.name,
+        "model": result.name,
+        "repeat": repeat + 1,
+        "split": np.array(analysis.design.splits, object)[held_out.splits[repeat]],
+        "row": cohort.row_numbers[rows],
+    }
+    if cohort.schema.patient in cohort.table:
+        identifiers = cohort.table[cohort.schema.patient].iloc[rows]
+        columns["patient"] = identifiers.convert_dtypes().array
+    columns["observed"] = (
+        np.array(outcome.levels, object)[cohort.outcome[rows]] if outcome.levels else cohort.outcome[rows]
+    )
+    names = {"binary": ["risk"], "continuous": ["prediction"]}.get(outcome.task, [f"risk_{c}" for c in outcome.levels])
+    predictions = held_out.predictions[repeat].reshape(len(rows), -1).T
+    return pd.DataFrame(columns | dict(zip(names, predictions, strict=True)))

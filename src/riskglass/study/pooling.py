@@ -1,0 +1,39 @@
+"""From the folds' fits to one set of held-out predictions, and how much wider its intervals have to be."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from riskglass.study.designs import Split
+from riskglass.study.jobs import Fits
+from riskglass.study.results import Design, HeldOut
+
+
+def pool(n_rows: int, design: Design, splits: Sequence[Split], fits: Fits) -> HeldOut:
+    """Keeps the rows that every repeat tested."""
+    shape = (splits[-1].repeat + 1, n_rows)
+    predictions = np.zeros(shape + fits.folds[0].predictions.shape[1:])
+    numbers, thresholds = np.full(shape, -1), np.zeros(shape)
+    for number, (split, fit) in enumerate(zip(splits, fits.folds, strict=True)):
+        place = (split.repeat, split.test)
+        predictions[place], numbers[place], thresholds[place] = fit.predictions, number, fit.threshold
+    held_out = HeldOut(np.arange(n_rows), predictions, numbers, thresholds, widening(design, splits, fits.sampled))
+    return held_out.within((numbers >= 0).all(axis=0))
+
+
+def widening(design: Design, splits: Sequence[Split], sampled: np.ndarray) -> float:
+    """The factor, from 1 to the root of 2, on standard errors that treat the folds' models as fixed.
+
+    Each patient also trains the models that predict the others, so held-out errors are correlated. The extra
+    variance is at most that part of the usual one which comes from chance in training: none for a stable model, and
+    all of it on noise. That part is taken as the jackknife variance of `sampled` (splits, rows[, classes]), the
+    folds' predictions for the same rows, over the variance between rows.
+    """
+    repeats = np.array([split.repeat for split in splits])
+    by_repeat = [sampled[repeats == repeat] for repeat in np.unique(repeats)]
+    # Folds share most of their rows, so they differ far less than resamples do.
+    by_chance = np.mean(
+        [(1 if design.name == "bootstrap" else len(folds) - 1) * folds.var(axis=0).mean() for folds in by_repeat]
+    )
+    between_rows = sampled.var(axis=1).mean()
+    return float(np.sqrt(1 + (by_chance / between_rows if by_chance < between_rows else by_chance > 0)))

@@ -1,0 +1,59 @@
+"""From a plan and a cohort to the questions that the study answers: each contrast with each set of variables."""
+
+import re
+from dataclasses import dataclass
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.wording import find_name, match_name, quote
+from riskglass.errors import PlanError
+from riskglass.study.plan import Plan, VariableSet
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    cohort: Cohort
+    contrast: str = ""
+    variable_set: str = ""
+
+
+def without_design_columns(cohort: Cohort, plan: Plan) -> Cohort:
+    """A site, a time, a given split or an existing score is no predictor, however the cohort was read."""
+    aside = {find_name(name, cohort.table.columns, "named in the plan") for name in plan.design_columns}
+    names = [name for name in cohort.names if name not in aside]
+    if not names:
+        raise PlanError("No predictor is left once the plan's split and existing score are set aside. Check them.")
+    return cohort if len(names) == len(cohort.names) else cohort.with_variables(names)
+
+
+def list_questions(cohort: Cohort, plan: Plan) -> list[Question]:
+    contrasts = {contrast.title: cohort.contrast(contrast.other, contrast.event) for contrast in plan.contrasts}
+    variable_sets = {chosen.name: _names_in(chosen, cohort) for chosen in plan.variable_sets}
+    return [
+        Question(
+            ", ".join(filter(None, [contrast or cohort.schema.outcome.name, variable_set])),
+            rows.with_variables(names) if variable_set else rows,
+            contrast,
+            variable_set,
+        )
+        for contrast, rows in (contrasts or {"": cohort}).items()
+        for variable_set, names in (variable_sets or {"": cohort.names}).items()
+    ]
+
+
+def _names_in(chosen: VariableSet, cohort: Cohort) -> list[str]:
+    purpose = f"in the variable set {quote(chosen.name)}"
+    included = {name for pattern in chosen.include for name in _matching(pattern, cohort.names, purpose)}
+    excluded = {name for pattern in chosen.exclude for name in _matching(pattern, list(cohort.table), purpose)}
+    names = [name for name in cohort.names if name not in excluded and (name in included or not chosen.include)]
+    if not names:
+        raise PlanError(f"No predictor is left {purpose}. Change its `include` or `exclude`.")
+    return names
+
+
+def _matching(pattern: str, names: list[str], purpose: str) -> list[str]:
+    if exact := match_name(pattern, names):
+        return [exact]
+    # Not fnmatch, to which the brackets of "crp [mg/L]" are a pattern too.
+    wildcards = re.compile(re.escape(pattern).replace(r"\*", ".*").replace(r"\?", "."), re.IGNORECASE)
+    return list(filter(wildcards.fullmatch, names)) or [find_name(pattern, names, purpose, "predictor")]

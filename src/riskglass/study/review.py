@@ -1,0 +1,67 @@
+"""Findings about a finished analysis: what could not be estimated, and what a reader should doubt."""
+
+from collections.abc import Iterator
+
+from riskglass.data.wording import listing, quote
+from riskglass.findings import Finding
+from riskglass.study.results import Analysis
+
+FEWEST_FOR_EXTERNAL = 100
+
+
+def review(analysis: Analysis) -> list[Finding]:
+    checks = (_no_better_than_chance, _small_sample, _parts_without_numbers, _reversed_score, _few_to_validate)
+    return [finding for check in checks for finding in check(analysis)]
+
+
+def _no_better_than_chance(analysis: Analysis) -> Iterator[Finding]:
+    metrics = analysis.primary.validated.metrics
+    for name, title, chance, guess in (("auc", "AUC", 0.5, "chance"), ("r2", "R²", 0, "the outcome's mean")):
+        value = metrics.get(name)
+        if value and (value.estimate if value.low is None else value.low) <= chance:  # type: ignore[operator]
+            message = f"The model is not shown to predict better than {guess}: its validated {title} is {value:.2f}."
+            yield Finding("no-better-than-chance", "warning", message)
+
+
+def _small_sample(analysis: Analysis) -> Iterator[Finding]:
+    size = analysis.sample_size
+    if size and not size.enough:
+        message = (
+            f"A regression with these {size.parameters:,} parameters calls for {size.needed:,} patients, and there "
+            f"are {size.available:,}. {size.assumption}"
+        )
+        yield Finding("small-sample", "warning" if size.available < size.needed / 2 else "note", message)
+
+
+def _parts_without_numbers(analysis: Analysis) -> Iterator[Finding]:
+    result = analysis.primary
+    kinds = {"site" if analysis.design.name == "site" else "fold": result.folds}
+    kinds |= {f"the {quote(column)} subgroup": parts for column, parts in result.subgroups.items()}
+    for kind, parts in kinds.items():
+        if lacking := [part.name for part in parts if part.reason]:
+            which = f"{len(lacking)} of the {len(parts)} folds" if kind == "fold" else f"{kind} {listing(lacking)}"
+            message = f"Performance cannot be estimated within {which}, for want of patients or events."
+            yield Finding("too-few-events", "note", f"{message} Those rows still count in the overall figures.")
+
+
+def _reversed_score(analysis: Analysis) -> Iterator[Finding]:
+    score = analysis.existing_score
+    if score and "auc" in score.metrics and (score.metrics["auc"].estimate or 0) < 0.5:
+        message = (
+            f"The existing score {quote(score.name)} has an AUC below 0.5, so the comparison may be unfair to it. "
+            "Check `lower_means_event` under [existing_score] in the plan."
+        )
+        yield Finding("existing-score-reversed", "warning", message)
+
+
+def _few_to_validate(analysis: Analysis) -> Iterator[Finding]:
+    tested = analysis.design.tested
+    if analysis.design.name in ("external", "hold-out", "time"):
+        fewest = min([tested.patients, *tested.classes.values()])
+        if fewest < FEWEST_FOR_EXTERNAL:
+            unit = "in their smallest class" if tested.classes else "patients"
+            message = (
+                f"The tested rows have {fewest:,} {unit}. With under {FEWEST_FOR_EXTERNAL}, the figures are "
+                "imprecise, and those of calibration most of all."
+            )
+            yield Finding("small-validation", "note", message)

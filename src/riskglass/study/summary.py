@@ -1,0 +1,112 @@
+"""A study as `results.json`: strict JSON, with no value that belongs to a patient."""
+
+import json
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from riskglass.stats.estimate import Estimate
+from riskglass.study.results import Analysis, Metrics, ModelResult, Part, Performance, Study
+
+
+def to_json(study: Study) -> str:
+    cohort, outcome = study.cohort, study.cohort.schema.outcome
+    results = {
+        "cohort": {
+            **asdict(study.counts),
+            "event": outcome.event,
+            "variables": cohort.names,
+            "outcome": outcome.name,
+            "task": outcome.task,
+            "patient": cohort.schema.patient,
+            "source": cohort.source,
+            "rows_in_file": cohort.rows_in_file,
+            "left_out": [step._asdict() for step in cohort.flow],
+        },
+        "findings": [asdict(finding) for finding in study.findings],
+        "analyses": [_analysis(analysis) for analysis in study.analyses],
+        "seed": study.plan.seed,
+        "versions": study.versions,
+    }
+    return json.dumps(_plain(results), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _analysis(analysis: Analysis) -> dict[str, Any]:
+    design, size = analysis.design, analysis.sample_size
+    return {
+        "name": analysis.name,
+        "event": analysis.cohort.schema.outcome.event,
+        "contrast": analysis.contrast or None,
+        "variable_set": analysis.variable_set or None,
+        "variables": analysis.cohort.names,
+        **asdict(analysis.counts),
+        "validation": {
+            "design": design.name,
+            "label": design.label,
+            "optimistic": design.optimistic,
+            "tested": asdict(design.tested),
+        },
+        "sample_size": size and asdict(size) | {"enough": size.enough},
+        "models": {name: _model(result) for name, result in analysis.models.items()},
+        "comparisons": [
+            vars(comparison) | {"difference": _estimate(comparison.difference)} for comparison in analysis.comparisons
+        ],
+        "existing_score": analysis.existing_score and _part(analysis.existing_score),
+    }
+
+
+def _model(result: ModelResult) -> dict[str, Any]:
+    instability, search = result.instability, result.search
+    return {
+        **_performance(result.validated),
+        "threshold": result.model.threshold,
+        "interval_widening": result.held_out.widening,
+        "apparent": _metrics(result.apparent),
+        "optimism": result.optimism,
+        "across_folds": {name: asdict(spread) for name, spread in result.across_folds.items()},
+        "folds": [_part(fold) for fold in result.folds],
+        "subgroups": {column: [_part(part) for part in parts] for column, parts in result.subgroups.items()},
+        "instability": instability
+        and {key: getattr(instability, key) for key in ("n_refits", "mean_absolute_difference", "reclassified")},
+        "search": search and vars(search) | {"curve": search.curve.to_dict("records")},
+    }
+
+
+def _performance(performance: Performance) -> dict[str, Any]:
+    absent = {name: Estimate(None, note=reason) for name, reason in performance.not_estimated.items()}
+    parts = {
+        "metrics": _metrics(performance.metrics | absent),
+        "confusion": performance.confusion,
+        "thresholds": [vars(cut) | {"metrics": _metrics(cut.metrics)} for cut in performance.thresholds] or None,
+        "classes": {level: _performance(one) for level, one in performance.classes.items()} or None,
+        "error_range": performance.error_range,
+    }
+    return {key: part for key, part in parts.items() if part is not None}
+
+
+def _part(part: Part) -> dict[str, Any]:
+    reason = {"reason": part.reason} if part.reason else {}
+    return {"name": part.name, **asdict(part.counts), "metrics": _metrics(part.metrics), **reason}
+
+
+def _metrics(metrics: Metrics) -> dict[str, Any]:
+    return {name: _estimate(value) for name, value in metrics.items()}
+
+
+def _estimate(value: Estimate) -> dict[str, Any]:
+    return {"estimate": value.estimate, "low": value.low, "high": value.high} | (
+        {"note": value.note} if value.note else {}
+    )
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's values as Python's, and NaN as null."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,61 @@
+"""Table 1: the cohort's variables by outcome, and by the parts that its validation splits it into."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.schema import FEWEST_PATIENTS, Column
+from riskglass.stats.table_one import CategoricalRow, GroupSummary, NumericRow, categorical_row, numeric_row
+from riskglass.study.designs import Split
+from riskglass.study.groups import count_rows, rows_by_level
+from riskglass.study.plan import Validation
+from riskglass.study.results import TableOne
+
+
+def table_by_outcome(cohort: Cohort) -> TableOne:
+    outcome = cohort.schema.outcome
+    if outcome.task == "continuous":
+        return _table(cohort, "", {"All": np.arange(len(cohort))}, with_outcome=True)
+    groups = {level: np.flatnonzero(cohort.outcome == code) for code, level in enumerate(outcome.levels)}
+    return _table(cohort, outcome.title, groups, with_outcome=False)
+
+
+def table_by_split(cohort: Cohort, validation: Validation, splits: list[Split]) -> TableOne | None:
+    """None for the designs in which every row both teaches and tests."""
+    if validation.design == "site":
+        return _table(cohort, str(validation.column), rows_by_level(cohort, str(validation.column)), with_outcome=True)
+    if validation.design in ("hold-out", "time"):
+        groups = {"Development": splits[0].train, "Validation": splits[0].test}
+        return _table(cohort, "the split", groups, with_outcome=True)
+    return None
+
+
+def _table(cohort: Cohort, by: str, groups: dict[str, np.ndarray], with_outcome: bool) -> TableOne:
+    counts = {name: count_rows(cohort, rows) for name, rows in groups.items()}
+    counts = {name: size for name, size in counts.items() if size.patients >= FEWEST_PATIENTS}
+    group_of_row = np.full(len(cohort), -1)
+    for code, name in enumerate(counts):
+        group_of_row[groups[name]] = code
+    kept = group_of_row >= 0
+    patients = cohort.patients[kept] if cohort.n_patients < len(cohort) else None
+    columns: list[tuple[Column, np.ndarray]] = [(cohort.schema.outcome, cohort.outcome)] if with_outcome else []
+    columns += zip(cohort.schema.variables, cohort.matrix.T, strict=True)
+    rows = [(column, _row(column, values[kept], group_of_row[kept], patients)) for column, values in columns]
+    return TableOne(by, counts, tuple(rows), group_of_row)
+
+
+def _row(
+    column: Column, values: np.ndarray, groups: np.ndarray, patients: np.ndarray | None
+) -> NumericRow | CategoricalRow:
+    if column.levels:
+        return categorical_row(values, groups, n_levels=len(column.levels), patients=patients)
+    row = numeric_row(values, groups, patients=patients)
+    few = {code for code, summary in enumerate(row.groups) if summary.n < FEWEST_PATIENTS}
+    pairs = tuple(replace(pair, smd=None, tukey=None) if {pair.a, pair.b} & few else pair for pair in row.pairs)
+    return replace(row, overall=_shareable(row.overall), groups=tuple(map(_shareable, row.groups)), pairs=pairs)
+
+
+def _shareable(summary: GroupSummary) -> GroupSummary:
+    """The quartiles of a few values are those patients' own."""
+    return summary if summary.n >= FEWEST_PATIENTS else GroupSummary(summary.n, summary.n_missing)

@@ -1,0 +1,106 @@
+"""Running fits side by side through joblib: in threads, in processes or on a Dask cluster."""
+
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import joblib
+import scipy.linalg  # noqa: F401  Loads SciPy's own BLAS, which has to be there to be limited.
+from threadpoolctl import ThreadpoolController
+
+from riskglass.errors import RiskglassError
+
+Result = TypeVar("Result")
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage, the fits done and the fits in all, from the caller's thread. Raise in it to cancel the study."""
+
+# Much of a small fit is Python, which threads take turns at. Processes cost seconds to start and a copy of the
+# libraries each, so they pay only for many small fits.
+FEWEST_FITS_FOR_PROCESSES = 150
+MOST_ROWS_FOR_PROCESSES = 5_000
+MOST_PROCESSES = 8
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass
+class Workers:
+    """Runs jobs and counts them for `progress`."""
+
+    count: int
+    backend: str
+    progress: Progress
+    total: int
+    done: int = 0
+
+    def run(self, stage: str, jobs: Sequence[Callable[[], Result]], here: bool = False) -> list[Result]:
+        """The jobs' results, in order. With `here`, they run in this process."""
+        results: list[Result] = []
+        if not jobs:
+            return results
+        self.progress(stage, self.done, self.total)
+        running = self._parallel("threading" if here else self.backend)(joblib.delayed(_run)(job) for job in jobs)
+        try:
+            for result in running:
+                results.append(result)
+                self.done += 1
+                self.progress(stage, self.done, self.total)
+        except BaseException as stop:
+            running.throw(stop)  # so that joblib drops the queue and ends its processes
+        return results
+
+    def _parallel(self, backend: str) -> joblib.Parallel:
+        # Ctrl-C reaches every process of a terminal. This one ends the others, which would each print a traceback.
+        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)} if backend == "loky" else {}
+        return joblib.Parallel(-1 if backend == "dask" else self.count, backend, return_as="generator", **deaf)
+
+
+@contextmanager
+def start_workers(
+    n_jobs: int, scheduler: str | None, n_fits: int, n_rows: int, progress: Progress
+) -> Iterator[Workers]:
+    if n_jobs == 0:
+        raise RiskglassError("The number of workers cannot be 0. Give 1 or more, or -1 for every core.")
+    count = joblib.effective_n_jobs(n_jobs)
+    with _libraries().limit(limits=1):
+        if scheduler is not None:
+            with _connect(scheduler):
+                yield Workers(count, "dask", progress, n_fits)
+        elif n_fits >= FEWEST_FITS_FOR_PROCESSES and n_rows <= MOST_ROWS_FOR_PROCESSES:
+            yield Workers(min(count, MOST_PROCESSES) if n_jobs < 0 else count, "loky", progress, n_fits)
+        else:
+            yield Workers(count, "threading", progress, n_fits)
+
+
+def _run(job: Callable[[], Result]) -> Result:
+    # BLAS adds in another order with more threads. The limit is the whole process's, so a job must not lift it.
+    _libraries().limit(limits=1)
+    return job()
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise RiskglassError('A scheduler needs Dask. Install it with: pip install "riskglass[cluster]"') from None
+    try:
+        client = Client(scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        raise RiskglassError(f"No Dask scheduler answers at {scheduler!r} ({error}). Check the address.") from None
+    try:
+        client.wait_for_workers(1, timeout=60)
+    except TimeoutError:
+        client.close()
+        raise RiskglassError(f"The Dask scheduler at {scheduler!r} has no workers. Start one or more.") from None
+    return client
