@@ -1,0 +1,108 @@
+"""Charts of who was studied: the flow of rows, and each variable by group."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import altair as alt
+import numpy as np
+
+from riskglass.charts import theme
+from riskglass.charts.binning import box
+from riskglass.charts.parts import Chart, chart_of, colours, grid, padded, panel, plot, row_labels, x_axis
+from riskglass.charts.text import distinct, printable, shortened, titles
+from riskglass.data.cohort import Cohort
+
+_LINE, _GAP, _WIDTH = 15, 24, 660
+
+
+def box_plots(cohort: Cohort, variables: Sequence[int], groups: np.ndarray, group_names: Sequence[str]) -> Chart:
+    """A panel for each numeric variable. `groups` holds each row's position in `group_names`."""
+    names, headings = distinct(group_names, 20), titles(cohort.schema.variables)
+    members = [groups == code for code in range(len(names))]
+    panels = []
+    for place, variable in enumerate(variables):
+        boxes = np.array([box(cohort.matrix[rows, variable], cohort.patients[rows]) for rows in members])
+        low, lower, median, upper, high = boxes.T
+        base = plot(series=names, low=low, lower=lower, x=median, upper=upper, high=high).encode(
+            y=row_labels(names, "series", labels=place % 3 == 0, domain=False)
+        )
+        colour = colours(names, legend=False)
+        layers = [
+            base.mark_rule().encode(x=x_axis(None, padded(boxes), "low", tickCount=3), x2="high:Q", color=colour),
+            base.mark_bar(height=12, fillOpacity=0.75).encode(x="lower:Q", x2="upper:Q", color=colour),
+            base.mark_tick(color=theme.INK, size=16, thickness=1.6, opacity=1).encode(x="x:Q"),
+        ]
+        panels.append(panel(layers, 175, 21 * len(names), headings[variable]))
+    return grid(panels, columns=3)
+
+
+class Stage(NamedTuple):
+    """Boxes side by side, each a heading and its lines. `left_out` stands beside the arrow that leads here."""
+
+    boxes: Sequence[Sequence[str]]
+    left_out: Sequence[str] = ()
+
+
+def flow_diagram(stages: Sequence[Stage]) -> Chart:
+    flow = _Flow()
+    for place, stage in enumerate(stages):
+        start = flow.bottom
+        if stage.left_out:
+            flow.box(stage.left_out, _WIDTH / 2 + 40, _WIDTH, start + _GAP / 2, "white")
+            flow.links.append(
+                {"x": _WIDTH / 2, "x2": _WIDTH / 2 + 40, "y": (middle := (start + flow.bottom) / 2 + 6), "y2": middle}
+            )
+        for first in range(0, len(stage.boxes), 3):
+            flow.row(stage.boxes[first : first + 3], start if place else None)
+    return flow.chart()
+
+
+class _Flow:
+    """Boxes and links, placed in pixels from the top."""
+
+    def __init__(self) -> None:
+        self.boxes: list[dict] = []
+        self.texts: list[dict] = []
+        self.links: list[dict] = []
+        self.heads: list[dict] = []
+        self.bottom = 0.0
+
+    def row(self, boxes: Sequence[Sequence[str]], start: float | None) -> None:
+        """Hang boxes from the trunk that leaves the box ending at `start`."""
+        top = 0 if start is None else self.bottom + _GAP + 8 * (len(boxes) > 1)
+        width = min(340, _WIDTH / len(boxes))
+        for place, lines in enumerate(boxes):
+            centre = _WIDTH / 2 + width * (place - (len(boxes) - 1) / 2)
+            self.box(lines, centre - width / 2 + 8, centre + width / 2 - 8, top, theme.WASH)
+            if start is not None:
+                fork = top - 16
+                self.links += [
+                    {"x": _WIDTH / 2, "x2": _WIDTH / 2, "y": start, "y2": fork},
+                    {"x": _WIDTH / 2, "x2": centre, "y": fork, "y2": fork},
+                    {"x": centre, "x2": centre, "y": fork, "y2": top},
+                ]
+                self.heads.append({"x": centre, "y": top - 4})
+
+    def box(self, lines: Sequence[str], left: float, right: float, top: float, fill: str) -> None:
+        y = top + 8
+        for place, line in enumerate(lines):
+            for piece in textwrap.wrap(shortened(printable(line), 160), int((right - left) / 6.6)):
+                self.texts.append({"x": (left + right) / 2, "y": y + _LINE / 2, "text": piece, "bold": place == 0})
+                y += _LINE
+        self.boxes.append({"x": left, "x2": right, "y": top, "y2": y + 8, "fill": fill})
+        self.bottom = max(self.bottom, y + 8)
+
+    def chart(self) -> Chart:
+        at = {"x": alt.X("x:Q", scale=None), "y": alt.Y("y:Q", scale=None)}
+        spans = {**at, "x2": "x2:Q", "y2": "y2:Q"}
+        weight = {"expr": "datum.bold ? 'bold' : 'normal'"}
+        layers = [
+            chart_of(self.links).mark_rule(color=theme.GREY).encode(**spans),
+            chart_of(self.heads).mark_point(shape="triangle-down", color=theme.GREY, size=70).encode(**at),
+            chart_of(self.boxes)
+            .mark_rect(stroke=theme.RULE, cornerRadius=5, fill={"expr": "datum.fill"})
+            .encode(**spans),
+            chart_of(self.texts).mark_text(fontSize=12, fontWeight=weight).encode(**at, text="text:N"),
+        ]
+        return panel(layers, _WIDTH, round(self.bottom))

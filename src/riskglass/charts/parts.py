@@ -1,0 +1,123 @@
+"""Pieces that charts share. Field names are always ours: users' text is only ever a value or a title."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from riskglass.charts import theme
+from riskglass.charts.text import printable, shortened
+
+Chart = alt.Chart | alt.LayerChart | alt.ConcatChart | alt.VConcatChart
+
+# The plotting area of a chart that takes the page's width, half of it, or a third.
+FULL, HALF, THIRD = 600, 280, 185
+
+
+def records(**columns: ArrayLike) -> list[dict[str, Any]]:
+    """Columns as rows that JSON can hold. A single value is repeated, and a number that is not finite is null."""
+    arrays = np.broadcast_arrays(*(np.atleast_1d(column) for column in columns.values()))
+    cells = [np.where(np.isfinite(a), a.astype(object), None) if a.dtype.kind == "f" else a for a in arrays]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*(cell.tolist() for cell in cells), strict=True)]
+
+
+def chart_of(rows: list[dict[str, Any]]) -> alt.Chart:
+    # Plain rows skip Altair's inspection of a data frame.
+    return alt.Chart({"values": rows})
+
+
+def plot(**columns: ArrayLike) -> alt.Chart:
+    return chart_of(records(**columns))
+
+
+def x_axis(title: str | None, span: Sequence[float], field: str = "x", **axis: Any) -> alt.X:
+    return alt.X(field=field, type="quantitative", **_exact(title, span, axis))
+
+
+def y_axis(title: str | None, span: Sequence[float], field: str = "y", **axis: Any) -> alt.Y:
+    return alt.Y(field=field, type="quantitative", **_exact(title, span, axis))
+
+
+def _exact(title: str | None, span: Sequence[float], axis: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "scale": {"domain": [float(end) for end in span], "nice": False, "zero": False},
+        "axis": {"title": title and shortened(printable(title), 60), **axis},
+    }
+
+
+def row_labels(names: Sequence[str], field: str = "label", **axis: Any) -> alt.Y:
+    """Names down the left side, in the order given."""
+    return alt.Y(field=field, type="nominal", scale={"domain": list(names)}, axis={"title": None, **axis})
+
+
+def colours(names: Sequence[str], legend: bool = True) -> alt.Color:
+    """A colour for each value of the field `series`."""
+    return alt.Color(**_by_series(names, theme.SERIES, legend))
+
+
+def line_styles(names: Sequence[str], references: Sequence[str] = ()) -> dict[str, Any]:
+    """A colour and a dash for each series, in one legend. `references` are drawn in grey."""
+    hues = [*islice(cycle(theme.SERIES), len(names)), *[theme.GREY] * len(references)]
+    dashes = [*islice(cycle(theme.DASHES), len(names)), *theme.DASHES[:3:2][: len(references)]]
+    series = [*names, *references]
+    return {
+        "color": alt.Color(**_by_series(series, hues, legend=True)),
+        "strokeDash": alt.StrokeDash(**_by_series(series, [list(dash) for dash in dashes], legend=True)),
+    }
+
+
+def _by_series(names: Sequence[str], styles: Sequence[Any], legend: bool) -> dict[str, Any]:
+    columns = max(1, 90 // (max(map(len, names)) + 6))
+    return {
+        "field": "series",
+        "type": "nominal",
+        "scale": {"domain": list(names), "range": list(islice(cycle(styles), len(names)))},
+        "legend": {"title": None, "columns": columns} if legend and len(names) > 1 else None,
+    }
+
+
+def lines(frames: Mapping[Any, pd.DataFrame], x: str, y: str, **mark: Any) -> alt.Chart:
+    """A line through each frame's rows in their order, with the fields `x`, `y` and `series`."""
+    rows = [
+        row
+        for name, frame in frames.items()
+        for row in records(x=frame[x], y=frame[y], series=name, order=np.arange(len(frame)))
+    ]
+    return chart_of(rows).mark_line(**mark).encode(order="order:Q", detail="series:N")
+
+
+def guide(x: ArrayLike, y: ArrayLike) -> alt.Chart:
+    """A thin dashed line to compare with, such as chance or perfect agreement."""
+    return plot(x=x, y=y).mark_line(**theme.GUIDE).encode(x="x:Q", y="y:Q")
+
+
+def panel(layers: Sequence[Any], width: int, height: int, title: str = "", subtitle: str = "") -> alt.LayerChart:
+    heading: dict[str, Any] = {}
+    if title:
+        heading["title"] = {"text": shortened(printable(title), width // 6), "subtitle": printable(subtitle)}
+    return alt.LayerChart(layer=list(layers), width=width, height=height, **heading)
+
+
+def grid(panels: Sequence[Chart], columns: int) -> alt.ConcatChart:
+    return alt.ConcatChart(concat=list(panels), columns=columns)
+
+
+def axis_for(values: ArrayLike, quantity: str | None) -> tuple[float, float]:
+    """For the values of a `quantity`, or else for risks: from 0 to a round risk, so that rare events can be seen."""
+    if quantity:
+        return padded(values)
+    highest = padded(values, 0)[1]
+    return 0.0, next((top for top in (0.05, 0.1, 0.2, 0.5) if highest <= top), 1.0)
+
+
+def padded(values: ArrayLike, margin: float = 0.05) -> tuple[float, float]:
+    """An axis that holds every finite value, and has a length even where they are all alike."""
+    numbers = np.asarray(values, dtype=float)
+    finite = numbers[np.isfinite(numbers)]
+    low, high = (finite.min(), finite.max()) if finite.size else (0.0, 0.0)
+    room = (high - low) * margin if high > low else abs(high) * 0.1 or 0.1
+    return float(low - room), float(high + room)

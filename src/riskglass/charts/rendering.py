@@ -1,0 +1,97 @@
+"""From a chart to SVG, and from that one SVG to PNG and PDF."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from xml.etree import ElementTree
+
+import vl_convert
+
+from riskglass.charts.parts import Chart
+from riskglass.charts.theme import CONFIG
+from riskglass.errors import RiskglassError
+from riskglass.output import whole_file
+
+FORMATS = ("svg", "pdf", "png")
+
+_NAMESPACE = "http://www.w3.org/2000/svg"
+_UNUSED = ("class", "role", "aria-hidden", "aria-label", "aria-roledescription", "pointer-events")
+_EXCESS_DIGITS = re.compile(r"(\.\d\d)\d+(?![\de])")
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A chart as SVG, with its size in pixels."""
+
+    svg: str
+    width: float
+    height: float
+
+    def png(self, dpi: int = 300) -> bytes:
+        return vl_convert.svg_to_png(self.svg, ppi=dpi)
+
+    def pdf(self) -> bytes:
+        return vl_convert.svg_to_pdf(self.svg)
+
+    def save(self, path: str | Path) -> None:
+        """Write SVG, PDF or 300 dpi PNG, by the suffix of `path`."""
+        content = {"svg": self.svg.encode, "pdf": self.pdf, "png": self.png}
+        suffix = Path(path).suffix.lower().removeprefix(".")
+        if suffix not in content:
+            raise RiskglassError(f"Cannot save a figure as {Path(path).name!r}. End the name in .svg, .pdf or .png.")
+        with whole_file(path) as draft:
+            draft.write_bytes(content[suffix]())
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+def draw(chart: Chart) -> Drawing:
+    """Draw a chart in the house style. The same chart always gives the same text."""
+    if _first_process() != os.getpid():
+        raise RuntimeError("Charts cannot be drawn in a fork of a process that has drawn. Start workers with 'spawn'.")
+    # Checking against the Vega-Lite schema takes longer than drawing, so the tests do that.
+    spec = chart.to_dict(validate=False) | {"config": CONFIG}
+    root = ElementTree.fromstring(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
+    _slim(root)
+    _name_definitions(root)
+    root.set("xmlns", _NAMESPACE)
+    svg = ElementTree.tostring(root, encoding="unicode")
+    return Drawing(svg, float(root.attrib["width"]), float(root.attrib["height"]))
+
+
+@cache
+def _first_process() -> int:
+    """vl-convert's thread does not survive a fork, and a call to it would then wait for ever."""
+    return os.getpid()
+
+
+def _slim(element: ElementTree.Element) -> None:
+    """Drop what draws nothing, which is about half of Vega's output."""
+    element.tag = element.tag.removeprefix(f"{{{_NAMESPACE}}}")
+    for name in _UNUSED:
+        element.attrib.pop(name, None)
+    for name in element.attrib.keys() & {"d", "transform"}:
+        element.set(name, _EXCESS_DIGITS.sub(r"\1", element.attrib[name]))
+    kept = []
+    for child in element:
+        frame = child.get("class") in ("background", "foreground") and not child.attrib.keys() & {"fill", "stroke"}
+        if not frame and child.get("opacity") != "0":
+            _slim(child)
+            kept += list(child) if child.tag == "g" and not (child.attrib and len(child)) else [child]
+    element[:] = kept
+
+
+def _name_definitions(root: ElementTree.Element) -> None:
+    """Name clips and gradients by their content: Vega numbers them, and the numbers would clash on one page."""
+    links = {}
+    for definition in root.iterfind(".//*[@id]"):
+        number = definition.attrib.pop("id")
+        name = "d" + hashlib.sha256(ElementTree.tostring(definition)).hexdigest()[:10]
+        definition.set("id", name)
+        links[f"url(#{number})"] = f"url(#{name})"
+    for element in root.iter():
+        element.attrib.update({key: links[value] for key, value in element.attrib.items() if value in links})

@@ -1,0 +1,48 @@
+"""Users' names, made fit to show. Escaping is left to each writer."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from riskglass.data.schema import Column
+
+# XML, and so SVG and Word, cannot hold most of these. The direction overrides would reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_BREAKS = re.compile("[\t\n\r\u2028\u2029]+")
+
+
+def printable(text: object) -> str:
+    """One line, with a replacement mark for each control character."""
+    return _UNPRINTABLE.sub("\ufffd", _BREAKS.sub(" ", str(text)))
+
+
+def shortened(text: str, limit: int) -> str:
+    """Cut in the middle, since long names tend to differ at their ends."""
+    if len(text) <= limit:
+        return text
+    tail = (limit - 1) // 3
+    return f"{text[: limit - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def distinct(labels: Sequence[object], limit: int = 40) -> list[str]:
+    """Printable labels of which no two are alike: a chart would draw equal labels as one."""
+    shown: dict[str, None] = {}
+    for label in labels:
+        candidate = base = shortened(printable(label), limit)
+        copy = 1
+        while candidate in shown:
+            copy += 1
+            candidate = f"{base} ({copy})"
+        shown[candidate] = None
+    return list(shown)
+
+
+def titles(columns: Sequence[Column]) -> list[str]:
+    """Each column's title, with its name in the file where two share a label."""
+    uses = Counter(column.title for column in columns)
+    return [column.title if uses[column.title] == 1 else f"{column.title} [{column.name}]" for column in columns]
+
+
+def term_titles(variables: Sequence[Column], terms: Sequence[tuple[int, ...]], limit: int = 1000) -> list[str]:
+    names = [shortened(title, limit) for title in titles(variables)]
+    return [" × ".join(names[variable] for variable in term) for term in terms]

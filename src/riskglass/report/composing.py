@@ -1,0 +1,83 @@
+"""The order of a report."""
+
+from collections.abc import Iterator
+
+from riskglass.charts.terms import Terms
+from riskglass.report.analyses import comparison_table, overview, shared_doubts
+from riskglass.report.checklist import checklist
+from riskglass.report.closing import limitations, reproducibility, use
+from riskglass.report.document import Block, Document, Paragraph, Section
+from riskglass.report.external import against_development, updating
+from riskglass.report.methods import methods
+from riskglass.report.model import model_sections, terms_of
+from riskglass.report.model_tables import model_tables, recipe
+from riskglass.report.participants import participants
+from riskglass.report.performance import performance_sections
+from riskglass.report.robustness import robustness_sections
+from riskglass.report.scope import Scope
+from riskglass.report.summary import distrust, verdict_blocks
+from riskglass.study.results import Study
+
+NOTICE = "For research and decision support. This is not a certified medical device."
+
+
+def compose_report(study: Study) -> Document:
+    """Everything that the report says. Its `figures` and `tables` can be shown or saved one by one."""
+    scopes = [Scope(study, analysis) for analysis in study.analyses]
+    terms = [terms_of(scope.primary.model, scope.analysis.cohort) for scope in scopes]
+    several = len(scopes) > 1
+    body = [
+        Section("Summary", overview(scopes) if several else verdict_blocks(scopes[0]), ["1", "2"]),
+        participants(study, _ranking(study, terms[0])),
+        methods(study),
+        *(_several(scopes, terms) if several else _single(scopes[0], terms[0])),
+        use(study),
+        limitations(study, shared_doubts(scopes) if several else distrust(scopes[0])),
+        reproducibility(study),
+    ]
+    appendix = _whole_models(scopes, terms)
+    # The checklist's own place is held, so that the appendix has its final number.
+    sections = [*body, checklist(study, [*body, Section("", []), *appendix]), *appendix]
+    kind = "External validation" if study.external else "Development and validation"
+    title = study.plan.context.title or f"Predicting {study.cohort.schema.outcome.title}"
+    return Document(title, f"{kind} of a prediction model", NOTICE, sections)
+
+
+def _single(scope: Scope, terms: Terms | None) -> Iterator[Section]:
+    external = [against_development(scope), updating(scope)] if scope.study.external else []
+    yield Section("Performance", [*performance_sections(scope), *robustness_sections(scope), *external])
+    if terms:
+        yield Section("The model", list(model_sections(scope, terms)))
+
+
+def _several(scopes: list[Scope], terms: list[Terms | None]) -> Iterator[Section]:
+    yield Section("The analyses compared", [*scopes[0].caveats, comparison_table(scopes)], ["23a"])
+    for scope, own in zip(scopes, terms, strict=True):
+        parts = [
+            *performance_sections(scope),
+            *robustness_sections(scope),
+            *(model_sections(scope, own) if own else []),
+        ]
+        yield Section(scope.analysis.name, [*verdict_blocks(scope), *parts])
+
+
+def _ranking(study: Study, terms: Terms | None) -> list[str]:
+    """Every variable's name, from the one that matters most to the first model."""
+    ranked = [terms.cohort.names[terms.scorer.terms[term][0]] for term in terms.ranked(1)] if terms else []
+    return list(dict.fromkeys([*ranked, *study.cohort.names]))
+
+
+def _whole_models(scopes: list[Scope], primary_terms: list[Terms | None]) -> list[Section]:
+    """The model that is saved is printed in full. The others are there as CSV."""
+    blocks: list[Block] = []
+    for scope, primary in zip(scopes, primary_terms, strict=True):
+        for result in scope.analysis.models.values():
+            first = result is scope.primary
+            if terms := (primary if first else terms_of(result.model, scope.analysis.cohort)):
+                title = result.title if len(scopes) == 1 else f"{result.title}, {scope.analysis.name}"
+                name = scope.name(f"model-{result.name}")
+                blocks += model_tables(result.model, terms, name, title, printed=first and scope.place == 1)
+    how = Paragraph(
+        recipe(scopes[0].outcome) + " Each other analysis has its own event." * bool(scopes[0].study.plan.contrasts[1:])
+    )
+    return [Section("The whole model", [how, *blocks], ["12g", "22"])] if blocks else []

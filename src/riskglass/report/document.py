@@ -1,0 +1,146 @@
+"""What a report says, apart from how a format shows it. All text is plain: the writers escape it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from riskglass.charts.parts import Chart
+from riskglass.charts.rendering import Drawing, draw
+from riskglass.data.export import write_table
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """`lead` is a few words in bold before the text. A prompt is a gap that only the author can fill."""
+
+    text: str
+    lead: str = ""
+    tone: Literal["plain", "verdict", "caveat", "prompt"] = "plain"
+
+
+@dataclass(frozen=True)
+class Bullets:
+    points: Sequence[Paragraph]
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    label: str
+    value: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class KeyFigures:
+    figures: Sequence[KeyFigure]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells as they are read, with the first `text_columns` set to the left and the rest to the right.
+
+    `data` is what is saved, where that is more than is shown or at full precision. `headings` are the positions of
+    rows that head the rows below them. A `folded` table is closed on screen until the reader opens it.
+    """
+
+    name: str
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    text_columns: int = 1
+    headings: frozenset[int] = frozenset()
+    folded: bool = False
+    data: Callable[[], pd.DataFrame] | None = None
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.data() if self.data else pd.DataFrame(list(self.rows), columns=list(self.header))
+
+    def save(self, path: str | Path) -> None:
+        """Write CSV, or Excel if `path` ends in .xlsx."""
+        write_table(self.to_frame(), path)
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A chart, built and drawn once, when a writer first asks for it."""
+
+    name: str
+    caption: str
+    chart: Callable[[], Chart]
+    note: str = ""
+
+    @cached_property
+    def drawing(self) -> Drawing:
+        return draw(self.chart())
+
+    def save(self, path: str | Path) -> None:
+        """Write SVG, PDF or 300 dpi PNG, by the suffix of `path`."""
+        self.drawing.save(path)
+
+    def _repr_svg_(self) -> str:
+        return self.drawing.svg
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """`covers` holds the numbers of the TRIPOD+AI items that the section speaks to."""
+
+    title: str
+    blocks: Sequence["Block"]
+    covers: Sequence[str] = ()
+
+
+Block = Paragraph | Bullets | KeyFigures | Table | Figure | Section
+
+
+def walk(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Every block in reading order, each section before what it holds."""
+    for block in blocks:
+        yield block
+        if isinstance(block, Section):
+            yield from walk(block.blocks)
+
+
+def section_numbers(blocks: Sequence[Block], prefix: str = "") -> dict[Section, str]:
+    numbers = {}
+    for place, section in enumerate((block for block in blocks if isinstance(block, Section)), start=1):
+        numbers[section] = f"{prefix}{place}"
+        numbers |= section_numbers(section.blocks, f"{prefix}{place}.")
+    return numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    title: str
+    subtitle: str
+    notice: str  # stands on the first screen and on every page
+    sections: Sequence[Section]
+
+    @cached_property
+    def numbers(self) -> dict[Block, str]:
+        """Such as "2.1" for a section, and "3" for the third table or the third figure."""
+        numbers: dict[Block, str] = {}
+        numbers.update(section_numbers(self.sections).items())
+        seen: Counter[type] = Counter()
+        for block in walk(self.sections):
+            if isinstance(block, Table | Figure):
+                seen[type(block)] += 1
+                numbers[block] = str(seen[type(block)])
+        return numbers
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        return {block.name: block for block in walk(self.sections) if isinstance(block, Figure)}
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return {block.name: block for block in walk(self.sections) if isinstance(block, Table)}
+
+    def file_stem(self, block: Table | Figure) -> str:
+        return f"{type(block).__name__.lower()}-{self.numbers[block]:0>2}-{block.name}"

@@ -1,0 +1,83 @@
+"""A prediction worked through for an invented patient."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from riskglass.charts.binning import round_edges
+from riskglass.charts.terms import Terms, explanation_bars
+from riskglass.data.cohort import Cohort
+from riskglass.data.conforming import Conformed
+from riskglass.data.schema import POOLED
+from riskglass.model.explanation import Explanation
+from riskglass.model.model import Model
+from riskglass.report.document import Block, Figure, Paragraph, Table
+from riskglass.report.model_tables import output_names, recipe, score_form
+from riskglass.report.numbers import number, risk_text
+
+MOST_TERMS = 24
+
+
+def invented_patient(cohort: Cohort) -> np.ndarray:
+    """Round numbers, in turn below and above the middle, and the commonest level. It is no row of the cohort."""
+    values = []
+    for place, (variable, column) in enumerate(zip(cohort.schema.variables, cohort.matrix.T, strict=True)):
+        recorded = column[~np.isnan(column)]
+        if not recorded.size:
+            values.append(np.nan)
+        elif variable.levels:
+            sizes = np.bincount(recorded.astype(np.intp), minlength=len(variable.levels))
+            values.append(np.argmax(sizes * [level != POOLED for level in variable.levels]))
+        else:
+            edges = round_edges(recorded)
+            nearest = edges[np.abs(edges - np.quantile(recorded, 0.65 if place % 2 else 0.35)).argmin()]
+            values.append(float(f"{nearest:.10g}"))
+    return np.array([values], dtype=float)
+
+
+def prediction_sentence(explanation: Explanation) -> str:
+    written = number if explanation.risk is None else risk_text
+    limits = ""
+    if explanation.low is not None and explanation.high is not None:
+        kind = "prediction interval" if explanation.risk is None else "interval"
+        limits = f" (95% {kind} {written(explanation.low)} to {written(explanation.high)})"
+    subject = f"predicted {explanation.target}" if explanation.risk is None else f"risk of “{explanation.target}”"
+    return f"The {subject} is {written(explanation.prediction)}{limits}."
+
+
+def worked_example(model: Model, terms: Terms, name: str) -> list[Block]:
+    patient = invented_patient(terms.cohort)
+    explanation = model.explain(Conformed(patient, [""], ()))
+    text = f"This patient is invented, from round and common values. {recipe(model.schema.outcome)}"
+    return [
+        Paragraph(f"{text} {prediction_sentence(explanation)}"),
+        Figure(
+            name,
+            "What moves the prediction for an invented patient.",
+            partial(explanation_bars, explanation),
+            "Orange bars raise the prediction and blue bars lower it, against the average patient.",
+        ),
+        _working(model, terms, patient, explanation, name),
+    ]
+
+
+def _working(model: Model, terms: Terms, patient: np.ndarray, explanation: Explanation, name: str) -> Table:
+    contributions, form = terms.scorer.contributions(patient)[0], score_form(model, terms)
+    order = np.argsort(-np.abs(contributions).max(axis=1), kind="stable")
+    header = ["Term", "Invented value", *output_names(model.schema.outcome)]
+    start = [("Intercept", "", terms.scorer.intercept)]
+    every = [(terms.titles[term], explanation.values[term], contributions[term]) for term in order]
+    rest = order[MOST_TERMS:]
+    others = [(f"The other {len(rest):,} terms", "in the CSV", contributions[rest].sum(axis=0))] if len(rest) else []
+    total = [("Sum", "", terms.scorer.scores(patient)[0])]
+    lines = start + every[:MOST_TERMS] + others + total
+    rows = [[term, value, *(number(score, form) for score in scores)] for term, value, scores in lines]
+    if model.task != "continuous":
+        rows.append(["Risk", "", *map(risk_text, np.ravel(model.predictions(patient)))])
+
+    def data() -> pd.DataFrame:
+        return pd.DataFrame([[term, value, *scores] for term, value, scores in start + every + total], columns=header)
+
+    totals = frozenset(range(len(lines) - 1, len(rows)))
+    return Table(name, "The working for the invented patient.", header, rows, "", 2, totals, data=data)

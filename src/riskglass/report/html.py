@@ -1,0 +1,53 @@
+"""The report as one HTML file, with no script and nothing to fetch."""
+
+import io
+from functools import cache
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from riskglass.charts import theme
+from riskglass.charts.text import printable
+from riskglass.data.export import write_table
+from riskglass.report.document import Document, Figure, Table
+
+LARGEST_DOWNLOAD = 200_000  # cells; a larger table is left to the export
+
+
+def to_html(document: Document) -> str:
+    return templates().get_template("report.html").render(document=document)
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("riskglass.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
+    )
+    environment.globals["theme"] = theme
+    environment.filters |= {"kind": lambda block: type(block).__name__, "svg_link": _svg_link, "csv_link": _csv_link}
+    return environment
+
+
+def _svg_link(figure: Figure) -> Markup:
+    return _data_link("image/svg+xml", figure.drawing.svg)
+
+
+def _csv_link(table: Table) -> Markup:
+    frame, text = table.to_frame(), io.StringIO()
+    if frame.size > LARGEST_DOWNLOAD:
+        return Markup()
+    write_table(frame, text)
+    # The byte-order mark tells Excel that the file is UTF-8.
+    return _data_link("text/csv", "\ufeff" + text.getvalue())
+
+
+def _data_link(media_type: str, content: str) -> Markup:
+    """For an attribute in single quotes. Percent-encoding only what must be is shorter than base64."""
+    encoded = quote(content, safe=' "=/:,;()', errors="replace")
+    return Markup(f"data:{media_type};charset=utf-8,{encoded}")

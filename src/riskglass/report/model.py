@@ -1,0 +1,114 @@
+"""What the final model has learned, and how it is to be used."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from riskglass.charts.terms import Terms, importance_bars, pair_heatmaps, score_scale, shapes
+from riskglass.data.cohort import Cohort
+from riskglass.data.wording import count, join
+from riskglass.model.model import Model
+from riskglass.model.scorer import AdditiveScorer
+from riskglass.report.document import Block, Figure, Paragraph, Section, Table
+from riskglass.report.example import worked_example
+from riskglass.report.numbers import number
+from riskglass.report.scope import Scope
+
+MOST_BARS, MOST_SHAPES, MOST_PAIRS = 20, 36, 6
+SHAPES_IN_FIGURE = 12
+
+
+def terms_of(model: Model, cohort: Cohort) -> Terms | None:
+    """None for a model that is not a sum of terms."""
+    if not isinstance(model.scorer, AdditiveScorer):
+        return None
+    return Terms(model.scorer, [refit for refit in model.refits if isinstance(refit, AdditiveScorer)], cohort)
+
+
+def model_sections(scope: Scope, terms: Terms) -> Iterator[Section]:
+    """With several analyses, each shows only its leading terms."""
+    alone = len(scope.study.analyses) == 1
+    yield Section("What matters most", list(_importance(scope, terms)))
+    if terms.ranked(1):
+        yield Section("Each variable's effect", list(_shapes(scope, terms, MOST_SHAPES if alone else 6)), ["12b"])
+    if terms.ranked(2):
+        yield Section("Pairs of variables", list(_pairs(scope, terms, MOST_PAIRS if alone else 2)))
+    if scope.place == 1:
+        yield Section(
+            "A worked example", worked_example(scope.primary.model, terms, scope.name("example")), ["12g", "22"]
+        )
+
+
+def _importance(scope: Scope, terms: Terms) -> Iterator[Block]:
+    ranked = terms.ranked()
+    parts = join(
+        [count(len(terms.ranked(1)), "variable"), *[count(len(terms.ranked(2)), "pair")] * bool(terms.ranked(2))]
+    )
+    yield Paragraph(
+        f"The final {scope.primary.title} is a sum of terms, for {parts}. It leans most on "
+        f"{join(terms.titles[term] for term in ranked[:3])}. This describes the model, not causes: variables that move "
+        "together share their importance."
+    )
+    note = "A bar is the size of a term's contribution, averaged over the rows."
+    note += f" The {MOST_BARS} largest of {len(ranked):,} terms are drawn." * (len(ranked) > MOST_BARS)
+    yield Figure(
+        scope.name("importance"), "Importance of the terms.", partial(importance_bars, terms, ranked[:MOST_BARS]), note
+    )
+    header = ["Term", "Mean absolute contribution"]
+    every = [(terms.titles[term], terms.importances[term]) for term in ranked]
+    rows = [[title, number(size)] for title, size in every[:100]]
+    note = "The CSV has every term." * (len(rows) < len(every))
+    data = partial(pd.DataFrame, every, columns=header)
+    yield Table(
+        scope.name("importance"), "Importance of the terms, in figures.", header, rows, note, folded=True, data=data
+    )
+
+
+def _shapes(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
+    ranked, outcome = terms.ranked(1), scope.outcome
+    raised = {
+        "binary": f"the risk of {outcome.title} = {outcome.event}",
+        "multiclass": "the risk of that line's class, by as much as it lies above the other lines",
+        "continuous": f"the predicted {outcome.title}",
+    }[scope.task]
+    text = (
+        f"Each panel shows what one variable adds to the prediction. A value above zero raises {raised}. "
+        "The grey bars show where the patients lie: trust a curve least where they are few."
+    )
+    if len(ranked) > most:
+        text += f" The {most} most important of {len(ranked):,} variables are drawn."
+    yield Paragraph(text)
+    band = "No refits were made, so there are no bands."
+    if len(terms.refits) > 1:
+        band = (
+            f"Bands are approximate 95% intervals at each value, from {len(terms.refits)} refits on resampled patients."
+        )
+    note = (
+        f"The panels share one vertical scale, in {score_scale(outcome)}. The most extreme values are not drawn. {band}"
+    )
+    shown = ranked[:most]
+    for place, first in enumerate(range(0, len(shown), SHAPES_IN_FIGURE), start=1):
+        some = shown[first : first + SHAPES_IN_FIGURE]
+        which = f", for those ranked {first + 1} to {first + len(some)}" if len(some) < len(ranked) else ""
+        yield Figure(
+            scope.name(f"shapes-{place}"), f"The effect of each variable{which}.", partial(shapes, terms, some), note
+        )
+
+
+def _pairs(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
+    ranked = terms.ranked(2)
+    yield Paragraph(
+        "A pair adds a correction where two variables together say more, or less, than their own effects do. "
+        "Pairs are less certain than single effects, and a corner of the map may hold few patients."
+    )
+    note = (
+        f"Orange raises the prediction and blue lowers it, in {score_scale(scope.outcome)}. Each map has its own scale."
+    )
+    note += f" The {most} most important of {len(ranked)} pairs are drawn." * (len(ranked) > most)
+    yield Figure(
+        scope.name("pairs"),
+        "Interactions between pairs of variables.",
+        partial(pair_heatmaps, terms, ranked[:most]),
+        note,
+    )

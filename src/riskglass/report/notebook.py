@@ -1,0 +1,84 @@
+"""Cohorts, studies, models and explanations as a notebook shows them: inline SVG and tables, with nothing to fetch."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from riskglass.charts.performance import calibration_plots, discrimination
+from riskglass.charts.terms import explanation_bars
+from riskglass.data.cohort import Cohort
+from riskglass.data.wording import count
+from riskglass.model.explanation import Explanation
+from riskglass.model.model import Model
+from riskglass.report.analyses import comparison_table, overview
+from riskglass.report.closing import findings_table
+from riskglass.report.composing import NOTICE
+from riskglass.report.document import Block, Figure, Paragraph, Table
+from riskglass.report.example import prediction_sentence
+from riskglass.report.html import templates
+from riskglass.report.methods import MOST_VARIABLES, dictionary, variable_cells
+from riskglass.report.numbers import MEASURES, measured, number, size_text, threshold_text
+from riskglass.report.performance import measures_table
+from riskglass.report.scope import Scope, outcome_sentence
+from riskglass.report.summary import verdict_blocks
+from riskglass.study.groups import count_rows
+from riskglass.study.results import Study
+
+
+def cohort_html(cohort: Cohort) -> str:
+    counts = count_rows(cohort)
+    events = "" if counts.events is None else f", with {count(counts.events, 'event')}"
+    text = f"{size_text(counts)}{events}, and {count(len(cohort.names), 'predictor')}."
+    blocks: list[Block] = [Paragraph(f"{text} {outcome_sentence(cohort.schema.outcome)}", f"{cohort.source}:")]
+    return _html([*blocks, dictionary(cohort), *([findings_table(cohort.findings)] if cohort.findings else [])])
+
+
+def study_html(study: Study) -> str:
+    scopes = [Scope(study, analysis) for analysis in study.analyses]
+    if len(scopes) > 1:
+        return _html([*overview(scopes), comparison_table(scopes), Paragraph(NOTICE)])
+    scope = scopes[0]
+    blocks = [*verdict_blocks(scope), measures_table(scope)]
+    if scope.task == "binary":
+        blocks.append(Figure("", "Discrimination.", partial(discrimination, scope.curves), scope.note("")))
+    curves = scope.primary.validated.classes or scope.curves
+    blocks.append(Figure("", "Calibration.", partial(calibration_plots, curves, scope.quantity), scope.note("")))
+    return _html([*blocks, *([findings_table(study.findings)] if study.findings else []), Paragraph(NOTICE)])
+
+
+def model_html(model: Model) -> str:
+    record, variables = model.provenance, model.schema.variables
+    text = [outcome_sentence(model.schema.outcome), *record.changes]
+    if model.threshold is not None:
+        text.append(f"A risk of {threshold_text(model.threshold)} or more is called positive.")
+    blocks: list[Block] = [Paragraph(" ".join(text), f"Model “{model.name}”.")]
+    if rows := [
+        [each.title, measured(model.performance, name)] for name, each in MEASURES.items() if name in model.performance
+    ]:
+        blocks.append(
+            Table("", f"Performance, from {record.design or 'its validation'}.", ["Measure", "Estimate (95% CI)"], rows)
+        )
+    else:
+        blocks.append(Paragraph("This model has not been validated.", tone="caveat"))
+    note = f"The first {MOST_VARIABLES} of {len(variables):,} are shown." * (len(variables) > MOST_VARIABLES)
+    cells = [variable_cells(variable) for variable in variables[:MOST_VARIABLES]]
+    blocks.append(
+        Table("", "The variables that it reads.", ["Variable", "Kind", "Unit", "Range or levels"], cells, note, 4)
+    )
+    return _html([*blocks, Paragraph(NOTICE)])
+
+
+def explanation_html(explanation: Explanation) -> str:
+    blocks: list[Block] = [Paragraph(prediction_sentence(explanation), tone="verdict")]
+    if explanation.warnings:
+        blocks.append(Paragraph(explanation.warnings, "Warning.", "caveat"))
+    note = f"The baseline is {number(explanation.baseline)} and the sum {number(explanation.score)}."
+    rows = [[term, value, number(size)] for term, value, size in explanation.to_frame().itertuples(index=False)]
+    blocks += [
+        Figure("", "What moves this prediction.", partial(explanation_bars, explanation), note),
+        Table("", "Every term.", ["Term", "Value", f"Contribution ({explanation.scale})"], rows, "", 2, folded=True),
+    ]
+    return _html([*blocks, Paragraph(NOTICE)])
+
+
+def _html(blocks: Sequence[Block]) -> str:
+    return templates().get_template("notebook.html").render(blocks=blocks)

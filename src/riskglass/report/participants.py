@@ -1,0 +1,112 @@
+"""Who was studied: the flow of rows, their characteristics, and whether there were enough of them."""
+
+from functools import partial
+
+from riskglass.charts.binning import FEWEST_IN_BOX
+from riskglass.charts.cohort import Stage, box_plots, flow_diagram
+from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.data.wording import count, join
+from riskglass.report.document import Block, Figure, Paragraph, Section, Table
+from riskglass.report.numbers import ABSENT, size_text
+from riskglass.report.table_one import characteristics, tukey_pairs
+from riskglass.study.results import Counts, Study, TableOne
+
+MOST_VARIABLES, MOST_BOXES = 40, 12
+
+
+def participants(study: Study, ranking: list[str]) -> Section:
+    """`ranking` names the variables from the one that matters most, for when not all can be shown."""
+    parts = [_flow(study), _characteristics(study, ranking), *_by_split(study, ranking), _sample_size(study)]
+    return Section("Participants", parts)
+
+
+def _flow(study: Study) -> Section:
+    cohort = study.cohort
+    left_out = [f"{count(step.rows, 'row')}: {step.reason}" for step in cohort.flow]
+    stages = [
+        Stage([["In the file", count(cohort.rows_in_file, "row")]]),
+        Stage([["Analysed", *_described(study.counts)]], ["Left out", *left_out] if left_out else []),
+    ]
+    first = study.analyses[0]
+    if len(study.analyses) > 1:
+        boxes = [
+            [each.name, *_described(each.counts), f"Tested: {size_text(each.design.tested)}"] for each in study.analyses
+        ]
+    elif first.design.name in ("hold-out", "time") and study.table_one_by_split:
+        boxes = [[name, *_described(counts)] for name, counts in study.table_one_by_split.groups.items()]
+    else:
+        boxes = [[f"Tested by {first.design.label}", *_described(first.design.tested)]]
+    text = f"Of {count(cohort.rows_in_file, 'row')} in the file, the study used {size_text(study.counts)}."
+    figure = Figure(
+        "flow", "Flow of rows and patients through the study.", partial(flow_diagram, [*stages, Stage(boxes)])
+    )
+    return Section("Flow", [Paragraph(text), figure], ["20a", "21"])
+
+
+def _described(counts: Counts) -> list[str]:
+    if counts.events is not None:
+        return [size_text(counts), f"{count(counts.events, 'event')} ({counts.events / counts.rows:.1%})"]
+    classes = [f"{name}: {size:,}" for name, size in counts.classes.items() if size >= FEWEST_PATIENTS]
+    return [size_text(counts), *([join(classes, 6)] if classes else [])]
+
+
+def _shown(table: TableOne, ranking: list[str]) -> list[int]:
+    left_out = set(ranking[MOST_VARIABLES:])
+    return [position for position, (column, _) in enumerate(table.rows) if column.name not in left_out]
+
+
+def _characteristics(study: Study, ranking: list[str]) -> Section:
+    table, cohort = study.table_one, study.cohort
+    shown = _shown(table, ranking)
+    caption = f"Characteristics of the participants{f', by {table.by}' if table.by else ''}."
+    blocks: list[Block] = [
+        characteristics(table, "characteristics", caption, shown),
+        *tukey_pairs(table, "pairs", shown),
+    ]
+    places = {variable.name: place for place, variable in enumerate(cohort.schema.variables) if not variable.levels}
+    if numeric := [places[name] for name in ranking if name in places]:
+        note = (
+            "Boxes span the quartiles of the rows, with a line at the median. Whiskers reach the 10th and 90th "
+            f"percentiles. No single patient is drawn, nor a box for fewer than {FEWEST_IN_BOX}."
+        )
+        if len(numeric) > MOST_BOXES:
+            note += f" These are the {MOST_BOXES} of {len(numeric)} numeric variables that matter most to the model."
+        chart = partial(box_plots, cohort, numeric[:MOST_BOXES], table.group_of_row, list(table.groups))
+        blocks.append(Figure("box-plots", f"Numeric variables{f' by {table.by}' if table.by else ''}.", chart, note))
+    return Section("Characteristics", blocks, ["20b"])
+
+
+def _by_split(study: Study, ranking: list[str]) -> list[Section]:
+    if (table := study.table_one_by_split) is None:
+        return []
+    by_site = study.analyses[0].design.name == "site"
+    caption = f"Characteristics by {table.by}." if by_site else "The development and validation rows compared."
+    block = characteristics(table, "characteristics-by-split", caption, _shown(table, ranking))
+    return [Section("By site" if by_site else "Development against validation", [block], ["16", "20b", "20c"])]
+
+
+def _sample_size(study: Study) -> Section:
+    rows = []
+    for analysis in study.analyses:
+        counts, size = analysis.counts, analysis.sample_size
+        need = [f"{size.parameters:,}", f"{size.needed:,}", "yes" if size.enough else "no"] if size else [ABSENT] * 3
+        events = ABSENT if counts.events is None else f"{counts.events:,}"
+        rows.append([analysis.name, f"{counts.rows:,}", f"{counts.patients:,}", events, *need])
+    header = ["Analysis", "Rows", "Patients", "Events", "Parameters", "Patients needed", "Enough"]
+    sizes = [analysis.sample_size for analysis in study.analyses if analysis.sample_size]
+    if not sizes:
+        text = "All usable rows were analysed. No minimum size was calculated: judge it by the width of the intervals."
+    else:
+        short = sum(not size.enough for size in sizes)
+        verdict = "The cohort meets" if not short else "The cohort falls short of"
+        where = f" in {short} of {len(sizes)} analyses" if short and len(sizes) > 1 else ""
+        text = (
+            f"{verdict} the minimum size of Riley and colleagues (2019){where}. That minimum is for a regression "
+            "model, and a more flexible model needs more patients. All usable rows were analysed."
+        )
+    note = " ".join(dict.fromkeys(size.assumption for size in sizes))
+    return Section(
+        "Sample size",
+        [Paragraph(text), Table("sample-size", "Size of each analysis.", header, rows, note)],
+        ["10", "21"],
+    )

@@ -1,0 +1,164 @@
+"""Whether the performance holds: against other models, across sites and subgroups, and between refits."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from riskglass.charts.comparison import forest_plot, search_curve
+from riskglass.charts.instability import instability_plots
+from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.report.document import Block, Figure, Paragraph, Section, Table
+from riskglass.report.numbers import ABSENT, MEASURES, measured, number, p_text, size_text, with_interval
+from riskglass.report.scope import Scope
+from riskglass.study.results import ModelResult, Part
+
+MOST_IN_FOREST = 30
+Parts = Sequence[tuple[str, Part]]
+
+
+def robustness_sections(scope: Scope) -> Iterator[Section]:
+    parts = (
+        ("Comparison of models", _comparisons(scope), ["12e", "23a"]),
+        ("Sites", _sites(scope), ["12d", "23b"]),
+        ("Subgroups", _subgroups(scope), ["14", "23a"]),
+        ("Stability", _stability(scope), []),
+        ("Search", _searches(scope), ["12c"]),
+    )
+    for title, part, covers in parts:
+        if blocks := list(part):
+            yield Section(title, blocks, covers)
+
+
+def _comparisons(scope: Scope) -> Iterator[Block]:
+    if (score := scope.analysis.existing_score) is not None:
+        found = f"{MEASURES[scope.headline].title} {measured(score.metrics, scope.headline)}"
+        yield Paragraph(f"The existing score, {score.name}, was recorded for {size_text(score.counts)}: {found}.")
+    rows = [
+        [
+            scope.title_of(each.model),
+            scope.title_of(each.reference),
+            MEASURES[each.measure].title,
+            with_interval(each.difference, MEASURES[each.measure].form),
+            p_text(each.p_value),
+            each.verdict,
+        ]
+        for each in scope.analysis.comparisons
+    ]
+    if rows:
+        header = ["Model", "Against", "Measure", "Difference (95% CI)", "p", "Verdict"]
+        note = scope.note("Each difference is the model's minus the other's. “Unclear” does not mean equal.")
+        yield Table(scope.name("comparisons"), "Paired comparisons on the same rows.", header, rows, note, 3)
+
+
+def _sites(scope: Scope) -> Iterator[Block]:
+    if scope.analysis.design.name == "site":
+        yield Paragraph("Each site was predicted by a model that had learned from the other sites alone.")
+        parts = {
+            result.title: [(fold.name, fold) for fold in result.folds] for result in scope.analysis.models.values()
+        }
+        yield from _within(scope, "site", parts)
+
+
+def _subgroups(scope: Scope) -> Iterator[Block]:
+    def labelled(result: ModelResult) -> Parts:
+        return [(f"{column}: {part.name}", part) for column, parts in result.subgroups.items() for part in parts]
+
+    if scope.primary.subgroups:
+        yield Paragraph("One model served all subgroups. Small subgroups differ by chance, so compare their intervals.")
+        yield from _within(scope, "subgroup", {each.title: labelled(each) for each in scope.analysis.models.values()})
+    elif scope.place == 1:
+        text = "No subgroups were examined, so fairness was not assessed. Name columns such as sex under `subgroups`."
+        yield Paragraph(text.replace("`subgroups`", "“subgroups” in the plan"), "For the author:", "prompt")
+
+
+def _within(scope: Scope, kind: str, by_model: dict[str, Parts]) -> Iterator[Block]:
+    """A forest plot of every model, and a table of the first."""
+    measure, own = scope.headline, by_model[scope.primary.title]
+    found = {title: dict(parts) for title, parts in by_model.items()}
+    rows = [
+        (
+            label,
+            {title: parts[label].metrics[measure] for title, parts in found.items() if measure in parts[label].metrics},
+        )
+        for label, _ in own[:MOST_IN_FOREST]
+    ]
+    overall = scope.primary.validated.metrics.get(measure)
+    if overall and any(estimates for _, estimates in rows):
+        note = f"Bars are 95% intervals. The dashed line is the pooled figure of the {scope.primary.title}."
+        note += f" The first {MOST_IN_FOREST} of {len(own)} are drawn." * (len(own) > MOST_IN_FOREST)
+        chart = partial(forest_plot, rows, MEASURES[measure].title, overall.estimate)
+        yield Figure(scope.name(f"{kind}s"), f"{MEASURES[measure].title} in each {kind}.", chart, scope.note(note))
+    names = {
+        "binary": ("auc", "calibration_intercept", "calibration_slope", "sensitivity", "specificity"),
+        "multiclass": ("auc", "brier", "balanced_accuracy"),
+        "continuous": ("r2", "rmse", "calibration_intercept", "calibration_slope"),
+    }[scope.task]
+    header = [
+        kind.title(),
+        "Patients",
+        *["Events"] * (scope.task == "binary"),
+        *(MEASURES[name].title for name in names),
+    ]
+    cells = [[label, *_sizes(part), *_measures(part, names)] for label, part in own]
+    reasons = " ".join(f"{label}: {part.reason[0].lower()}{part.reason[1:]}" for label, part in own if part.reason)
+    caption = f"Performance of the {scope.primary.title} in each {kind}."
+    yield Table(scope.name(f"{kind}s"), caption, header, cells, scope.note(reasons))
+
+
+def _sizes(part: Part) -> list[str]:
+    counts = part.counts
+    sizes = [counts.patients, *([] if counts.events is None else [counts.events])]
+    if counts.patients < FEWEST_PATIENTS:
+        return [f"<{FEWEST_PATIENTS}", ABSENT][: len(sizes)]
+    return [f"<{FEWEST_PATIENTS}" if 0 < size < FEWEST_PATIENTS else f"{size:,}" for size in sizes]
+
+
+def _measures(part: Part, names: Sequence[str]) -> list[str]:
+    return [measured(part.metrics, name) if part.metrics or not place else ABSENT for place, name in enumerate(names)]
+
+
+def _stability(scope: Scope) -> Iterator[Block]:
+    if (instability := scope.primary.instability) is None:
+        return
+    yield Paragraph(
+        "Another sample of patients would have given another model. To see how different, the whole procedure was "
+        f"repeated on {instability.n_refits} resamples, and each refit predicted the original rows."
+    )
+    note = (
+        f"{scope.primary.title}. Rows are grouped by the final model's prediction. The band holds 95% of the refits' "
+        "predictions, and each faint line is one refit. Narrow is stable."
+    )
+    note += " The risk is that of the likeliest class." * (scope.task == "multiclass")
+    chart = partial(instability_plots, instability, scope.quantity)
+    yield Figure(scope.name("instability"), "Instability of the predictions.", chart, note)
+    rows = [
+        [
+            result.title,
+            str(own.n_refits),
+            number(own.mean_absolute_difference, "" if scope.quantity else ".3f"),
+            number(own.reclassified, ".1%"),
+        ][: 3 if scope.quantity else 4]
+        for result in scope.analysis.models.values()
+        if (own := result.instability)
+    ]
+    header = ["Model", "Refits", "Mean absolute difference", "Given another class"][: len(rows[0])]
+    yield Table(scope.name("instability"), "How far refits depart from the final model.", header, rows)
+
+
+def _searches(scope: Scope) -> Iterator[Block]:
+    for name, result in scope.analysis.models.items():
+        if (search := result.search) is None:
+            continue
+        measure = MEASURES[search.measure]
+        yield Paragraph(
+            f"For the final {result.title}, inner folds chose {search.setting} = {search.chosen}. "
+            "The search was repeated within every training set, so the validated figures allow for it."
+        )
+        note = "The band is one SD across inner folds, and the ring marks the choice. These scores are not validated."
+        caption = f"Search over {search.setting}."
+        yield Figure(scope.name(f"search-{name}"), caption, partial(search_curve, search, measure.title), note)
+        rows = [
+            [str(row.value), number(row.score, measure.form), number(row.sd, measure.form), str(row.times_chosen)]
+            for row in search.curve.itertuples()
+        ]
+        header = [search.setting, measure.title, "SD", "Training sets that chose it"]
+        yield Table(scope.name(f"search-{name}"), caption, header, rows, folded=True)

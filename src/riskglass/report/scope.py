@@ -1,0 +1,94 @@
+"""One analysis as the report speaks of it: its outcome in words, its caveats, and names for its figures."""
+
+from dataclasses import dataclass
+
+from riskglass.data.schema import Outcome, Task
+from riskglass.data.wording import join
+from riskglass.findings import Finding
+from riskglass.report.document import Paragraph
+from riskglass.study.results import Analysis, ModelResult, Performance, Study
+
+# Findings that put the validated figures themselves in doubt, each with the words that stand beside a figure.
+DOUBTS = {
+    "possible-repeated-patients": "Rows may share patients, so these figures may be optimistic.",
+}
+
+
+def event_text(outcome: Outcome) -> str:
+    return f"{outcome.title} = {outcome.event}"
+
+
+def outcome_sentence(outcome: Outcome) -> str:
+    if outcome.task == "binary":
+        return f"The event is {event_text(outcome)}, as against {outcome.levels[0]}: every risk is the risk of that."
+    if outcome.task == "multiclass":
+        return f"The outcome is {outcome.title}, with a risk for each of its classes: {join(outcome.levels, 30)}."
+    return f"The outcome is {outcome.title}, a continuous measurement."
+
+
+@dataclass(frozen=True)
+class Scope:
+    study: Study
+    analysis: Analysis
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.analysis.cohort.schema.outcome
+
+    @property
+    def task(self) -> Task:
+        return self.outcome.task
+
+    @property
+    def primary(self) -> ModelResult:
+        return self.analysis.primary
+
+    @property
+    def place(self) -> int:
+        return [analysis is self.analysis for analysis in self.study.analyses].index(True) + 1
+
+    @property
+    def headline(self) -> str:
+        """The measure that leads."""
+        return "r2" if self.task == "continuous" else "auc"
+
+    @property
+    def quantity(self) -> str | None:
+        return self.outcome.title if self.task == "continuous" else None
+
+    @property
+    def curves(self) -> dict[str, Performance]:
+        return {result.title: result.validated for result in self.analysis.models.values()}
+
+    def name(self, name: str) -> str:
+        """A figure's or table's name. It becomes a file's, so it holds none of the user's text."""
+        return name if len(self.study.analyses) == 1 else f"analysis-{self.place}-{name}"
+
+    def title_of(self, model: str) -> str:
+        result = self.analysis.models.get(model)
+        return result.title if result else f"Existing score ({model})"
+
+    @property
+    def doubts(self) -> list[Finding]:
+        return [finding for finding in self.study.findings if finding.code in DOUBTS]
+
+    @property
+    def caveats(self) -> list[Paragraph]:
+        """What must be read with the headline figures."""
+        caveats = [Paragraph(finding.message, "Read with care.", "caveat") for finding in self.doubts]
+        if self.analysis.design.optimistic:
+            text = (
+                "One patient's rows could both teach and test the model, so the figures do not hold for new patients."
+            )
+            caveats.insert(0, Paragraph(text, "Optimistic: split by row.", "caveat"))
+        return caveats
+
+    def note(self, text: str) -> str:
+        """`text`, then what a figure of validated performance rests on, so that it can be read alone."""
+        parts = [text, f"From {self.analysis.design.label}."]
+        if self.task == "binary":
+            parts.append(f"Event: {event_text(self.outcome)}.")
+            if self.study.plan.prevalence is not None:
+                parts.append(f"Weighted to a prevalence of {100 * self.study.plan.prevalence:g}%.")
+        parts += dict.fromkeys(DOUBTS[finding.code] for finding in self.doubts)
+        return " ".join(filter(None, parts))

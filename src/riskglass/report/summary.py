@@ -1,0 +1,200 @@
+"""The opening verdict: how good, how sure, better than regression or not, and what to distrust."""
+
+from riskglass.data.wording import count, join
+from riskglass.report.document import Block, Bullets, KeyFigure, KeyFigures, Paragraph
+from riskglass.report.numbers import MEASURES, interval, measured, number, size_text, threshold_text, with_interval
+from riskglass.report.scope import DOUBTS, Scope, event_text, outcome_sentence
+from riskglass.stats.estimate import Estimate
+from riskglass.study.catalogue import COMPARATOR
+from riskglass.study.results import Comparison, Study
+
+# The words for a measure, each from the value that earns it. The lower end of the interval is what is judged.
+_SEPARATION = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.5, "weakly"))
+_EXPLANATION = ((0.75, "closely"), (0.5, "moderately well"), (0.2, "roughly"), (0.0, "weakly"))
+_KEY_MEASURES = {
+    "binary": ("auc", "calibration_slope", "brier"),
+    "multiclass": ("auc", "brier", "log_loss"),
+    "continuous": ("r2", "rmse", "mae"),
+}
+
+
+def verdict_blocks(scope: Scope) -> list[Block]:
+    points = [
+        Paragraph(_how_good(scope), "How good."),
+        Paragraph(_how_sure(scope), "How sure."),
+        *(Paragraph(text, lead) for lead, text in comparison_verdicts(scope).items()),
+        Paragraph(" ".join([*distrust(scope), *other_warnings(scope.study)]), "What to distrust."),
+    ]
+    return [
+        Paragraph(headline(scope), tone="verdict"),
+        key_figures(scope),
+        *scope.caveats,
+        Bullets(points),
+        Paragraph(f"{outcome_sentence(scope.outcome)} Ranges in brackets are 95% confidence intervals."),
+    ]
+
+
+def headline(scope: Scope) -> str:
+    """One sentence. Where the interval holds chance, it claims nothing."""
+    value = scope.primary.validated.metrics.get(scope.headline)
+    if value is None or value.estimate is None:
+        return f"The {MEASURES[scope.headline].title} of the {scope.primary.title} cannot be estimated from these data."
+    grades = _EXPLANATION if scope.task == "continuous" else _SEPARATION
+    assured = value.estimate if value.low is None else value.low
+    grade = next((words for least, words in grades if assured > least), None)
+    figure = f"{MEASURES[scope.headline].title} {with_interval(value, '.3f')}"
+    subject = f"On {'rows' if _rows_may_share(scope) else 'patients'} it had not seen, the {scope.primary.title}"
+    if scope.task == "continuous":
+        claim = f"predicted {scope.outcome.title} {grade}"
+        failure = f"was not shown to predict {scope.outcome.title} better than its mean does"
+    else:
+        target = f"the {len(scope.outcome.levels)} classes of {scope.outcome.title}"
+        if scope.task == "binary":
+            target = f"{event_text(scope.outcome)} from {scope.outcome.levels[0]}"
+        claim, failure = f"separated {target} {grade}", f"was not shown to separate {target} better than chance"
+    return f"{subject} {claim if grade else failure}: {figure}."
+
+
+def _rows_may_share(scope: Scope) -> bool:
+    return scope.analysis.design.optimistic or bool(scope.doubts)
+
+
+def key_figures(scope: Scope) -> KeyFigures:
+    metrics, tested = scope.primary.validated.metrics, scope.analysis.design.tested
+    figures = []
+    for name in (name for name in _KEY_MEASURES[scope.task] if name in metrics):
+        measure, limits = MEASURES[name], interval(metrics[name], MEASURES[name].form)
+        detail = f"95% CI {limits}" if limits else "no interval"
+        figures.append(KeyFigure(measure.title, number(metrics[name].estimate, measure.form), detail))
+    details = [count(tested.rows, "row")] * (tested.rows > tested.patients)
+    details += [] if tested.events is None else [count(tested.events, "event")]
+    label = "Rows tested" if scope.doubts and tested.rows == tested.patients else "Patients tested"
+    detail = ", ".join(details) or count(len(scope.analysis.cohort.names), "variable")
+    return KeyFigures([*figures, KeyFigure(label, f"{tested.patients:,}", detail)])
+
+
+def _how_good(scope: Scope) -> str:
+    validated = scope.primary.validated
+    metrics = validated.metrics
+    sentences = []
+    if scope.task == "continuous":
+        if "mae" in metrics:
+            unit = f" {scope.outcome.unit}".rstrip()
+            sentences.append(f"Predictions missed by {number(metrics['mae'].estimate)}{unit} on average.")
+        if validated.error_range:
+            sentences.append("Of the errors, 95% lay between {} and {}.".format(*map(number, validated.error_range)))
+    elif scope.task == "multiclass":
+        aucs = {name: own.metrics["auc"].estimate or 0 for name, own in validated.classes.items() if own.metrics}
+        if aucs:
+            worst, best = min(aucs, key=aucs.__getitem__), max(aucs, key=aucs.__getitem__)
+            sentences.append(
+                f"Against the other classes, the AUC ran from {aucs[worst]:.3f} for {worst} "
+                f"to {aucs[best]:.3f} for {best}."
+            )
+    elif "sensitivity" in metrics and "specificity" in metrics:
+        sentences.append(
+            f"At a threshold risk of {threshold_text(validated.thresholds[0].threshold)}, its sensitivity was "
+            f"{measured(metrics, 'sensitivity')} and its specificity {measured(metrics, 'specificity')}."
+        )
+    return " ".join(filter(None, [*sentences, calibration_verdict(scope)])) or "See the measures above."
+
+
+def calibration_verdict(scope: Scope) -> str:
+    metrics = scope.primary.validated.metrics
+    slope, intercept = (metrics.get(f"calibration_{name}") for name in ("slope", "intercept"))
+    if slope is None or intercept is None or slope.low is None or intercept.low is None:
+        return ""
+    faults = [
+        _beyond(intercept, 0, below="too high on average", above="too low on average"),
+        _beyond(slope, 1, below="too extreme", above="too cautious"),
+    ]
+    subject = "Its predictions" if scope.task == "continuous" else "Its risks"
+    if any(faults):
+        return f"{subject} were {join(filter(None, faults))}."
+    return "Neither the calibration slope nor the intercept differed clearly from its ideal."
+
+
+def _beyond(value: Estimate, ideal: float, below: str, above: str) -> str:
+    if value.high is not None and value.high < ideal:
+        return below
+    return above if value.low is not None and value.low > ideal else ""
+
+
+def _how_sure(scope: Scope) -> str:
+    design, result = scope.analysis.design, scope.primary
+    sentences = [f"The figures come from {design.label}, on {size_text(design.tested)}."]
+    sites = [fold.metrics[scope.headline].estimate or 0 for fold in result.folds if scope.headline in fold.metrics]
+    if design.name == "site" and len(sites) > 1:
+        low, high = (number(end, ".3f") for end in (min(sites), max(sites)))
+        sentences.append(f"Within a site, the {MEASURES[scope.headline].title} ran from {low} to {high}.")
+    if result.instability:
+        gap = result.instability.mean_absolute_difference
+        moved = f"prediction by {number(gap)}" if scope.quantity else f"risk by {100 * gap:.1f} percentage points"
+        sentences.append(f"Refitting on resampled patients moved a patient's {moved} on average.")
+    elif not scope.study.external:
+        sentences.append("No refits were made, so how far one patient's prediction would move is not known.")
+    return " ".join(sentences)
+
+
+def comparison_verdicts(scope: Scope) -> dict[str, str]:
+    """The first model against regression and against any existing score, by each one's lead."""
+    by_reference: dict[str, list[Comparison]] = {}
+    for comparison in scope.analysis.comparisons:
+        if comparison.model == scope.primary.name:
+            by_reference.setdefault(comparison.reference, []).append(comparison)
+    verdicts = {}
+    for reference, comparisons in by_reference.items():
+        lead = (
+            "regression" if reference == COMPARATOR else scope.title_of(reference).replace("Existing", "the existing")
+        )
+        verdicts[f"Against {lead}."] = _compared(comparisons)
+    return verdicts
+
+
+def _compared(comparisons: list[Comparison]) -> str:
+    found = {comparison.verdict for comparison in comparisons} - {"unclear"}
+    by = {
+        verdict: join(MEASURES[each.measure].title for each in comparisons if each.verdict == verdict)
+        for verdict in sorted(found)
+    }
+    opening = join(f"{verdict} by {measures}" for verdict, measures in by.items()) or "not clearly better or worse"
+    differences = join(
+        f"{MEASURES[each.measure].title} {with_interval(each.difference, MEASURES[each.measure].form)}"
+        for each in comparisons
+    )
+    return f"It was {opening}. Differences on the same rows: {differences}."
+
+
+def distrust(scope: Scope) -> list[str]:
+    analysis = scope.analysis
+    sentences = []
+    if (size := analysis.sample_size) and not size.enough:
+        sentences.append(
+            f"The cohort is small for {count(size.parameters, 'parameter')}: "
+            f"it has {size.available:,} patients, and about {size.needed:,} are needed."
+        )
+    if scope.task == "binary" and scope.study.plan.prevalence is None:
+        share = (analysis.counts.events or 0) / analysis.counts.rows
+        sentences.append(f"Predictive values apply where about {100 * share:.2g}% have the event, as here.")
+    return [*study_doubts(scope), *sentences]
+
+
+def study_doubts(scope: Scope) -> list[str]:
+    """Those that every analysis of a study shares."""
+    sentences = ["The model has not been tested on an independent cohort."]
+    if scope.study.external:
+        sentences = ["The figures hold for patients like this cohort's, and may not hold elsewhere."]
+    if scope.analysis.design.name == "bootstrap":
+        sentences.append("The bootstrap can leave some optimism in a flexible model.")
+    if scope.study.cohort.schema.patient is None and not _rows_may_share(scope):
+        sentences.append("No patient column was named, so each row was taken to be a different patient.")
+    return sentences
+
+
+def other_warnings(study: Study) -> list[str]:
+    """The warnings that the verdict has not already given, in full if they are few."""
+    told = {*DOUBTS, "row-wise-split", "small-sample", "no-better-than-chance"}
+    others = [each.message for each in study.findings if each.severity == "warning" and each.code not in told]
+    if sum(map(len, others)) <= 300:
+        return others
+    return [f"Read the {count(len(others), 'other warning')} under “Limitations and findings” too."]

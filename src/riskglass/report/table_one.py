@@ -1,0 +1,152 @@
+"""Table 1 and its pairwise comparisons, as cells."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from riskglass.charts.text import titles
+from riskglass.data.schema import FEWEST_PATIENTS, Column
+from riskglass.report.document import Table
+from riskglass.report.numbers import ABSENT, form_for, number, p_text, with_interval
+from riskglass.stats.group_tests import GroupTest
+from riskglass.stats.table_one import CategoricalRow, GroupSummary, NumericRow
+from riskglass.study.results import TableOne
+
+MOST_GROUPS, MOST_PAIRS = 8, 120
+INDENT = "\u2003"
+Cells = list[list[str]]
+
+
+def characteristics(table: TableOne, name: str, caption: str, shown: Sequence[int]) -> Table:
+    """`shown` are positions in `table.rows`. The saved table has every row and every group."""
+    header, rows, headings = _cells(table, shown, MOST_GROUPS)
+    notes = [
+        "Shares and tests use recorded values only. A count of 1 to 4 is written <5.",
+        "SMD is the standardised mean difference"
+        + ("." if len(table.groups) == 2 else ", the largest of any two groups."),
+    ][: 1 + (len(table.groups) > 1)]
+    if any(counts.rows > counts.patients for counts in table.groups.values()):
+        notes.append("A patient counts once in a group, by the mean of their numbers or their first recorded category.")
+    if len(shown) < len(table.rows):
+        notes.append(
+            f"The {len(shown)} variables that matter most to the model are shown; the CSV has all {len(table.rows)}."
+        )
+    if len(table.groups) > MOST_GROUPS:
+        notes.append(
+            f"The first {MOST_GROUPS} of {len(table.groups)} groups are shown; the tests and the CSV cover all."
+        )
+    return Table(name, caption, header, rows, " ".join(notes), headings=headings, data=partial(_whole, table))
+
+
+def _whole(table: TableOne) -> pd.DataFrame:
+    header, rows, _ = _cells(table, range(len(table.rows)), len(table.groups))
+    return pd.DataFrame(rows, columns=header)
+
+
+def _cells(table: TableOne, shown: Sequence[int], most_groups: int) -> tuple[list[str], Cells, frozenset[int]]:
+    compared = len(table.groups) > 1
+    groups = [f"{name} (n = {counts.patients:,})" for name, counts in table.groups.items()][:most_groups]
+    header = ["Variable", *(["All", *groups, "p (test)", "SMD"] if compared else groups)]
+    names = titles([column for column, _ in table.rows])
+    rows: Cells = []
+    headings = set()
+    for position in shown:
+        column, row = table.rows[position]
+        headings.add(len(rows))
+        distances = [abs(pair.smd) for pair in row.pairs if pair.smd is not None]
+        lines = (
+            _numeric(names[position], row)
+            if isinstance(row, NumericRow)
+            else _categorical(names[position], column, row)
+        )
+        for place, (label, overall, by_group, test) in enumerate(lines):
+            smd = "" if place else number(max(distances, default=None), ".2f")
+            rows.append([label, overall, *([*by_group[:most_groups], test, smd] if compared else [])])
+    return header, rows, frozenset(headings)
+
+
+Line = tuple[str, str, list[str], str]
+
+
+def _numeric(title: str, row: NumericRow) -> Iterator[Line]:
+    form = form_for(max(abs(row.overall.mean or 0), row.overall.sd or 0))
+    if form.endswith("f") and 0 < (row.overall.sd or 0) < abs(row.overall.mean or 0) / 10:
+        form = form_for(10 * (row.overall.sd or 0))
+
+    def mean(group: GroupSummary) -> str:
+        return ABSENT if group.mean is None else f"{number(group.mean, form)} ({number(group.sd, form)})"
+
+    def median(group: GroupSummary) -> str:
+        if group.quartiles is None:
+            return ABSENT
+        return "{1} [{0}, {2}]".format(*(number(quartile, form) for quartile in group.quartiles))
+
+    yield f"{title}, mean (SD)", mean(row.overall), [mean(group) for group in row.groups], _test(row.anova)
+    yield (
+        f"{INDENT}median [quartiles]",
+        median(row.overall),
+        [median(group) for group in row.groups],
+        _test(row.kruskal),
+    )
+    missing = np.array([group.n_missing for group in row.groups])
+    yield from _missing(missing, missing + [group.n for group in row.groups])
+
+
+def _categorical(title: str, column: Column, row: CategoricalRow) -> Iterator[Line]:
+    recorded = row.counts.sum(axis=0)
+    yield f"{title}, n (%)", "", [""] * len(recorded), _test(row.test)
+    for level, counts in zip(column.levels, row.counts, strict=True):
+        if counts.sum() >= FEWEST_PATIENTS:
+            cells = [_share(part, whole) for part, whole in zip(counts, recorded, strict=True)]
+            yield INDENT + level, _share(counts.sum(), recorded.sum()), cells, ""
+    yield from _missing(row.n_missing, row.n_missing + recorded)
+
+
+def _missing(missing: np.ndarray, sizes: np.ndarray) -> Iterator[Line]:
+    if missing.any():
+        cells = [f"{part:,} of {whole:,}" for part, whole in zip(missing, sizes, strict=True)]
+        yield f"{INDENT}missing", f"{missing.sum():,} of {sizes.sum():,}", cells, ""
+
+
+def _share(part: int, whole: int) -> str:
+    if not part:
+        return "0 (0%)" if whole else ABSENT
+    return f"<{FEWEST_PATIENTS}" if part < FEWEST_PATIENTS else f"{part:,} ({part / whole:.1%})"
+
+
+def _test(test: GroupTest | None) -> str:
+    return ABSENT if test is None else f"{p_text(test.p)} ({test.name})"
+
+
+def tukey_pairs(table: TableOne, name: str, shown: Sequence[int]) -> list[Table]:
+    """Nothing for two groups, whose one pair is the ANOVA itself."""
+    header = ["Variable", "Groups", "Difference in means (95% CI)", "p (Tukey)", "SMD"]
+    rows = _pairs(table, shown)
+    if len(table.groups) < 3 or not rows:
+        return []
+    note = "Intervals and p-values allow for all pairs of one variable (Tukey-Kramer), but not for the many variables."
+    if len(rows) > MOST_PAIRS or len(shown) < len(table.rows):
+        note += f" The first {min(len(rows), MOST_PAIRS)} pairs are shown; the CSV has all."
+
+    def whole() -> pd.DataFrame:
+        return pd.DataFrame(_pairs(table, range(len(table.rows))), columns=header)
+
+    return [Table(name, "Each pair of groups compared.", header, rows[:MOST_PAIRS], note, 2, folded=True, data=whole)]
+
+
+def _pairs(table: TableOne, shown: Sequence[int]) -> Cells:
+    groups = list(table.groups)
+    return [
+        [
+            table.rows[position][0].title,
+            f"{groups[pair.b]} minus {groups[pair.a]}",
+            with_interval(pair.tukey),
+            p_text(pair.tukey.p),
+            number(pair.smd, ".2f"),
+        ]
+        for position in shown
+        for pair in table.rows[position][1].pairs
+        if pair.tukey is not None
+    ]

@@ -1,0 +1,100 @@
+"""The report as a Word file, with real headings, captions and tables, for the author to edit."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import docx
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from docx.shared import Pt
+from docx.text.paragraph import Paragraph as WordParagraph
+
+from riskglass.charts.text import printable
+from riskglass.report.document import Block, Bullets, Document, Figure, KeyFigures, Paragraph, Section, Table
+from riskglass.report.word_styles import TEXT_HEIGHT, TEXT_WIDTH, apply_styles
+from riskglass.report.word_tables import key_figures_xml, table_xml
+
+POINTS_PER_PIXEL = 0.68
+PICTURE_DPI = 150  # pictures are placed at 0.68 of their size, which makes this 220 dpi on paper
+
+
+def write_word(document: Document, path: Path) -> None:
+    writer = _Writer(document)
+    writer.front_matter()
+    writer.blocks(document.sections, depth=1)
+    writer.file.save(str(path))
+
+
+class _Writer:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.file = docx.Document()
+        apply_styles(self.file)
+        self.style_ids = {style.name: style.style_id for style in self.file.styles}
+
+    def front_matter(self) -> None:
+        properties = self.file.core_properties
+        properties.title = printable(self.document.title)[:255]
+        properties.author = properties.comments = ""
+        self.paragraph("Subtitle", self.document.subtitle)
+        self.paragraph("Title", self.document.title)
+        self.paragraph("Note", self.document.notice)
+        footer = self.file.sections[0].footer.paragraphs[0]
+        footer.add_run("Not a certified medical device  ·  ")
+        _add_field(footer, "PAGE", "1")
+
+    def blocks(self, blocks: Sequence[Block], depth: int) -> None:
+        for block in blocks:
+            match block:
+                case Section():
+                    self.paragraph(f"Heading {depth}", f"{self.document.numbers[block]}  {block.title}")
+                    self.blocks(block.blocks, depth + 1)
+                case Paragraph():
+                    self.paragraph("Normal" if block.tone == "plain" else block.tone.title(), block.text, block.lead)
+                case Bullets():
+                    for point in block.points:
+                        self.paragraph("List Bullet", point.text, point.lead)
+                case KeyFigures():
+                    self.add_table(key_figures_xml(block), note="")
+                case Table():
+                    self.caption(block).paragraph_format.keep_with_next = True
+                    self.add_table(table_xml(block), block.note)
+                case Figure():
+                    self.figure(block)
+
+    def paragraph(self, style: str, text: str = "", lead: str = "") -> WordParagraph:
+        paragraph = self.file.add_paragraph()
+        paragraph._p.style = self.style_ids[style]  # python-docx's own look-up reads every style each time
+        if lead:
+            paragraph.add_run(printable(lead) + " ").bold = True
+        paragraph.add_run(printable(text))
+        return paragraph
+
+    def caption(self, block: Table | Figure) -> WordParagraph:
+        """Numbered by a field, so that Word can renumber it and refer to it."""
+        kind = type(block).__name__
+        paragraph = self.paragraph("Caption", f"{kind} ")
+        _add_field(paragraph, f"SEQ {kind} \\* ARABIC", self.document.numbers[block])
+        paragraph.add_run(printable(f". {block.caption}"))
+        return paragraph
+
+    def add_table(self, xml: str, note: str) -> None:
+        self.paragraph("Note", note)._p.addprevious(parse_xml(xml))
+
+    def figure(self, figure: Figure) -> None:
+        drawing = figure.drawing
+        scale = min(POINTS_PER_PIXEL, TEXT_WIDTH.pt / drawing.width, 0.85 * TEXT_HEIGHT.pt / drawing.height)
+        paragraph = self.paragraph("Normal")
+        paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
+        paragraph.paragraph_format.keep_with_next = True
+        picture = paragraph.add_run().add_picture(io.BytesIO(drawing.png(PICTURE_DPI)), Pt(drawing.width * scale))
+        picture._inline.docPr.set("descr", printable(figure.caption))
+        self.caption(figure).paragraph_format.keep_with_next = True
+        self.paragraph("Note", figure.note)
+
+
+def _add_field(paragraph: WordParagraph, instruction: str, shown: str) -> None:
+    xml = f'<w:fldSimple {nsdecls("w")} w:instr="{instruction}"><w:r><w:t>{shown}</w:t></w:r></w:fldSimple>'
+    paragraph._p.append(parse_xml(xml))

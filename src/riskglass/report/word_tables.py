@@ -1,0 +1,77 @@
+"""Tables as WordprocessingML. python-docx fills cells one at a time, which is too slow for a model's tables."""
+
+from collections.abc import Sequence
+from xml.sax.saxutils import escape
+
+import numpy as np
+from docx.oxml.ns import nsdecls
+
+from riskglass.charts.text import printable
+from riskglass.charts.theme import INK, WASH
+from riskglass.report.document import KeyFigures, Table
+from riskglass.report.word_styles import TEXT_WIDTH
+
+SHORT_TABLE = 16  # rows; these stay on one page
+
+_SHADED = f'<w:tcPr><w:shd w:val="clear" w:fill="{WASH[1:]}"/></w:tcPr>'
+_RULED = f'<w:tcPr><w:tcBorders><w:bottom w:val="single" w:sz="6" w:color="{INK[1:]}"/></w:tcBorders></w:tcPr>'
+
+
+def table_xml(table: Table) -> str:
+    header = _row(table, table.header, _RULED, bold=True, keep=True, repeat=True)
+    rows = [
+        _row(table, cells, _SHADED, bold=True, keep=True)
+        if place in table.headings
+        else _row(table, cells, keep=len(table.rows) <= SHORT_TABLE)
+        for place, cells in enumerate(table.rows)
+    ]
+    return _table('<w:tblStyle w:val="ReportTable"/>', _column_shares(table), [header, *rows])
+
+
+def key_figures_xml(block: KeyFigures) -> str:
+    cells = "".join(
+        f"<w:tc>{_SHADED}{_paragraph(figure.label, 'TableText', bold=True)}"
+        f"{_paragraph(figure.value, 'KeyFigure')}{_paragraph(figure.detail, 'TableText')}</w:tc>"
+        for figure in block.figures
+    )
+    return _table('<w:tblStyle w:val="TableNormal"/>', np.ones(len(block.figures)), [f"<w:tr>{cells}</w:tr>"])
+
+
+def _column_shares(table: Table) -> np.ndarray:
+    """Room for a column's longest word, and for its longest cell as far as the page allows."""
+    columns = list(zip(table.header, *table.rows, strict=True))
+    words = np.array([max(len(word) for cell in column for word in cell.split(" ")) for column in columns])
+    cells = np.array([max([len(column[0]) // 2, *map(len, column[1:])]) for column in columns])
+    least = np.minimum(words, 24) + 2.0
+    wanted = np.maximum(np.minimum(cells, 70) + 2 - least, 0)
+    characters_in_line = 115 if _is_dense(table) else 102
+    return least + wanted * np.clip((characters_in_line - least.sum()) / max(wanted.sum(), 1), 0, 1)
+
+
+def _is_dense(table: Table) -> bool:
+    return table.folded or len(table.header) > 6
+
+
+def _table(style: str, shares: np.ndarray, rows: Sequence[str]) -> str:
+    columns = "".join(f'<w:gridCol w:w="{round(TEXT_WIDTH.twips * share)}"/>' for share in shares / shares.sum())
+    return (
+        f'<w:tbl {nsdecls("w")}><w:tblPr>{style}<w:tblW w:w="{TEXT_WIDTH.twips}" w:type="dxa"/>'
+        f'<w:tblLayout w:type="fixed"/></w:tblPr><w:tblGrid>{columns}</w:tblGrid>{"".join(rows)}</w:tbl>'
+    )
+
+
+def _row(
+    table: Table, cells: Sequence[str], look: str = "", bold: bool = False, keep: bool = False, repeat: bool = False
+) -> str:
+    style = "TableSmall" if _is_dense(table) else "TableText"
+    content = "".join(
+        f"<w:tc>{look}{_paragraph(cell, style, bold, keep, right=place >= table.text_columns)}</w:tc>"
+        for place, cell in enumerate(cells)
+    )
+    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * repeat}</w:trPr>{content}</w:tr>"
+
+
+def _paragraph(text: str, style: str, bold: bool = False, keep: bool = False, right: bool = False) -> str:
+    layout = "<w:keepNext/>" * keep + '<w:jc w:val="right"/>' * right
+    run = "<w:rPr><w:b/></w:rPr>" * bold + f'<w:t xml:space="preserve">{escape(printable(text))}</w:t>'
+    return f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{layout}</w:pPr><w:r>{run}</w:r></w:p>'

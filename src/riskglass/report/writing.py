@@ -1,0 +1,50 @@
+"""Writing a study's report, and saving its figures and tables one by one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from riskglass.charts.rendering import FORMATS
+from riskglass.errors import RiskglassError
+from riskglass.output import whole_file
+from riskglass.report.composing import compose_report
+from riskglass.report.document import Document
+from riskglass.report.html import to_html
+from riskglass.study.results import Study
+
+
+def write_report(study: Study, path: str | Path) -> None:
+    """Write the report as one HTML file or as a Word file, by the suffix of `path`."""
+    path = Path(path)
+    if path.suffix.lower() not in (".html", ".htm", ".docx"):
+        raise RiskglassError(f"Cannot write a report as {path.name!r}. End the name in .html or .docx.")
+    _write(compose_report(study), path)
+
+
+def write_reports(study: Study, folder: str | Path, figures: Sequence[str] = (), tables: bool = False) -> list[Path]:
+    """Write report.html and report.docx in `folder`, drawing each chart once, and return the paths written.
+
+    `figures` names the formats ("svg", "pdf", "png") in which every figure is also saved, in `folder`/figures.
+    With `tables`, every table is also saved as CSV, in `folder`/tables.
+    """
+    if unknown := [name for name in figures if name not in FORMATS]:
+        raise RiskglassError(f"Cannot save figures as {unknown[0]!r}. Choose from {', '.join(FORMATS)}.")
+    document = compose_report(study)
+    reports = [Path(folder, "report.html"), Path(folder, "report.docx")]
+    for path in reports:
+        _write(document, path)
+    saved = [(figure, "figures", suffix) for figure in document.figures.values() for suffix in figures]
+    parts = [*saved, *((table, "tables", "csv") for table in document.tables.values() if tables)]
+    paths = {Path(folder, place, f"{document.file_stem(part)}.{suffix}"): part for part, place, suffix in parts}
+    for path, part in paths.items():
+        part.save(path)
+    return [*reports, *paths]
+
+
+def _write(document: Document, path: Path) -> None:
+    with whole_file(path) as draft:
+        if path.suffix.lower() == ".docx":
+            from riskglass.report.word import write_word
+
+            write_word(document, draft)
+        else:
+            draft.write_text(to_html(document), encoding="utf-8")
