@@ -1,6 +1,7 @@
 """How well a score ranks: the AUC (DeLong 1988; Obuchowski 1997), average precision, and their curves."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -129,15 +130,30 @@ def _delong_error(sample: Sample, influence: np.ndarray) -> float:
     return float(np.sqrt(variance)) if variance > 1e-24 else 0.0
 
 
-def _average_precision(y: np.ndarray, score: np.ndarray, weights: np.ndarray) -> Linearised:
+def _average_precision(y: np.ndarray, score: np.ndarray, weights: np.ndarray, unseen: float = 0) -> Linearised:
+    """`unseen` is the weight of controls supposed to outscore every row."""
     rank, cases, controls = _tally(y, score, weights)
-    true, positive = np.cumsum(cases), np.cumsum(cases + controls)
+    true, positive = np.cumsum(cases), np.cumsum(cases + controls) + unseen
     precision = true / positive
     area = float(np.round(cases @ precision / true[-1], 14))
     # A row also moves the precision of every case that it outscores or ties.
     pull = cases / positive
     up, down = np.cumsum(pull[::-1])[::-1], np.cumsum((pull * precision)[::-1])[::-1]
     return area, weights * (y * (precision - area + up)[rank] - down[rank]) / true[-1]
+
+
+class _AveragePrecision(Measure):
+    def estimate(self, sample: Sample, level: float) -> Estimate:
+        """At a low target prevalence one control stands for many, and the top cases may outscore them all by luck.
+
+        The estimate then runs high, so the lower limit supposes one more control at the top.
+        """
+        plain = super().estimate(sample, level)
+        if plain.low is None or not sample.weighted:
+            return plain
+        unseen = max(sample.weights[sample.y == 0].mean() - sample.weights[sample.y == 1].mean(), 0)
+        cautious = Measure(partial(_average_precision, unseen=unseen), self.scale).estimate(sample, level)
+        return replace(plain, low=min(plain.low, cautious.low or 0.0))
 
 
 def _macro_auc(y: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> Linearised:
@@ -147,5 +163,5 @@ def _macro_auc(y: np.ndarray, risks: np.ndarray, weights: np.ndarray) -> Lineari
 
 AUC = Measure(_auc, "unit", _delong_error, normal=True)
 LOGIT_AUC = replace(AUC, scale="logit")
-AVERAGE_PRECISION = Measure(_average_precision, "logit")
+AVERAGE_PRECISION = _AveragePrecision(_average_precision, "logit")
 MACRO_AUC = Measure(_macro_auc, "logit")

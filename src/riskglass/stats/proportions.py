@@ -44,7 +44,9 @@ def share(sample: Sample, hits: np.ndarray, among: np.ndarray, level: float) -> 
     n_rows = float(among.sum(axis=1).mean())
     if sample.plain:
         n = n_rows
-    elif (se := sandwich_error(sample, influence)) > 1e-12 and np.count_nonzero(sample.by_patient(among.any(0))) > 1:
+    elif (se := sandwich_error(sample, influence)) > 1e-12 and np.count_nonzero(
+        sample.by_patient(among.sum(axis=0))
+    ) > 1:
         n = value * (1 - value) / se**2
         n = n if sample.weighted else min(n, n_rows)
     else:  # With no spread to go by, a patient's rows count as one.

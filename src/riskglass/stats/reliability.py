@@ -1,13 +1,22 @@
 """Calibration: whether a stated risk comes true as often as it says."""
 
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
 from riskglass.stats.estimate import Estimate, NotEstimable
-from riskglass.stats.influence import Linearised, Measure, critical_value, interval, ratio, weighted_mean
+from riskglass.stats.influence import (
+    Linearised,
+    Measure,
+    critical_value,
+    interval,
+    ratio,
+    sandwich_error,
+    weighted_mean,
+)
 from riskglass.stats.losses import BRIER, EXPLAINED_SHARE, LOG_LOSS, RISK_FLOOR
 from riskglass.stats.sample import Sample, make_sample
 from riskglass.stats.smoothing import lowess, lowess_covariance
@@ -61,10 +70,15 @@ def log_odds(risk: np.ndarray) -> np.ndarray:
     return logit(np.clip(risk, RISK_FLOOR, 1 - RISK_FLOOR))
 
 
-def _fit_line(
-    y: np.ndarray, risk: np.ndarray, weights: np.ndarray, with_slope: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Regress y on the log-odds. Returns the coefficients, the rows' influence on each, and the inverse Hessian."""
+class _Line(NamedTuple):
+    coefficients: np.ndarray
+    influences: np.ndarray  # (coefficients, rows)
+    inverse_hessian: np.ndarray
+    leverages: np.ndarray
+
+
+def _fit_line(y: np.ndarray, risk: np.ndarray, weights: np.ndarray, with_slope: bool) -> _Line:
+    """Regress y on the log-odds, with the slope free or held at 1."""
     score = log_odds(risk)
     if with_slope and np.ptp(score) < 1e-6:
         raise NotEstimable("every row has the same risk")
@@ -79,7 +93,10 @@ def _fit_line(
         inverse = np.linalg.pinv((design * (weights * fitted * (1 - fitted))) @ design.T, hermitian=True)
         step = inverse @ (design @ (weights * (y - fitted)))
         if np.abs(step).max() < 1e-9:
-            return coefficients, inverse @ (design * (weights * (y - fitted))), inverse
+            pull = inverse @ design * weights
+            return _Line(
+                coefficients, pull * (y - fitted), inverse, (pull * design).sum(axis=0) * fitted * (1 - fitted)
+            )
         # Newton's method overshoots where risks are extreme, so shorten a step that ends by climbing steeply.
         step /= max(1.0, np.abs(step).max() / 4)
         along = weights * (step @ design)
@@ -95,28 +112,31 @@ def _coefficients(sample: Sample, level: float, with_slope: bool) -> list[Estima
         fits = [_fit_line(sample.y, risk, sample.weights, with_slope) for risk in sample.predictions]
     except NotEstimable as reason:
         return [reason.estimate()] * (1 + with_slope)
-    values, influences, inverse = (np.mean(part, axis=0) for part in zip(*fits, strict=True))
+    values, influences, inverse, leverages = (np.mean(part, axis=0) for part in zip(*fits, strict=True))
     if sample.plain:
         errors, critical = np.sqrt(np.diag(inverse) / len(sample.y)), critical_value(level)
     else:
-        errors = np.array([SLOPE.standard_error(sample, influence) for influence in influences])
-        critical = critical_value(level, SLOPE.degrees_of_freedom(sample))
+        # A patient who pulls the line towards themselves hides their own error (MacKinnon and White's HC3).
+        inflation = 1 / (1 - np.minimum(sample.by_patient(leverages), 0.75))[sample.patients]
+        errors = np.array([sandwich_error(sample, influence * inflation) for influence in influences])
+        critical = critical_value(level, sample.n_patients - 1)
     return [interval(float(value), float(se), critical) for value, se in zip(values, errors, strict=True)]
 
 
 def _gaps(sample: Sample, level: float) -> list[Estimate]:
-    summaries = []
+    summaries, influence = [], np.zeros(len(sample.y))
     for risk in sample.predictions:
         gaps = np.abs(lowess(risk, sample.y, sample.weights) - risk)
+        influence += weighted_mean(gaps, sample.weights)[1] / len(sample.predictions)
         summaries.append([sample.weights @ gaps, *quantiles(gaps, sample.weights, [0.5, 0.9]), gaps.max()])
     ici, *others = np.mean(summaries, axis=0).tolist()
-    # The index errs by no more than the curve's own mean absolute error, whose distribution is simulated here.
+    # On given risks the index errs by no more than the curve's mean absolute error, which is simulated here.
     # A bootstrap interval would never reach 0, and so never cover a model that is well calibrated.
     grid = quantiles(sample.predictions[0], sample.weights, (np.arange(25) + 0.5) / 25)
     variances, axes = np.linalg.eigh(lowess_covariance(sample, grid))
     root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T
     errors = np.abs(np.random.default_rng(0).standard_normal((2000, len(grid))) @ root).mean(axis=1)
-    margin = float(np.quantile(errors, level))
+    margin = float(np.hypot(np.quantile(errors, level), critical_value(level) * sandwich_error(sample, influence)))
     return [Estimate(ici, max(ici - margin, 0.0), ici + margin), *map(Estimate, others)]
 
 
@@ -132,13 +152,13 @@ def _oe_ratio(y: np.ndarray, risk: np.ndarray, weights: np.ndarray) -> Linearise
 
 
 def _intercept(y: np.ndarray, risk: np.ndarray, weights: np.ndarray) -> Linearised:
-    coefficients, influences, _ = _fit_line(y, risk, weights, with_slope=False)
-    return coefficients[0], influences[0]
+    line = _fit_line(y, risk, weights, with_slope=False)
+    return line.coefficients[0], line.influences[0]
 
 
 def _slope(y: np.ndarray, risk: np.ndarray, weights: np.ndarray) -> Linearised:
-    coefficients, influences, _ = _fit_line(y, risk, weights, with_slope=True)
-    return coefficients[1], influences[1]
+    line = _fit_line(y, risk, weights, with_slope=True)
+    return line.coefficients[1], line.influences[1]
 
 
 OE_RATIO = Measure(_oe_ratio, "log")

@@ -133,7 +133,7 @@ def patient_codes(patients: ArrayLike | None, n_rows: int) -> np.ndarray:
     labels = np.asarray(patients)
     if labels.shape != (n_rows,):
         raise DataError(f"There are {n_rows} rows, but the patients have shape {labels.shape}. Give one for each row.")
-    if np.any(labels != labels):
+    if np.any(labels != labels) or (labels.dtype == object and None in labels):
         raise DataError("Some rows have no patient. Give one for each row.")
     return np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)[1]
 

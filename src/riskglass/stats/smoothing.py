@@ -47,7 +47,8 @@ def calibration_curve(
         sample.require_events()
     except NotEstimable as reason:
         return CalibrationCurve(np.empty(0), np.empty(0), np.empty(0), np.empty(0), reason.note)
-    grid = np.unique(np.linspace(*np.quantile(sample.predictions, [0.01, 0.99]), n_points))
+    first, last = np.quantile(sample.predictions, [0.01, 0.99])
+    grid = np.unique(np.linspace(first, last, n_points))
     observed = _each_curve(sample, grid).mean(axis=0)
     margin = critical_value(level, sample.n_patients - 1) * np.sqrt(np.abs(np.diag(lowess_covariance(sample, grid))))
     curves = np.array([observed, observed - margin, observed + margin])
