@@ -32,7 +32,7 @@ class Design:
         self._missing_shares = missing[self._gapped] @ shares
         self._codebooks = {
             variable: _codebook(values[variable], shares, self._n_levels[variable], layout.kinds[variable] == "ordinal")
-            for variable in np.flatnonzero(self._n_levels)
+            for variable in np.flatnonzero(self._n_levels).tolist()
         }
         self._number_columns, self._level_columns = self._allot_columns(bends & curved)
         self.columns = np.empty((self._n_columns, len(matrix)))
