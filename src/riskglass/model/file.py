@@ -51,7 +51,8 @@ _AS_IN_MODEL = ("name", "threshold", "threshold_reason", "performance", "error_r
 
 def save_model(model: Model, path: str | Path) -> None:
     """Write the file whole or not at all. The same model always gives the same bytes."""
-    described = {name: getattr(model, name) for name in _AS_IN_MODEL} | {"settings": model.settings.for_prediction()}
+    described = {name: getattr(model, name) for name in _AS_IN_MODEL}
+    described["settings"] = model.settings.for_prediction()
     manifest = Manifest(
         format=FORMAT, scorer=model.scorer.kind, n_refits=len(model.refits), columns=model.schema, **described
     )

@@ -1,0 +1,214 @@
+"""Damage model files at random. Each must be refused with a ModelFileError, or load and give sound predictions.
+
+python fuzz/model_file.py --seconds 600 --seed 0
+"""
+
+import argparse
+import io
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from riskglass.data.schema import Outcome, Schema, Task, Variable
+from riskglass.errors import DataError, ModelFileError
+from riskglass.model.file import load_model
+from riskglass.model.model import Model, Provenance
+from riskglass.model.splines import SplineScorer
+from riskglass.model.tables import TableScorer
+from riskglass.stats.estimate import Estimate
+
+VARIABLES = (
+    Variable(name="age", unit="years", kind="numeric", low=20, high=90, has_missing=True),
+    Variable(name="sex", kind="nominal", levels=("F", "M")),
+    Variable(name="pressure", kind="numeric", low=5, high=40),
+)
+CLASSES = {"binary": ("healthy", "ill"), "multiclass": ("a", "b", "c"), "continuous": ()}
+PATIENTS = [
+    {"age": 71, "sex": "F", "pressure": 12.5},
+    {"age": None, "sex": "M", "pressure": 30},
+    {"age": 600, "sex": None, "pressure": -5},
+]
+ODD_VALUES = [None, True, 0, -1, 2, 3, 10**30, 0.5, 1e308, float("nan"), "", "x", "\ud800", "(", "a" * 5000, [], {}]
+ODD_VALUES += ["binary", "multiclass", "continuous", "numeric", "nominal", "tables", "splines", ["F"], {"*": ["F"]}]
+ODD_NUMBERS = [0, 1, -1, -2, 2, 255, 65536, 2**31, 2**62, -(2**63), 1e-320, 1e99, -1e99, 1e308, np.nan, np.inf]
+ODD_TYPES = ["<f2", "<f4", "<f8", ">f8", "<c16", "<i8", "<u8", "|i1", "|b1", "<U3", "O", "<M8[s]"]
+
+
+def random_model(kind: str, task: Task, seed: int = 0, n_refits: int = 3) -> Model:
+    """A valid model with random effects, fitted to nothing."""
+    rng, outputs = np.random.default_rng(seed), 3 if task == "multiclass" else 1
+
+    def effects(*shape: int) -> np.ndarray:
+        return rng.normal(0, 0.5, (*shape, outputs))
+
+    def splines() -> SplineScorer:
+        knots = np.array([[30.0, 50, 60, 80], [0, 1, 2, 3], [8, 14, 18, 30]])
+        return SplineScorer(effects(), knots, effects(3, 4), effects(3), np.array([0, 0, 2, 2]), effects(2))
+
+    def tables() -> TableScorer:
+        n = int(rng.integers(2, 9))
+        edges = [np.linspace(30, 80, n), np.array([0.5]), np.array([12.5, 21])]
+        pair_bins = [np.arange(len(own) + 2) for own in edges]
+        terms = {(0,): effects(n + 2), (1,): effects(3), (2,): effects(4), (0, 1): effects(n + 2, 3)}
+        return TableScorer.from_tables(effects(), edges, pair_bins, terms)
+
+    scorer, *refits = ({"splines": splines, "tables": tables}[kind]() for _ in range(1 + n_refits))
+    return Model(
+        kind,
+        Schema(variables=VARIABLES, outcome=Outcome(name="outcome", task=task, levels=CLASSES[task])),
+        scorer,
+        tuple(refits),
+        threshold=0.3 if task == "binary" else None,
+        performance={"brier": Estimate(0.2, 0.1, 0.3), "auc": Estimate(None, note="Cannot be estimated.")},
+        error_range=(-2.0, 3.0) if task == "continuous" else None,
+        provenance=Provenance(seed=seed, versions={"riskglass": "0"}),
+    )
+
+
+def unzipped(content: bytes) -> dict[str, bytes]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(parts: dict[str, bytes]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, part in parts.items():
+            archive.writestr(zipfile.ZipInfo(name), part, zipfile.ZIP_DEFLATED)
+    return content.getvalue()
+
+
+def as_npy(array: np.ndarray) -> bytes:
+    content = io.BytesIO()
+    np.save(content, array)
+    return content.getvalue()
+
+
+def pick(rng: np.random.Generator, options: Any) -> Any:
+    return options[rng.integers(len(options))]
+
+
+def damage_bytes(rng: np.random.Generator, content: bytes) -> bytes:
+    at, size = int(rng.integers(len(content) + 1)), int(pick(rng, [1, 1, 2, 4, 64]))
+    inserted = pick(rng, [b"", rng.bytes(size), b"\xff" * size, b"\0" * size])
+    return content[:at] + inserted + content[at + pick(rng, [size, size, size, 0, len(content)]) :]
+
+
+def places(value: Any) -> Iterator[tuple[Any, Any]]:
+    """Every container in a JSON value, with each of its keys."""
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from places(value[key])
+
+
+def damage_json(rng: np.random.Generator, content: bytes) -> bytes:
+    manifest = json.loads(content)
+    everywhere = list(places(manifest))
+    (container, key), (other, other_key) = pick(rng, everywhere), pick(rng, everywhere)
+    if rng.random() < 0.15:
+        del container[key]
+    else:
+        container[key] = pick(rng, ODD_VALUES) if rng.random() < 0.7 else json.loads(json.dumps(other[other_key]))
+    return json.dumps(manifest).encode()
+
+
+def damage_array(rng: np.random.Generator, content: bytes) -> bytes:
+    array = np.load(io.BytesIO(content))
+    array = array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
+    with warnings.catch_warnings(action="ignore"):
+        if rng.random() < 0.6:
+            at = rng.integers(array.size)
+            number = pick(rng, ODD_NUMBERS) if rng.random() < 0.5 else array.flat[at] + pick(rng, [-1, 1])
+            array.flat[at] = np.array(number).astype(array.dtype)
+            return as_npy(array)
+        reshaped = [array[:-1], array[:0], array[::-1], array.T, array.ravel(), array[None], np.array(array.flat[0])]
+        others = [np.concatenate([array, array]), array * 0, array * 1e-310, array * 1e95, np.empty((2**40, 0))]
+        return as_npy(pick(rng, [*reshaped, *others, array.astype(pick(rng, ODD_TYPES))]))
+
+
+def damage(rng: np.random.Generator, content: bytes) -> bytes:
+    way = rng.random()
+    if way < 0.15:
+        return damage_bytes(rng, content)
+    parts = unzipped(content)
+    name, other = pick(rng, list(parts)), pick(rng, list(parts))
+    if way < 0.25:
+        parts[name] = damage_bytes(rng, parts[name])
+    elif way < 0.3:
+        parts[pick(rng, [other, "../outside.npy", "extra"])] = parts.pop(name) if rng.random() < 0.5 else parts[name]
+    elif way < 0.6 or name == "model.json":
+        parts["model.json"] = damage_json(rng, parts["model.json"])
+    else:
+        for chosen in sorted({name, other if rng.random() < 0.3 else name} - {"model.json"}):
+            parts[chosen] = damage_array(rng, parts[chosen])
+    return zipped(parts)
+
+
+def try_file(content: bytes) -> str:
+    """What became of the file. Any other exception, or a prediction that is not a number, is a fault."""
+    try:
+        model = load_model(io.BytesIO(content))
+    except ModelFileError as error:
+        assert str(error).isprintable()
+        return "refused"
+    try:
+        predictions, explanations = model.predict(PATIENTS), model.explain_each(PATIENTS)
+    except DataError:
+        return "loaded, but wants other columns"
+    assert np.isfinite(predictions.select_dtypes("number").to_numpy()).all()
+    assert all(np.isfinite(explanation.score) and repr(explanation) for explanation in explanations)
+    return "predicted"
+
+
+def valid_files() -> list[bytes]:
+    with tempfile.TemporaryDirectory() as folder:
+        path, files = Path(folder, "model.riskglass"), []
+        for kind, task in itertools.product(("splines", "tables"), ("binary", "multiclass", "continuous")):
+            random_model(kind, task).save(path)
+            files.append(path.read_bytes())
+    return files
+
+
+def run_case(files: list[bytes], seed: int, case: int) -> str:
+    rng = np.random.default_rng([seed, case])
+    content = damage(rng, pick(rng, files))
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        return try_file(content)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--first", type=int, default=0, help="the case to start from, to repeat a fault")
+    options = parser.parse_args()
+    files, outcomes, deadline = valid_files(), Counter[str](), time.monotonic() + options.seconds
+    for case in itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.count(options.first)):
+        try:
+            outcomes[run_case(files, options.seed, case)] += 1
+        except Exception as error:
+            outcomes["FAULT"] += 1
+            print(f"--seed {options.seed} --first {case}: {ascii(error)[:200]}")
+    print(f"{outcomes.total()} damaged files: {dict(outcomes)}")
+    sys.exit(1 if outcomes["FAULT"] else 0)
+
+
+if __name__ == "__main__":
+    if os.environ.get("NUMBA_BOUNDSCHECK"):
+        main()
+    else:  # Start again with kernels that raise on reading outside an array, compiled into a cache of their own.
+        with tempfile.TemporaryDirectory() as cache:
+            checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": cache}
+            sys.exit(subprocess.call([sys.executable, *sys.argv], env=checked))
