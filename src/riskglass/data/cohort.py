@@ -32,7 +32,8 @@ class Cohort:
     outcome : array of shape (rows,)
         Positions in `schema.outcome.levels`, where the event is 1, or the values of a continuous outcome.
     patients : int array of shape (rows,)
-        Rows with one code stay on one side of every split. Codes follow first appearance, and say nothing of a patient.
+        Rows with one code stay on one side of every split: a patient's rows, and rows that are copies of each other.
+        Codes follow first appearance, and say nothing of a patient.
     row_numbers : int array of shape (rows,)
         As a spreadsheet or an editor shows them. A frame's or a statistics file's rows count from 1.
     table : DataFrame
@@ -43,6 +44,8 @@ class Cohort:
         The file's name without its folder.
     flow : tuple of FlowStep
         What was left out of the `rows_in_file` rows.
+    identities : int array of shape (rows,), optional
+        Each row's own patient, where copied rows have made one code in `patients` of several patients.
     """
 
     schema: Schema
@@ -55,6 +58,7 @@ class Cohort:
     settings: ReadSettings
     source: str
     flow: tuple[FlowStep, ...] = ()
+    identities: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -69,7 +73,7 @@ class Cohort:
 
     @cached_property
     def n_patients(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.patients)))
+        return int(np.count_nonzero(np.bincount(self.patients if self.identities is None else self.identities)))
 
     @property
     def names(self) -> list[str]:
@@ -101,6 +105,7 @@ class Cohort:
             matrix=self.matrix[rows],
             outcome=self.outcome[rows],
             patients=self.patients[rows],
+            identities=None if self.identities is None else self.identities[rows],
             row_numbers=self.row_numbers[rows],
             table=self.table.iloc[rows].reset_index(drop=True),
             flow=(*self.flow, FlowStep(reason, left_out)) if reason and left_out else self.flow,

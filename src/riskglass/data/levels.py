@@ -2,15 +2,103 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Sequence
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
+_UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\ufeff\ud800-\udfff]")
+_BAND = re.compile(r"(<|≤|under|below|less than|up to)?[^\d]{0,10}?(\d+(?:\.\d+)?)")
+_BAND_SIGN = re.compile(r"^(<|>|≤|≥|under|over|below|above|less than|more than|up to)|\d\w? ?(-|–|to) ?\D?\d|\d\+$")
+_GRADE = re.compile(r"(?:(?:stage|grade|class|nyha) )?(0|iv|v|i{1,3}|(?<= )\d)([a-d]?)")
+_ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
+
+
+def _ranks(scale: str) -> dict[str, int]:
+    return {word: rank for rank, words in enumerate(scale.split(" < ")) for word in words.split("|")}
+
+
+# Words of one rank are one level, where every level of the column is in the list.
+YES_NO = _ranks(
+    "no|n|0|false|f|unchecked|negative|neg|absent|-|nein|non|nee|nej|não|нет|否"
+    " < yes|y|1|true|t|checked|positive|pos|present|+|x|ja|oui|si|sí|sim|да|是"
+)
+SEXES = _ranks("female|f|woman|women < male|m|man|men")
+# Words of one rank stand at the same place in a scale, but stay levels of their own.
+_SCALES = [
+    _ranks(scale)
+    for scale in (
+        "none|no|absent|normal|nil|negative < trace|minimal|very mild|questionable < slight < mild|light < moderate"
+        " < moderately severe|marked < severe|heavy < very severe|extreme|profound|critical",
+        "none < very low < low < medium|intermediate|moderate|normal|middle|mid|average < high|elevated < very high",
+        "very poor|very bad < poor|bad < fair|average|moderate < good < very good|vgood < excellent",
+        "never < rarely|seldom < occasionally < sometimes < often|frequently < usually|very often < always",
+        "never < yearly < monthly < weekly < daily",
+        "none|not at all < a little|few < some|several|somewhat < quite a bit|many < most|a lot|very much < all",
+        "strongly disagree < disagree < neutral|neither agree nor disagree < agree < strongly agree",
+        "underweight < normal|normal weight < overweight < obese < severely obese|morbidly obese",
+        "much worse < worse < same|unchanged < better|improved < much better|much improved",
+        "normal|negative < borderline|equivocal|suspect < abnormal|positive|pathological",
+        "small < medium < large",
+        "negative|neg|-|0 < trace|+/-|± < +|1+ < ++|2+ < +++|3+ < ++++|4+",
+    )
+]
+
+
+def tidy(text: str) -> str:
+    """Text without stray spaces and unseen characters."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _UNSEEN.sub("", text))
+    return " ".join(text.split())
 
 
 def level_key(value: object) -> str:
     """The key under which 1, 1.0 and "1", or "M" and "m ", are one level."""
-    key = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
-    return key if not _NUMBER.fullmatch(key) else spell_number(float(key))
+    key = tidy(unicodedata.normalize("NFKC", str(value)).casefold())
+    if key.isascii() and key.isdigit():
+        return key.lstrip("0") or "0"  # a long record number would lose digits as a float
+    if _NUMBER.fullmatch(key):
+        return spell_number(float(key))
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def spell_number(number: float) -> str:
     return str(int(number)) if float(number).is_integer() else repr(float(number))
+
+
+def synonyms(keys: Collection[str]) -> dict[str, int] | None:
+    """The list of two-valued words that holds all of `keys`, if there is one."""
+    return next((words for words in (SEXES, YES_NO) if all(key in words for key in keys)), None)
+
+
+def graded_order(keys: Collection[str]) -> list[str] | None:
+    """`keys` from least to most, if they are graded words, stages or bands of a number."""
+    for scale in _SCALES:
+        if all(key in scale for key in keys):
+            return sorted(keys, key=lambda key: (scale[key], key))
+    stages = {key: match for key in keys if (match := _GRADE.fullmatch(key))}
+    if len(stages) == len(keys):
+        return sorted(keys, key=lambda key: (_ROMAN.get(stages[key][1]) or int(stages[key][1]), stages[key][2], key))
+    bands = {key: match for key in keys if (match := _BAND.match(key)) and (_BAND_SIGN.search(key) or key.isdigit())}
+    if len(bands) == len(keys) and not all(key.isdigit() for key in keys):
+        return sorted(keys, key=lambda key: (float(bands[key][2]), not bands[key][1], not key.isdigit(), key))
+    return None
+
+
+def is_closed_list(keys: Collection[str]) -> bool:
+    """Whether the levels are yes and no, the sexes or grades, beside which "unknown" is no level."""
+    return bool(synonyms(keys) or graded_order(keys))
+
+
+def plain_order(keys: Collection[str]) -> list[str]:
+    """No before yes, numbers by size, then the alphabet: an order that no file's spelling or row order changes."""
+    if words := synonyms(keys):
+        return sorted(keys, key=words.__getitem__)
+    return sorted(keys, key=lambda key: (0, float(key), key) if _NUMBER.fullmatch(key) else (1, 0, key))
+
+
+def level_positions(levels: Sequence[str], codes: Sequence[str] = ()) -> dict[str, int]:
+    """The position in `levels` of every key that names one: its own, its code's and its synonyms'."""
+    own = {level_key(level): position for position, level in enumerate(levels)}
+    words = synonyms(own) or {}
+    position_of_rank = {words[key]: position for key, position in own.items() if key in words}
+    alike = {word: position_of_rank[rank] for word, rank in words.items() if rank in position_of_rank}
+    return alike | {level_key(code): position for position, code in enumerate(codes)} | own

@@ -1,49 +1,88 @@
 """From a file or frame to a cohort."""
 
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from riskglass.data.audit import too_few_patients
 from riskglass.data.cohort import Cohort
-from riskglass.data.schema import Outcome, Schema, Variable
+from riskglass.data.columns import TypedColumn
+from riskglass.data.examination import Examination, examine
+from riskglass.data.outcome import describe_outcome, patients_by_level
+from riskglass.data.schema import Outcome, Schema
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import find_name
+from riskglass.data.sources import source_name
+from riskglass.data.variables import describe_variable
+from riskglass.data.wording import join, quote, setting
+from riskglass.errors import DataError
 
 
 def read_cohort(
     source: Any, outcome: str | None = None, *, settings: ReadSettings | None = None, **overrides: Any
 ) -> Cohort:
-    """Read a clean CSV file or frame."""
+    """Read and audit a table.
+
+    Parameters
+    ----------
+    source : path, or pandas or polars frame
+        Delimited text, an Excel or OpenDocument workbook, or an SPSS, Stata, SAS or Parquet file.
+    outcome : str
+        The column to predict.
+    settings, **overrides
+        `ReadSettings`, and changes to them such as `patient="patient_id"` or `event="PD"`.
+
+    Raises
+    ------
+    DataError
+        If the table cannot be read without a guess. The message names the setting that mends it.
+    """
     settings = (settings or ReadSettings()).updated(outcome=outcome, **overrides)
-    is_frame = isinstance(source, pd.DataFrame)
-    table = (source if is_frame else pd.read_csv(source)).reset_index(drop=True)
-    name = find_name(settings.outcome or "", table.columns)
-    classes = sorted(table[name].unique(), key=lambda value: (str(value) == settings.event, value))
-    if len(classes) > 10:
-        target, values = Outcome(name=name, task="continuous"), table[name].to_numpy(float)
-    else:
-        target = Outcome(
-            name=name, task="binary" if len(classes) == 2 else "multiclass", levels=tuple(map(str, classes))
-        )
-        values = pd.Categorical(table[name], classes).codes.astype(np.intp)
-    variables, columns = [], []
-    for column in table.columns.difference(
-        [name, settings.patient, *settings.exclude, *settings.set_aside], sort=False
-    ):
-        cells = table[column]
-        shared = {"name": column, "has_missing": bool(cells.isna().any())}
-        if pd.api.types.is_numeric_dtype(cells):
-            variables.append(Variable(kind="numeric", low=np.floor(cells.min()), high=np.ceil(cells.max()), **shared))
-            columns.append(cells.to_numpy(float))
-        else:
-            coded = pd.Categorical(cells)
-            kind = "ordinal" if coded.ordered else "nominal"
-            variables.append(Variable(kind=kind, levels=tuple(map(str, coded.categories)), **shared))
-            columns.append(np.where(coded.codes < 0, np.nan, coded.codes))
-    rows = np.arange(len(table))
-    patients = pd.factorize(table[settings.patient])[0] if settings.patient else rows
-    schema = Schema(variables=tuple(variables), outcome=target, patient=settings.patient)
-    shown = "data frame" if is_frame else Path(source).name
-    return Cohort(schema, np.column_stack(columns), values, patients, rows + 2 - is_frame, table, (), settings, shown)
+    if settings.outcome is None:
+        raise DataError("Name the column to predict: --outcome on the command line, or outcome= in Python.")
+    found = examine(source, settings)
+    target, values = settle_outcome(found)
+    variables = tuple(map(describe_variable, found.predictors))
+    return Cohort(
+        schema=Schema(variables=variables, outcome=target, patient=found.patients.column),
+        matrix=_gather_matrix(found.predictors),
+        outcome=values,
+        patients=found.groups,
+        identities=None if found.groups is found.patients.codes else found.patients.codes,
+        row_numbers=found.cells.row_numbers,
+        table=as_table(found.columns.values()),
+        findings=tuple(found.findings),
+        settings=found.settings.model_copy(update={"task": target.task, "event": target.event}),
+        source=source_name(source),
+        flow=found.cells.flow,
+    )
+
+
+def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
+    """Raise the first question that stands in the way of a fit, or else add the findings about the outcome."""
+    if found.problems or found.outcome is None:
+        raise DataError(found.problems[0])
+    patients = found.patients.codes
+    target, values, findings = describe_outcome(found.outcome, found.settings, patients, found.cells.row_numbers)
+    if not found.predictors:
+        roles = join(f"{quote(name)} ({role})" for name, role in found.roles.items())
+        mend = setting("include", "[...]")
+        raise DataError(f"No column is left to predict from: {roles}. Add predictors, or name some as {mend}.")
+    smallest = int(patients_by_level(found.outcome, patients).min()) if target.levels else None
+    found.findings[:0] = findings
+    found.findings += too_few_patients(len(found.predictors), int(patients.max()) + 1, smallest)
+    return target, values
+
+
+def _gather_matrix(predictors: list[TypedColumn]) -> np.ndarray:
+    """Each column's values move into the matrix, so that a large table is held once."""
+    matrix = np.empty((len(predictors[0].values), len(predictors)), order="F")
+    for place, column in enumerate(predictors):
+        matrix[:, place] = column.values
+        column.values = matrix[:, place]
+    return matrix
+
+
+def as_table(columns: Iterable[TypedColumn]) -> pd.DataFrame:
+    return pd.DataFrame({column.name: column.as_series_values() for column in columns}, copy=False)

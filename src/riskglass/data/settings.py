@@ -29,11 +29,11 @@ class ReadSettings(BaseModel):
 
     # Where the table is in the file.
     sheet: str | None = None
-    header: int | None = Field(None, ge=0)
-    header_rows: int | None = Field(None, ge=1)
-    last_row: int | None = Field(None, ge=1)
+    header: int | None = Field(default=None, ge=0)
+    header_rows: int | None = Field(default=None, ge=1)
+    last_row: int | None = Field(default=None, ge=1)
     names: tuple[str, ...] = ()
-    separator: str | None = Field(None, pattern=r"^[\t -!#-~]$")
+    separator: str | None = Field(default=None, pattern=r"^[\t -!#-~]$")
     encoding: str | None = None
     dictionary: str | None = None
 

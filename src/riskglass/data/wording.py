@@ -2,8 +2,9 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
+from riskglass.data.units import split_unit
 from riskglass.errors import DataError
 
 LONGEST_QUOTE = 60
@@ -15,7 +16,7 @@ def quote(text: object) -> str:
 
 
 def join(parts: Iterable[object], most: int = 12) -> str:
-    """ "a, b and c", or "a, b and 7 more"."""
+    """Gives "a, b and c", or "a, b and 7 more"."""
     words = [str(part) for part in parts]
     if len(words) > most:
         words[most:] = [f"{len(words) - most:,} more"]
@@ -30,7 +31,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
-def row_list(numbers: Sequence[int] | Iterable[int]) -> str:
+def row_list(numbers: Iterable[int]) -> str:
     numbers = list(numbers)
     return ("row " if len(numbers) == 1 else "rows ") + join(numbers, 6)
 
@@ -49,14 +50,20 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
+def _key_without_unit(name: str) -> str:
+    return name_key(split_unit(name)[0])
+
+
 def match_name(name: str, names: Iterable[str]) -> str | None:
-    """The name itself, or the only one that differs from it in letter case, spaces and underscores alone."""
+    """The name itself, or the only one that differs from it in case, spaces, underscores or a bracketed unit."""
     names = list(names)
     if name in names:
         return name
-    key = name_key(name)
-    matches = [other for other in names if name_key(other) == key]
-    return matches[0] if len(matches) == 1 else None
+    for key in (name_key, _key_without_unit):
+        wanted = key(name)
+        if len(matches := [other for other in names if key(other) == wanted]) == 1:
+            return matches[0]
+    return None
 
 
 def find_name(name: str, names: Iterable[str], purpose: str = "", noun: str = "column") -> str:

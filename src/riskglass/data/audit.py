@@ -1,0 +1,113 @@
+"""Doubts about the predictors that change nothing: unlikely values, missingness, and too few patients."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from riskglass.data.columns import TypedColumn
+from riskglass.data.names import names_age, words_of
+from riskglass.data.wording import count, join, quote, row_list, setting
+from riskglass.findings import Finding
+
+MOST_NAMED = 40  # columns in one finding
+_OLDEST = 120
+_NEVER_ZERO = {"bmi", "weight", "height", "glucose", "chol", "cholesterol", "creatinine", "sodium", "albumin", "hb"}
+_NEVER_ZERO |= {
+    "bp",
+    "sbp",
+    "dbp",
+    "systolic",
+    "diastolic",
+    "trestbps",
+    "pulse",
+    "haemoglobin",
+    "hemoglobin",
+    "skinfold",
+}
+_DERIVED = {"change", "delta", "diff", "difference", "loss", "gain", "z", "zscore", "sd", "log", "std", "scaled"}
+
+
+def unlikely_values(predictors: Sequence[TypedColumn], row_numbers: np.ndarray) -> list[Finding]:
+    impossible, far = [], []
+    for column in predictors:
+        if column.form != "number" or len(column.distinct) <= 10:
+            continue
+        rows, why = _impossible(column)
+        if rows.any():
+            impossible.append(f"{quote(column.name)} ({why} in {row_list(row_numbers[rows])})")
+        elif (rows := _far_out(column)).any():
+            far.append(f"{quote(column.name)} ({row_list(row_numbers[rows])})")
+    findings = []
+    if impossible:
+        mend = setting("missing", '["0"]', "column")
+        message = (
+            f"These values look impossible, and are used as they stand: {join(impossible, MOST_NAMED)}. "
+            f"Correct them, or if they stand for no value, say so as in {mend}."
+        )
+        findings.append(Finding("impossible-value", "warning", message))
+    if far:
+        message = f"A few values lie very far from the rest, in {join(far)}. Check them for a slip or another unit."
+        findings.append(Finding("extreme-value", "note", message))
+    return findings
+
+
+def _impossible(column: TypedColumn) -> tuple[np.ndarray, str]:
+    values, words = column.values, set(words_of(column.name))
+    low, median, high = _bulk(column)
+    if names_age(column.name) and 5 < median < _OLDEST and low >= 0:
+        return (values < 0) | (values > _OLDEST), f"below 0 or above {_OLDEST}"
+    if words & _NEVER_ZERO and not words & _DERIVED and low >= 0 and column.distinct[column.distinct > 0][0] >= 0.1:
+        return values <= 0, "zero or less"
+    if column.unit == "%" and median > 1 and low >= 0 and high <= 100:
+        return (values < 0) | (values > 100), "outside 0 to 100%"
+    return np.zeros(0, bool), ""
+
+
+def _far_out(column: TypedColumn) -> np.ndarray:
+    """In a positive measurement: several times its bulk's width away, on the log scale too, or clearly negative."""
+    values = column.values
+    low, median, high = _bulk(column)
+    if low <= 0 or low == high:
+        return np.zeros(0, bool)
+    least_positive = column.distinct[column.distinct >= 0][0]
+    is_high = values > max(high + 5 * (high - low), high * (high / low))
+    return is_high | (values < max(low - 5 * (high - low), min(0, least_positive - (median - low))))
+
+
+def _bulk(column: TypedColumn) -> list[float]:
+    """The 2nd, 50th and 98th percentiles."""
+    ordered = np.sort(column.sample[~np.isnan(column.sample)])
+    return ordered[np.round(np.array([0.02, 0.5, 0.98]) * (len(ordered) - 1)).astype(int)].tolist()
+
+
+def missingness(predictors: Sequence[TypedColumn]) -> list[Finding]:
+    n_rows = len(predictors[0].values)
+    gappy = sorted((column for column in predictors if column.n_missing), key=lambda column: -column.n_missing)
+    mostly = [column for column in gappy if column.n_missing > n_rows / 2]
+
+    def counts(columns: Sequence[TypedColumn]) -> str:
+        return join(f"{quote(column.name)} ({column.n_missing:,})" for column in columns)
+
+    findings = []
+    if gappy:
+        message = f"Of {count(n_rows, 'row')}, some have no value for {counts(gappy)}. No row is left out for that."
+        findings.append(Finding("missing-values", "note", message))
+    if mostly:
+        message = (
+            f"More than half of the values are missing in {counts(mostly)}. The model may learn who was measured, "
+            "rather than the measurement. To leave a column out, use --exclude."
+        )
+        findings.append(Finding("mostly-missing", "warning", message))
+    return findings
+
+
+def too_few_patients(n_predictors: int, n_patients: int, smallest_class: int | None) -> list[Finding]:
+    """A plain alarm, far below what any sample-size rule asks for."""
+    if (smallest_class >= 2 * n_predictors) if smallest_class is not None else (n_patients >= 4 * n_predictors):
+        return []
+    in_class = f" ({smallest_class:,} in the smallest class)" if smallest_class is not None else ""
+    message = (
+        f"{count(n_patients, 'patient')}{in_class} are too few for {count(n_predictors, 'predictor')}. The model will "
+        "be unstable, and its validated performance imprecise. Choose fewer predictors beforehand, on clinical grounds."
+    )
+    return [Finding("too-few-patients", "warning", message)]

@@ -1,0 +1,83 @@
+"""A column of text as levels: which spellings are one, and their order."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data import limits
+from riskglass.data.cells import RawColumn, keys_of
+from riskglass.data.columns import TypedColumn
+from riskglass.data.levels import graded_order, level_key, plain_order, synonyms
+from riskglass.data.schema import Kind
+from riskglass.data.wording import count, listing, quote, setting
+
+
+def is_labelled(raw: RawColumn) -> bool:
+    """Whether the values are categories, and not a scale with labels on its ends or on a few codes."""
+    labels = raw.codebook.value_labels
+    if not labels:
+        return False
+    keys = keys_of(raw.as_text().texts or [])
+    return sum(key in labels for key in keys) > 0.7 * len(keys)
+
+
+def read_categories(
+    raw: RawColumn, kind: Kind | None, order: tuple[str, ...], value_labels: dict[str, str] | None = None
+) -> TypedColumn:
+    texts = raw.texts or []
+    keys = keys_of(texts)
+    if len(texts) > limits.LEVELS:
+        merged, _ = pd.factorize(np.array(keys, dtype=object))
+        levels = [texts[first] for first in np.unique(merged, return_index=True)[1]]
+        return TypedColumn(raw.name, "category", np.append(merged, np.nan)[raw.values], levels)
+    codes = keys
+    if value_labels:
+        texts = [value_labels.get(code, text) for code, text in zip(codes, texts, strict=True)]
+        keys = keys_of(texts)
+    members = _group_spellings(keys, np.bincount(raw.values + 1, minlength=len(texts) + 1)[1:], texts)
+    declared = order or raw.codebook.order
+    ranks = {
+        key: min((declared.index(name) for m in group for name in (keys[m], codes[m]) if name in declared), default=-1)
+        for key, group in members.items()
+    }
+    graded = graded_order(members) if order == () and len(members) > 2 else None
+    is_declared = bool(declared) and min(ranks.values(), default=-1) >= 0 and (bool(order) or len(members) > 2)
+    in_order = graded or (sorted(members, key=ranks.__getitem__) if is_declared else plain_order(members))
+    position = np.full(len(texts) + 1, np.nan)
+    for place, key in enumerate(in_order):
+        position[members[key]] = place
+    column = TypedColumn(raw.name, "category", position[raw.values])
+    column.levels = [_shown(texts[members[key][0]], key) for key in in_order]
+    column.codes = [codes[members[key][0]] for key in in_order] if value_labels else []
+    column.is_ordered = len(members) > 2 and kind != "nominal" and bool(kind == "ordinal" or graded or is_declared)
+    _note_levels(column, [[texts[m] for m in members[key]] for key in in_order])
+    if order and (unlisted := [texts[members[key][0]] for key in members if ranks[key] < 0]):
+        mend = setting("levels", "[...]", raw.name)
+        column.problem = f"Column {quote(raw.name)} also holds {listing(unlisted)}. Add that to {mend}."
+    return column
+
+
+def _group_spellings(keys: list[str], counts: np.ndarray, texts: list[str]) -> dict[str, list[int]]:
+    """The positions of each level's spellings, commonest first, under the key of the commonest."""
+    words = synonyms(keys) or {}
+    groups = defaultdict(list)
+    for position in sorted(range(len(keys)), key=lambda position: (-counts[position], texts[position])):
+        groups[words.get(keys[position], keys[position])].append(position)
+    return {keys[group[0]]: group for group in groups.values()}
+
+
+def _shown(text: str, key: str) -> str:
+    return key if re.fullmatch(r"-?\d+\.\d+", text) else text
+
+
+def _note_levels(column: TypedColumn, spellings: list[list[str]]) -> None:
+    n_spellings = sum(len({_shown(text, level_key(text)) for text in group}) for group in spellings)
+    if n_spellings > len(spellings):
+        column.notes["spellings"] = f"{n_spellings} spellings as {count(len(spellings), 'level')}"
+    if len(spellings) == 1 and len(spellings[0]) > 1 and re.fullmatch(r"([a-z])/?\1", level_key(spellings[0][0])):
+        mend = setting("recode", '{ "AA" = "0", "Aa" = "1", "aa" = "2" }', column.name)
+        column.problem = (
+            f"The genotypes in {quote(column.name)} differ in letter case alone. Rename them, as in {mend}."
+        )

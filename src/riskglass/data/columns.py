@@ -1,0 +1,85 @@
+"""A column whose meaning is decided: numbers, categories or dates."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.cells import Codebook
+from riskglass.data.dates import as_datetimes
+from riskglass.data.levels import spell_number
+from riskglass.errors import DataError
+
+SAMPLE_ROWS = 20_000  # enough for any share that the audit compares with a threshold
+
+
+@dataclass(eq=False)
+class TypedColumn:
+    """`values` are numbers, positions in `levels`, or days since 1970. NaN is missing.
+
+    `notes` say what was done to the cells, by finding code. They and `problem`, a question that only the user can
+    answer, come out only if the column is used: nobody is asked about a column that is left out.
+    """
+
+    name: str
+    form: Literal["number", "category", "date"]
+    values: np.ndarray
+    levels: list[str] = field(default_factory=list)
+    codes: list[str] = field(default_factory=list)
+    is_ordered: bool = False
+    unit: str = ""
+    codebook: Codebook = field(default_factory=Codebook)
+    is_named: bool = True
+    notes: dict[str, str] = field(default_factory=dict)
+    problem: str | None = None
+    found_codes: tuple[str, ...] = ()  # for missing, which nothing declared
+
+    def check(self) -> None:
+        if self.problem:
+            raise DataError(self.problem)
+
+    @cached_property
+    def n_missing(self) -> int:
+        return int(np.count_nonzero(np.isnan(self.values)))
+
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """The values in `sample_rows`, which are the same rows in every column."""
+        return self.values[sample_rows(len(self.values))]
+
+    @cached_property
+    def distinct(self) -> np.ndarray:
+        """The sample's distinct values in order. Where they are so few that each one matters, the whole column's."""
+        distinct = np.unique(self.sample)
+        if len(distinct) <= 3 and len(self.sample) < len(self.values):
+            distinct = np.sort(pd.unique(self.values))
+        return distinct[~np.isnan(distinct)]
+
+    @property
+    def is_whole(self) -> bool:
+        return self.form == "number" and bool((self.distinct % 1 == 0).all())
+
+    def with_numbers_as_levels(self) -> "TypedColumn":
+        positions, numbers = pd.factorize(self.values, sort=True)
+        levels = [spell_number(number) for number in numbers]
+        return replace(self, form="category", values=np.where(positions < 0, np.nan, positions), levels=levels)
+
+    def as_series_values(self) -> np.ndarray | pd.Categorical:
+        if self.form == "category":
+            positions = np.nan_to_num(self.values, nan=-1).astype(np.int32)
+            levels = pd.Index(self.levels, dtype=object)
+            return pd.Categorical.from_codes(positions, levels, self.is_ordered)
+        return as_datetimes(self.values) if self.form == "date" else self.values
+
+
+def sample_rows(n_rows: int) -> np.ndarray | slice:
+    if n_rows <= SAMPLE_ROWS:
+        return slice(None)
+    return _drawn_rows(n_rows)
+
+
+@lru_cache(4)
+def _drawn_rows(n_rows: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).choice(n_rows, SAMPLE_ROWS, replace=False))

@@ -1,0 +1,195 @@
+"""The steps from a source to typed columns with roles, which `read_cohort` and `inspect_table` share."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from riskglass.data.audit import missingness, unlikely_values
+from riskglass.data.cells import Cells
+from riskglass.data.columns import TypedColumn
+from riskglass.data.dependence import hidden_repeats, join_copies
+from riskglass.data.gaps import without_codes
+from riskglass.data.leakage import find_leak
+from riskglass.data.missing import UNKNOWN_WORDS
+from riskglass.data.names import names_patient
+from riskglass.data.notices import cell_findings, role_findings
+from riskglass.data.outcome import as_outcome_column
+from riskglass.data.patients import Patients, find_patients
+from riskglass.data.roles import is_constant, is_follow_up, record_role
+from riskglass.data.schema import POOLED
+from riskglass.data.settings import EVERY_COLUMN, ReadSettings
+from riskglass.data.sources import load_cells
+from riskglass.data.typist import Typist
+from riskglass.data.variables import as_predictor
+from riskglass.data.wording import count, find_name, match_name, quote, row_list, setting
+from riskglass.errors import DataError
+from riskglass.findings import Finding
+
+PREDICTOR = "predictor"
+
+
+@dataclass(eq=False)
+class Examination:
+    """`problems` are the questions that must be answered before a fit. `groups` are the codes to split by."""
+
+    cells: Cells
+    settings: ReadSettings
+    columns: dict[str, TypedColumn]
+    roles: dict[str, str]
+    patients: Patients
+    groups: np.ndarray
+    predictors: list[TypedColumn] = field(default_factory=list)
+    outcome: TypedColumn | None = None
+    findings: list[Finding] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def examine(source: Any, settings: ReadSettings) -> Examination:
+    wanted = [name for name in (settings.outcome, settings.patient) if name]
+    cells = load_cells(source, settings, wanted)
+    settings = _with_file_names(settings, cells)
+    cells.check_distinct(set(cells.names) - set(settings.exclude))
+    outcome = None
+    if settings.outcome:
+        cells, outcome = rows_with_outcome(cells, settings.outcome, settings)
+    typist = Typist(cells, settings)
+    columns = {raw.name: outcome if outcome and raw.name == outcome.name else typist.type(raw) for raw in cells.columns}
+    roles = {name: _given_role(name, settings) or _own_role(column, settings) for name, column in columns.items()}
+    patients = find_patient_column(columns, roles, settings, cells.row_numbers)
+    # The columns' numbers have moved into `columns`, and a second hold on them would double the memory.
+    found = Examination(replace(cells, columns=[]), settings, columns, roles, patients, patients.codes)
+    del cells, typist
+    if outcome:
+        try:
+            found.outcome = as_outcome_column(outcome, settings)
+        except DataError as error:
+            found.problems.append(str(error))
+    evidence = _choose_predictors(found)
+    _audit(found, evidence)
+    found.settings = _with_decisions(found)
+    return found
+
+
+def _with_file_names(settings: ReadSettings, cells: Cells) -> ReadSettings:
+    """The settings with every column spelled as the file spells it."""
+    names = cells.names
+
+    def spelled(name: str, purpose: str) -> str:
+        if not cells.has_header and match_name(name, names) is None:
+            raise DataError(
+                f"There is no column {quote(name)}, as the table has no row of column names. "
+                f"List the {len(names)} names as {setting('names', '[...]')}."
+            )
+        return find_name(name, names, purpose)
+
+    changes: dict[str, Any] = {}
+    for key in ("outcome", "patient"):
+        changes[key] = spelled(name, f"given as --{key}") if (name := getattr(settings, key)) is not None else None
+    for key in ("exclude", "include", "set_aside"):
+        changes[key] = tuple(spelled(name, f"named in {key}") for name in getattr(settings, key))
+    for key in ("missing", "not_missing", "kinds", "levels", "recode", "units"):
+        table = getattr(settings, key).items()
+        changes[key] = {n if n == EVERY_COLUMN else spelled(n, f"named in [data] {key}"): value for n, value in table}
+    if changes["outcome"] is not None and changes["outcome"] == changes["patient"]:
+        raise DataError(f"{quote(changes['outcome'])} is given as both --outcome and --patient. Change one of them.")
+    return settings.model_copy(update=changes)
+
+
+def rows_with_outcome(cells: Cells, name: str, settings: ReadSettings) -> tuple[Cells, TypedColumn]:
+    """Leave out the rows whose outcome is missing, before their cells can sway how other columns are read."""
+    unknown = (*settings.missing.get(name, ()), *UNKNOWN_WORDS)
+    settings = settings.model_copy(update={"missing": settings.missing | {name: unknown}})
+    outcome = without_codes(Typist(cells, settings).type(cells[name]), settings)
+    gaps = np.isnan(outcome.values)
+    if gaps.all():
+        raise DataError(f"The outcome {quote(name)} has no values. Fill it in, or name another column with --outcome.")
+    if not gaps.any():
+        return cells, outcome
+    message = (
+        f"Left out {count(gaps.sum(), 'row')} with no value for the outcome {quote(name)}: "
+        f"{row_list(cells.row_numbers[gaps])}."
+    )
+    cells = cells.without(gaps, "outcome missing").noting(Finding("outcome-missing", "warning", message))
+    return cells, replace(outcome, values=outcome.values[~gaps])
+
+
+def _given_role(name: str, settings: ReadSettings) -> str | None:
+    given: dict[str, tuple[str | None, ...]] = {
+        "outcome": (settings.outcome,),
+        "patient": (settings.patient,),
+        "set aside": settings.set_aside,
+        "excluded": settings.exclude,
+    }
+    return next((role for role, names in given.items() if name in names), None)
+
+
+def _own_role(column: TypedColumn, settings: ReadSettings) -> str:
+    role = record_role(column)
+    is_asked_for = column.name in (*settings.include, *settings.kinds, *settings.levels)
+    return PREDICTOR if role is None or (is_asked_for and role != "empty") else role
+
+
+def find_patient_column(
+    columns: dict[str, TypedColumn], roles: dict[str, str], settings: ReadSettings, row_numbers: np.ndarray
+) -> Patients:
+    # Leaving an identifier out of the predictors does not make its rows independent.
+    identifiers = {
+        name
+        for name, role in roles.items()
+        if role == "identifier" or (role == "excluded" and record_role(columns[name]) == "identifier")
+    }
+    candidates = [columns[name] for name, role in roles.items() if role != "outcome"]
+    patients = find_patients(candidates, identifiers, settings, row_numbers)
+    if patients.column:
+        roles[patients.column] = "patient"
+    return patients
+
+
+def _choose_predictors(found: Examination) -> dict[str, str]:
+    """Settle the role of each would-be predictor. Return what links any of them to the outcome."""
+    settings, outcome, evidence = found.settings, found.outcome, {}
+    for name in [name for name, role in found.roles.items() if role == PREDICTOR]:
+        column = found.columns[name] = without_codes(found.columns[name], settings)
+        is_included = name in settings.include
+        leak = find_leak(column, outcome) if outcome and not column.problem else None
+        if leak:
+            evidence[name] = leak.evidence
+        if not column.problem and is_constant(column):
+            found.roles[name] = "constant"
+        elif leak and leak.is_copy and not is_included:
+            found.roles[name] = "outcome copy"
+        elif outcome and outcome.form == "category" and is_follow_up(column, outcome.name) and not is_included:
+            found.roles[name] = "follow-up time"
+        elif column.problem:
+            found.problems.append(column.problem)
+        elif (predictor := as_predictor(column, settings.kinds.get(name), found.patients.codes)).levels == [POOLED]:
+            found.roles[name] = "rare"
+        else:
+            found.predictors.append(predictor)
+    found.problems += filter(None, (found.columns[name].problem for name in settings.set_aside))
+    return evidence
+
+
+def _audit(found: Examination, evidence: dict[str, str]) -> None:
+    predictors, row_numbers = found.predictors, found.cells.row_numbers
+    for column in predictors:
+        if column.is_ordered:
+            column.notes["graded"] = " < ".join(column.levels)
+    found.findings += [*found.cells.findings, *found.patients.findings, *role_findings(found.roles, evidence)]
+    found.findings += cell_findings([*filter(None, [found.outcome]), *predictors])
+    if found.patients.column is None and not found.settings.independent_rows:
+        has_own_codes = any(names_patient(name) for name, role in found.roles.items() if role == "identifier")
+        found.findings += [] if has_own_codes else hidden_repeats(list(found.columns.values()))
+    if predictors:
+        found.groups, copies = join_copies(predictors, found.patients.codes, row_numbers)
+        found.findings += [*copies, *unlikely_values(predictors, row_numbers), *missingness(predictors)]
+
+
+def _with_decisions(found: Examination) -> ReadSettings:
+    """The settings with what was worked out written in, so that prediction reads cells as fitting did."""
+    settings = found.settings
+    used = [*filter(None, [found.outcome]), *found.predictors]
+    codes = {c.name: (*settings.missing.get(c.name, ()), *c.found_codes) for c in used if c.found_codes}
+    changes = {"sheet": found.cells.sheet, "patient": found.patients.column, "patient_pattern": found.patients.pattern}
+    return settings.model_copy(update=changes | {"missing": settings.missing | codes})

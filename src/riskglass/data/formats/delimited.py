@@ -1,0 +1,225 @@
+"""CSV and other delimited text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import chardet
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from riskglass.data import limits
+from riskglass.data.cells import Cells
+from riskglass.data.formats.batches import Batch, gather_columns
+from riskglass.data.header import HEAD_ROWS, Header, find_header
+from riskglass.data.numbers import proven_marks, read_quantity
+from riskglass.data.settings import ReadSettings
+from riskglass.data.stray_rows import without_stray_rows
+from riskglass.data.wording import count, setting, toml
+from riskglass.errors import DataError
+from riskglass.findings import Finding
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp874", "cp932", "cp949", "gb18030"]
+_ENCODINGS += [f"cp{page}" for page in range(1250, 1257)]  # given the Baltic page, chardet prefers it for Western text
+_ENCODING_SAMPLE = 16_000_000
+_SEPARATORS = "\t;,| "  # in order of preference: a comma may be a decimal mark
+_BATCH_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class _Text:
+    path: Path
+    encoding: str
+    separator: str = ","
+
+    def lines(self) -> Iterator[str]:
+        with self.path.open(encoding=self.encoding, newline="") as stream:
+            yield from stream
+
+    def records(self) -> "Reader":
+        lines = (line.strip(" \r\n") + "\n" for line in self.lines()) if self.separator == " " else self.lines()
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+
+
+def read_delimited(path: Path, settings: ReadSettings, wanted: Collection[str]) -> Cells:
+    n_lines = _count_lines(path)
+    encoding = settings.encoding or _detect_encoding(path)
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except LookupError:
+        raise DataError(f"There is no such text encoding. Correct {setting('encoding', toml(encoding))}.") from None
+    try:
+        text = _Text(path, encoding)
+        cells = _read(replace(text, separator=settings.separator or _find_separator(text)), n_lines, settings, wanted)
+    except UnicodeError:
+        mend = setting("encoding", toml("cp1252"))
+        raise DataError(f"The file is not all {encoding} text. Save it as CSV UTF-8, or give, say, {mend}.") from None
+    except csv.Error:
+        raise DataError("A cell runs on for many lines. Look for a quotation mark that is never closed.") from None
+    if encoding.lower().startswith("utf"):
+        return cells
+    message = f"The text was read as {encoding}. If letters look wrong, give {setting('encoding', toml('...'))}."
+    return cells.noting(Finding("encoding", "note", message))
+
+
+def _count_lines(path: Path) -> int:
+    """At least as many as the file has records. A file with too many, or with an endless one, is refused here."""
+    feeds = returns = 0
+    with path.open("rb") as stream:
+        while block := stream.read(limits.LINE_BYTES):
+            data = np.frombuffer(block, np.uint8)
+            new_feeds = int(np.count_nonzero(data == ord("\n")))
+            new_returns = int(np.count_nonzero(data == ord("\r"))) if b"\r" in block else 0
+            if len(block) == limits.LINE_BYTES and not new_feeds + new_returns:
+                raise DataError(f"The file has a line longer than the limit of {limits.LINE_BYTES:,} bytes.")
+            feeds, returns = feeds + new_feeds, returns + new_returns
+            limits.check_limit(max(feeds, returns) - HEAD_ROWS, limits.ROWS, "rows or more")
+    return max(feeds, returns)
+
+
+def _detect_encoding(path: Path) -> str:
+    with path.open("rb") as stream:
+        raw = stream.read(_ENCODING_SAMPLE)
+    encoding = chardet.detect(raw, max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise DataError("The file is not a table in a format that can be read. Save it as CSV or as an Excel workbook.")
+    return "utf-8" if encoding == "ascii" else encoding
+
+
+def _find_separator(text: _Text) -> str:
+    """The separator under which most lines have one number of fields."""
+    lines = list(islice(text.lines(), HEAD_ROWS))
+    if declared := re.match(r'"?sep=([\t;,|])', "".join(lines[:1]), re.IGNORECASE):
+        return declared[1]
+    limits.check_limit(max((line.count(",") for line in lines[:1]), default=0), 2 * limits.COLUMNS, "columns or more")
+
+    def agreement(separator: str) -> float:
+        try:
+            widths = Counter(len(row) for row in islice(replace(text, separator=separator).records(), HEAD_ROWS))
+        except csv.Error:
+            return 0
+        rows = max((rows for width, rows in widths.items() if width > 1), default=0)
+        # Rows of uneven length still count for something, and spaces are in prose too.
+        return 0.01 * (rows > 2) * (rows >= len(lines) - 1) if separator == " " else rows + 0.1 * bool(rows)
+
+    best = max(_SEPARATORS, key=agreement)
+    return best if agreement(best) else ","
+
+
+def _read(text: _Text, n_lines: int, settings: ReadSettings, wanted: Collection[str]) -> Cells:
+    reader = text.records()
+    head, line_numbers = [], [0]
+    for record in islice(reader, HEAD_ROWS + (settings.header or 0)):
+        limits.check_limit(len(record), limits.COLUMNS, "columns")
+        head.append(record)
+        line_numbers.append(reader.line_num)
+    _make_room_for_row_names(head)
+    header = find_header(head, settings, wanted)
+    body = head[header.end :]
+    width = _width(head, header)
+    limits.check_shape(n_lines - header.end, width)
+    marks = proven_marks(read_quantity(cell.strip()) for row in body for cell in row[:100])
+    usual_mark = None if text.separator == ";" else "."
+    likely_mark = None if len(marks) > 1 else min(marks, default=usual_mark)
+    mark = settings.decimal or likely_mark
+    short_rows: list[int] = []
+    try:
+        if text.separator == " " or any(f'{text.separator} "' in line for line in islice(text.lines(), HEAD_ROWS)):
+            raise pa.ArrowInvalid("spaces are part of this file's layout")
+        columns = gather_columns(lambda: _even_batches(text, line_numbers[header.end], width), width, mark)
+    except pa.ArrowInvalid:
+        columns = gather_columns(lambda: _uneven_batches(text, header.end, width, short_rows), width, mark)
+    row_numbers = np.arange(len(columns[0].values)) + header.end + 1
+    if len(row_numbers) < n_lines - line_numbers[header.end]:
+        _check_quotes(text, header.end, width)
+    cells = Cells(header.naming(columns), row_numbers, header.findings, has_header=header.is_present)
+    cells = without_stray_rows(replace(cells, marks=frozenset(marks), usual_mark=usual_mark), settings.last_row)
+    if mark == ",":
+        cells = cells.noting(Finding("decimal-comma", "note", "Numbers were read with a decimal comma."))
+    return _with_short_rows_checked(cells, short_rows, width)
+
+
+def _make_room_for_row_names(head: list[list[str]]) -> None:
+    """R writes a header that is one field short, above rows that each start with their own name."""
+    rows = [row for row in head[1:] if row]
+    is_short = len(rows) > 1 and len(head[0]) > 1 and {len(row) for row in rows} == {len(head[0]) + 1}
+    if is_short and any(row[-1].strip() for row in rows) and len({row[0] for row in rows}) == len(rows):
+        head[0].insert(0, "")
+
+
+def _width(head: list[list[str]], header: Header) -> int:
+    """The fields that a row may fill: the header's, and any empty ones that every row ends in."""
+    widths = Counter(len(row) for row in head[header.end :] if row)
+    usual = widths.most_common(1)[0][0] if widths else 1
+    if not header.is_present or not header.end:
+        return max(usual, len(header.names))
+    named = max(len(row) for row in head[max(header.end - 2, 0) : header.end])
+    return named if any(cell.strip() for row in head[header.end :] for cell in row[named:]) else max(named, usual)
+
+
+def _even_batches(text: _Text, skipped_lines: int, width: int) -> Iterator[Batch]:
+    """The quick way, which raises ArrowInvalid unless every row has `width` fields."""
+    names = [str(place) for place in range(width)]
+    block_size = max(1 << 20, 2000 * width)
+    with pyarrow.csv.open_csv(
+        pa.OSFile(str(text.path)),
+        pyarrow.csv.ReadOptions(
+            use_threads=False,
+            block_size=block_size,
+            skip_rows=skipped_lines,
+            column_names=names,
+            encoding=text.encoding,
+        ),
+        pyarrow.csv.ParseOptions(delimiter=text.separator, newlines_in_values=True, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+        ),
+    ) as batches:
+        yield from (batch.columns for batch in batches)
+
+
+def _uneven_batches(text: _Text, skipped_rows: int, width: int, short_rows: list[int]) -> Iterator[Batch]:
+    records = islice(enumerate(text.records(), 1), skipped_rows, None)
+    while batch := list(islice(records, _BATCH_CELLS // width)):
+        for number, row in batch:
+            if len(row) > width and any(cell.strip() for cell in row[width:]):
+                raise DataError(
+                    f"Row {number} has {len(row)} fields, but the table has {count(width, 'column')}. A value that "
+                    f"holds {text.separator!r} must be in quotation marks. If {text.separator!r} is not the "
+                    f"separator, give {setting('separator', toml(';'))}."
+                )
+            if 0 < len(row) < width:
+                short_rows.append(number)
+        padded = [(row + [""] * (width - len(row)))[:width] for _, row in batch]
+        yield [pa.array([cell or None for cell in column], pa.string()) for column in zip(*padded, strict=True)]
+
+
+def _check_quotes(text: _Text, skipped_rows: int, width: int) -> None:
+    """A quotation mark that is never closed takes the rows below it into one cell."""
+    for number, row in islice(enumerate(text.records(), 1), skipped_rows, None):
+        for cell in row:
+            if "\n" in cell and any(line.count(text.separator) == width - 1 for line in cell.splitlines()[1:]):
+                raise DataError(
+                    f"A quotation mark in row {number} is not closed, so it takes in other rows. Remove it."
+                )
+
+
+def _with_short_rows_checked(cells: Cells, short_rows: list[int], width: int) -> Cells:
+    """Some programs leave off every row's empty last fields. A lone short row has lost one, and its values shifted."""
+    short = np.intersect1d(short_rows, cells.row_numbers)
+    if not len(short):
+        return cells
+    if len(short) < 3:
+        raise DataError(f"Row {short[0]} has fewer fields than the table's {width} columns. Complete or remove it.")
+    message = f"{count(len(short), 'row')} end early. Their last columns were read as missing."
+    return cells.noting(Finding("short-rows", "warning", message))

@@ -1,0 +1,89 @@
+"""Making cells missing, and noting which."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from riskglass.data.categories import is_labelled
+from riskglass.data.cells import RawColumn, keys_of, spread
+from riskglass.data.columns import TypedColumn
+from riskglass.data.dates import is_date
+from riskglass.data.levels import is_closed_list, level_key, spell_number
+from riskglass.data.missing import MISSING_WORDS, UNKNOWN_WORDS, find_codes
+from riskglass.data.numbers import read_quantity
+from riskglass.data.quantities import FEW_NUMBERS
+from riskglass.data.schema import Kind
+from riskglass.data.settings import EVERY_COLUMN, ReadSettings
+from riskglass.data.wording import count, listing
+
+
+def keys_for(table: dict[str, tuple[str, ...]], name: str) -> set[str]:
+    return {level_key(text) for column in (EVERY_COLUMN, name) for text in table.get(column, ())}
+
+
+def without_gaps(
+    raw: RawColumn, declared: set[str], real: set[str], kind: Kind | None, notes: dict[str, str]
+) -> RawColumn:
+    """Blank the cells that the plan, the file's codebook or common usage calls missing."""
+    book = raw.codebook
+    labelled = {code: level_key(label) for code, label in book.value_labels.items()}
+    labelled_gaps = _gap_words(set(labelled.values()), real, kind == "numeric" or not is_labelled(raw))
+    codes = (declared | {*book.missing} | {code for code in labelled if labelled[code] in labelled_gaps}) - real
+    if raw.texts is None:
+        numbers = [quantity.value(".") for quantity in map(read_quantity, codes) if quantity and not quantity.unit]
+        is_code = np.isin(raw.values, numbers) if numbers else np.zeros(len(raw.values), bool)
+        for low, high in book.missing_ranges:
+            is_code |= (low <= raw.values) & (raw.values <= high)
+        is_word = np.isinf(raw.values)
+        _note_gaps(notes, "missing-code", map(spell_number, np.unique(raw.values[is_code])), is_code.sum())
+        _note_gaps(notes, "missing-word", raw.gap_words or ["inf"], is_word.sum())
+        gaps = is_code | is_word
+        return replace(raw, values=np.where(gaps, np.nan, raw.values)) if gaps.any() else raw
+    keys = keys_of(raw.texts)
+    words = _gap_words(set(keys) - codes, real, kind == "numeric", has_levels=kind in ("nominal", "ordinal"))
+    gaps = np.zeros(len(raw.values), bool)
+    for code, found in (("missing-code", codes), ("missing-word", words)):
+        if positions := [position for position, key in enumerate(keys) if key in found]:
+            cells = np.isin(raw.values, positions)
+            _note_gaps(notes, code, sorted(raw.texts[position] for position in positions), cells.sum())
+            gaps |= cells
+    return replace(raw, values=np.where(gaps, -1, raw.values)).take(np.arange(len(gaps))) if gaps.any() else raw
+
+
+def _gap_words(keys: set[str], real: set[str], is_numeric: bool, has_levels: bool = False) -> set[str]:
+    """Which of a column's `keys` mean missing. That depends on what the others are."""
+    gaps = keys & MISSING_WORDS - ({"-"} if keys & {"+", "++"} else set())
+    doubtful = keys & (UNKNOWN_WORDS | {"none"})
+    if doubtful:
+        rest = keys - gaps - UNKNOWN_WORDS
+        sample = spread(sorted(rest))
+        n_numbers = sum(bool(read_quantity(key)) or is_date(key) for key in sample)
+        if is_numeric or (not has_levels and n_numbers > max(FEW_NUMBERS, len(sample) / 2)):
+            gaps |= doubtful
+        elif not has_levels and rest and (is_closed_list(rest) or n_numbers == len(sample)):
+            gaps |= keys & UNKNOWN_WORDS
+    return gaps - real
+
+
+def _note_gaps(notes: dict[str, str], code: str, texts: Iterable[str], n_cells: int) -> None:
+    if n_cells:
+        notes[code] = f"{listing(texts, 8)} in {count(n_cells, 'cell')}"
+
+
+def without_codes(column: TypedColumn, settings: ReadSettings) -> TypedColumn:
+    """Blank the undeclared codes for missing, such as an age of 999."""
+    if column.form != "number":
+        return column
+    real = keys_for(settings.not_missing, column.name)
+    certain, doubtful = ([c for c in codes if spell_number(c) not in real] for codes in find_codes(column.values))
+    if doubtful:
+        column.notes["possible-code"] = listing(map(spell_number, doubtful))
+    if not certain:
+        return column
+    gaps, notes = np.isin(column.values, certain), dict(column.notes)
+    _note_gaps(notes, "missing-code", map(spell_number, certain), gaps.sum())
+    if declared := column.notes.get("missing-code"):
+        notes["missing-code"] = f"{declared}; {notes['missing-code']}"
+    values = np.where(gaps, np.nan, column.values)
+    return replace(column, values=values, notes=notes, found_codes=tuple(map(spell_number, certain)))

@@ -1,0 +1,85 @@
+"""How a table is read and what looks wrong in it, without fitting anything."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pandas as pd
+
+from riskglass.data.columns import TypedColumn
+from riskglass.data.examination import PREDICTOR, examine
+from riskglass.data.reading import settle_outcome
+from riskglass.data.settings import ReadSettings
+from riskglass.data.sources import source_name
+from riskglass.data.variables import describe_variable
+from riskglass.data.wording import count, join
+from riskglass.errors import DataError
+from riskglass.findings import Finding
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """`role` is "predictor", "outcome", "patient" or why the column is left out. `detail` holds no patient's value."""
+
+    name: str
+    role: str
+    kind: str
+    missing: int
+    detail: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """`problem` is why a fit would stop, if it would. Every such question is in it, one to a line."""
+
+    source: str
+    n_rows: int
+    n_patients: int
+    columns: tuple[ColumnSummary, ...]
+    findings: tuple[Finding, ...]
+    problem: str | None
+    settings: ReadSettings
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(map(asdict, self.columns))
+
+
+def inspect_table(source: Any, settings: ReadSettings | None = None) -> Inspection:
+    """Read and audit a table as `read_cohort` would. The outcome is optional, and a question does not stop it."""
+    found = examine(source, settings or ReadSettings())
+    problems, found.problems = found.problems, []
+    if found.outcome and (found.predictors or not problems):
+        try:
+            settle_outcome(found)
+        except DataError as error:
+            problems.append(str(error))
+    # An outcome that is in question may have classes too rare to list.
+    used = {column.name: column for column in found.predictors}
+    if found.outcome and not problems:
+        used[found.outcome.name] = found.outcome
+    columns = tuple(
+        _summary(used.get(name, column), found.roles[name], name in used) for name, column in found.columns.items()
+    )
+    return Inspection(
+        source=source_name(source),
+        n_rows=len(found.cells.row_numbers),
+        n_patients=int(found.patients.codes.max()) + 1,
+        columns=columns,
+        findings=tuple(found.findings),
+        problem="\n".join(problems[:10]) or None,
+        settings=found.settings,
+    )
+
+
+def _summary(column: TypedColumn, role: str, is_used: bool) -> ColumnSummary:
+    kinds = {"number": "numeric", "date": "date", "category": "ordinal" if column.is_ordered else "nominal"}
+    kind = "unclear" if column.problem and role == PREDICTOR else kinds[column.form]
+    detail = ""
+    if is_used and column.form == "number":
+        variable = describe_variable(column)
+        detail = f"within about {variable.low:g} to {variable.high:g} {variable.unit}".rstrip()
+    elif is_used:
+        detail = " < ".join(column.levels) if column.is_ordered else join(column.levels, 8)
+    elif column.form == "category":
+        detail = count(len(column.levels), "value")
+    return ColumnSummary(column.name, role, kind, column.n_missing, detail, column.codebook.label)

@@ -1,0 +1,95 @@
+"""What a column's name says that it is. Every rule looks at whole words, so `disp_index` is no row index."""
+
+import re
+from functools import lru_cache
+
+from riskglass.data.units import split_unit
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_PERSON = _set("patient patients pat pt subject subj sub participant person individual case volunteer child paciente")
+_PERSON_CODES = _set("mrn nhs ssn chi patno ptid pid rid eid seqn usubjid subjid patid patientid subjectid caseid")
+_CODE = _set("id ids identifier uuid guid")
+_NUMBER = _set("no nr num number code key ref #")
+_FILED = _set("record study hospital chart medical file sample specimen accession serial row case screening registry")
+_FILED |= _set("encounter admission exam image scan trial randomisation randomization enrolment enrollment lab s sl sr")
+_ROW = _set("index idx row rowname rownames unnamed obs serial seq record filename barcode accession nr no #")
+_NAME_PARTS = _set("name first last full given family middle maiden file image") | _PERSON
+_PERSONAL = _set("surname forename firstname lastname initials address phone telephone email postcode zip zipcode")
+_PLACE = _set("site centre center hospital clinic ward region country practice doctor physician surgeon provider arm")
+_CATEGORY = _PLACE | _set("group type diagnosis dx icd drug treatment device batch procedure visit race source")
+_SPAN = _set("time times day days d week weeks month months mo year years yrs duration length period of in total")
+_FOLLOW_UP = _set("follow followup fu fup futime survival surv survtime os pfs dfs rfs efs tte censor censoring")
+_EVENT = _set("death died event relapse recurrence progression outcome censoring last conversion failure")
+_SIDE = _set("eye side laterality rl lr visit timepoint session wave")
+
+
+@lru_cache(4096)
+def words_of(name: str) -> tuple[str, ...]:
+    """("subject", "id") from "SubjectID", "subject_id" or "Subject ID"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return tuple(re.findall(r"[^\W\d_]+|\d+|#", spaced.casefold()))
+
+
+def names_patient(name: str) -> bool:
+    words = set(words_of(name))
+    is_only_code = words <= _PERSON | _PERSON_CODES | _CODE | _NUMBER | {"study", "unique", "name"}
+    return bool(words & (_PERSON | _PERSON_CODES)) and is_only_code
+
+
+def names_identifier(name: str) -> bool:
+    words = {word for word in words_of(name) if not word.isdigit() or not name.startswith("Unnamed")}
+    is_filed = bool(words & _FILED and words & _NUMBER) and words <= _FILED | _NUMBER | _PERSON
+    is_row = bool(words) and words <= _ROW and name != "NO"  # nitric oxide
+    is_joined = bool(re.fullmatch(r"(record|study|sample|row|encounter|unique)id", name.casefold()))
+    return names_patient(name) or bool(words & _CODE) or is_filed or is_row or is_joined or names_person(name)
+
+
+def names_person(name: str) -> bool:
+    """A name or a way to reach somebody."""
+    words = {word for word in words_of(name) if not word.isdigit()}
+    is_contact = bool(words & _PERSONAL) and words <= _PERSONAL | _NAME_PARTS | _NUMBER | {"home", "mobile", "street"}
+    return is_contact or ("name" in words and words <= _NAME_PARTS)
+
+
+def names_category(name: str) -> bool:
+    """Codes that many patients share, such as a site's or a diagnosis's."""
+    return bool(_CATEGORY.intersection(words_of(name)))
+
+
+def names_date(name: str) -> bool:
+    words = words_of(name)
+    is_span = bool({"age", "days", "since", "from", "to"}.intersection(words))
+    return not is_span and any(
+        re.fullmatch(r"(birth|visit|start|end)?date|dob|dod|datum|fecha|timestamp", w) for w in words
+    )
+
+
+def names_follow_up(name: str, outcome: str) -> bool:
+    words = set(words_of(split_unit(name)[0]))
+    until = {"to", "until", "till", "up"}
+    ends = _EVENT | set(words_of(outcome))
+    if not words or not words <= _SPAN | _FOLLOW_UP | until | ends | {"overall", "free"}:
+        return False
+    is_time_of_event = "time" in words and bool(words & _EVENT)
+    is_time_to_event = bool(words & _SPAN and words & until and words & ends)
+    return bool(words & _FOLLOW_UP) or words - {"d"} == {"time"} or is_time_of_event or is_time_to_event
+
+
+def names_age(name: str) -> bool:
+    words = set(words_of(name))
+    ages = {"age", "alter", "edad", "âge", "idade"}
+    return bool(words & ages) and words <= ages | _PERSON | {"years", "yrs", "y", "in", "at", "baseline"}
+
+
+def names_sex(name: str) -> bool:
+    words = words_of(name)
+    return words == ("m", "f") or bool({"sex", "gender", "sexe", "sexo", "geschlecht"}.intersection(words))
+
+
+def names_side_or_visit(name: str) -> bool:
+    words = set(words_of(name))
+    return bool(words & _SIDE) and words <= _SIDE | _NUMBER | _CODE

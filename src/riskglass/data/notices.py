@@ -1,0 +1,72 @@
+"""The findings that report what was done to columns: one finding for each kind of decision, naming its columns."""
+
+from collections.abc import Mapping, Sequence
+
+from riskglass.data.audit import MOST_NAMED
+from riskglass.data.columns import TypedColumn
+from riskglass.data.schema import FEWEST_PATIENTS, POOLED
+from riskglass.data.wording import join, quote, setting
+from riskglass.findings import Finding
+
+_KEEP = f"To keep a value, give {setting('not_missing', '[...]', 'column')}."
+_NOTES = {
+    "missing-word": f"Read as missing: {{}}. {_KEEP}",
+    "missing-code": f"Read as codes for missing: {{}}. {_KEEP}",
+    "possible-code": "These may be codes for missing, but are used as they stand: {}. "
+    f"If they are codes, give {setting('missing', '[...]', 'column')}.",
+    "detection-limit": "A value below a detection limit is read as half the limit, and one above a limit as just "
+    f"over it: {{}}. For other values, give {setting('recode', '{{ ... }}', 'column')}.",
+    "unit-in-cells": "The unit was taken off the numbers in {}.",
+    "number-marks": f"Numbers were read with these marks: {{}}. To change that, give {setting('decimal', '...')}.",
+    "spellings": "Spellings that differ in case, spaces or wording were joined: {}.",
+    "recoded": "Recoded as the plan asks: {}.",
+    "graded": f"Taken as ordered: {{}}. For another order, give {setting('levels', '[...]', 'column')}.",
+    "rare-levels": f"Levels that fewer than {FEWEST_PATIENTS} patients hold are pooled as {POOLED!r}: {{}}.",
+}
+_WARNINGS = {"possible-code", "outcome-copy", "follow-up-time"}
+_INCLUDE = f" To use one, give {setting('include', '[...]')}."
+_LEFT_OUT = {
+    "identifier": ("identifier-column", "Left out as identifiers or row numbers: {}." + _INCLUDE),
+    "date": ("date-column", "Left out as dates: {}." + _INCLUDE),
+    "free text": ("free-text-column", "Left out as free text: {}."),
+    "bookkeeping": ("bookkeeping-column", "Left out as the database's own bookkeeping: {}." + _INCLUDE),
+    "unnamed": ("unnamed-column", "Left out for having no name: {}." + _INCLUDE),
+    "empty": ("empty-column", "Left out as empty: {}."),
+    "constant": ("constant-column", "Left out for having one value only: {}."),
+    "rare": ("rare-column", f"Left out because fewer than {FEWEST_PATIENTS} patients hold each level: {{}}."),
+    "follow-up time": (
+        "follow-up-time",
+        "Left out as follow-up time, which is not known when a prediction is made: {}. "
+        "The model ignores how long each patient was followed." + _INCLUDE,
+    ),
+    "outcome copy": ("outcome-copy", "Left out as leakage, being the outcome in another form: {}." + _INCLUDE),
+}
+
+
+def _finding(code: str, template: str, parts: Sequence[str]) -> Finding:
+    return Finding(code, "warning" if code in _WARNINGS else "note", template.format(join(parts, MOST_NAMED)))
+
+
+def cell_findings(columns: Sequence[TypedColumn]) -> list[Finding]:
+    return [
+        _finding(code, template, parts)
+        for code, template in _NOTES.items()
+        if (parts := [f"{quote(column.name)} ({column.notes[code]})" for column in columns if code in column.notes])
+    ]
+
+
+def role_findings(roles: Mapping[str, str], evidence: Mapping[str, str]) -> list[Finding]:
+    """`evidence` says, for some columns, what links them to the outcome."""
+
+    def named(role: str, only_with_evidence: bool = False) -> list[str]:
+        names = [name for name in roles if roles[name] == role and (name in evidence or not only_with_evidence)]
+        return [quote(name) + (f" ({evidence[name]})" if name in evidence else "") for name in names]
+
+    findings = [_finding(code, text, parts) for role, (code, text) in _LEFT_OUT.items() if (parts := named(role))]
+    if suspects := named("predictor", only_with_evidence=True):
+        message = (
+            f"Very close to the outcome, and kept: {join(suspects, MOST_NAMED)}. If one is part of the outcome, or is "
+            "not known when a prediction is made, leave it out with --exclude."
+        )
+        findings.append(Finding("near-outcome", "warning", message))
+    return findings

@@ -1,0 +1,65 @@
+"""Numbers as people write them: decimal commas, thousands marks, units and detection limits."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "≤": "<=", "≥": ">="} | {s: f"^{s}" for s in "⁰¹²³⁴⁵⁶⁷⁸⁹"})
+_QUANTITY = re.compile(
+    r"(?P<limit>[<>]=?)? ?(?P<currency>[$€£])? ?"
+    r"(?P<digits>[+-]?(?:[0-9][0-9.,' ]*[0-9]|[0-9]|[.,][0-9]+)\.?(?:[eE][+-]?[0-9]{1,3})?)"
+    r" ?(?P<unit>(?:[^\W\d_]|[%‰°×$€£]|/[^\W\d_])\S{0,20}(?: Hg)?)?"
+)
+_WRITTEN = {
+    mark: re.compile(rf"[+-]?(\d*|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?([eE][+-]?\d+)?")
+    for mark, other in (".,", ",.")
+}
+_LONGEST = 60
+
+
+class Quantity(NamedTuple):
+    """`readings` maps each decimal mark under which the digits make sense to the number that they then give."""
+
+    readings: dict[str, float]
+    digits: str
+    limit: str
+    unit: str
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return len(set(self.readings.values())) > 1
+
+    def value(self, mark: str) -> float:
+        """The number. "<5" gives half the limit, and ">5" one more in its last digit."""
+        mark = mark if mark in self.readings else next(iter(self.readings))
+        number = self.readings[mark]
+        if self.limit in ("", ">=") or (self.limit == "<=" and number <= 0):
+            return number
+        if self.limit != ">" and number > 0:
+            return number / 2
+        decimals = len(self.digits.partition(mark)[2])
+        return round(number + (1 if self.limit == ">" else -1) * 10.0**-decimals, decimals)
+
+
+def read_quantity(text: str) -> Quantity | None:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.translate(_SIGNS))
+    match = _QUANTITY.fullmatch(text) if len(text) <= _LONGEST else None
+    if not match:
+        return None
+    digits = match["digits"]
+    readings = {
+        mark: float(re.sub(f"[{other} ']", "", digits).replace(",", "."))
+        for mark, other in (".,", ",.")
+        if _WRITTEN[mark].fullmatch(digits)
+    }
+    if not readings or not all(map(math.isfinite, readings.values())):
+        return None
+    return Quantity(readings, digits, match["limit"] or "", match["unit"] or match["currency"] or "")
+
+
+def proven_marks(quantities: Iterable[Quantity | None]) -> set[str]:
+    """The decimal marks that these numbers show to be in use: "2,5" and "1.234.567" both prove the comma."""
+    return {mark for quantity in quantities if quantity and len(quantity.readings) == 1 for mark in quantity.readings}

@@ -1,0 +1,164 @@
+"""Which rows belong to one patient."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.columns import TypedColumn
+from riskglass.data.levels import level_key
+from riskglass.data.names import names_age, names_category, names_patient, names_person, names_sex, words_of
+from riskglass.data.settings import ReadSettings
+from riskglass.data.wording import count, quote, setting, toml
+from riskglass.errors import DataError
+from riskglass.findings import Finding
+
+STEM = r"^(.+)[_./ -][^_./ -]+$"  # a code without its last part
+_FILE_STEM = r"^(.+)[_./ -][^_./ -]+\.[A-Za-z]+$"
+_MOST_BLANK = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Patients:
+    """`codes` count from 0 in order of first appearance."""
+
+    codes: np.ndarray
+    column: str | None = None
+    pattern: str | None = None
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def repeat(self) -> bool:
+        return bool(self.codes.max() + 1 < len(self.codes))
+
+
+def find_patients(
+    columns: Sequence[TypedColumn], identifiers: Collection[str], settings: ReadSettings, row_numbers: np.ndarray
+) -> Patients:
+    """Group the rows by the column that the settings name, or else by one that looks like a patient's code."""
+    if settings.patient_pattern and not settings.patient:
+        raise DataError("A patient_pattern needs the column to cut it from. Name that column with --patient.")
+    one_each = Patients(np.arange(len(row_numbers)))
+    if settings.independent_rows and not settings.patient:
+        found = _likely_patient_column(columns, identifiers)
+        message = "The plan treats rows as independent, though {} seems to repeat patients. The results are optimistic."
+        warnings = (Finding("rows-not-grouped", "warning", message.format(quote(found.name))),) if found else ()
+        return Patients(one_each.codes, findings=warnings)
+    named = next((column for column in columns if column.name == settings.patient), None)
+    column = named or _likely_patient_column(columns, identifiers)
+    if column is None:
+        return one_each
+    pattern = settings.patient_pattern or _stem_pattern(column)
+    codes = _codes(_cut(column, pattern, row_numbers) if pattern else column.values)
+    return Patients(codes, column.name, pattern, _findings(column, pattern, codes, row_numbers))
+
+
+def _codes(values: np.ndarray) -> np.ndarray:
+    """A row with no identifier is a patient of its own."""
+    codes, distinct = pd.factorize(values)
+    blank = np.flatnonzero(codes < 0)
+    if not len(blank):
+        return codes
+    codes[blank] = len(distinct) + np.arange(len(blank))
+    return pd.factorize(codes)[0]
+
+
+def _cut(column: TypedColumn, pattern: str, row_numbers: np.ndarray) -> np.ndarray:
+    column = column if column.form == "category" else column.with_numbers_as_levels()
+    matches = list(map(re.compile(pattern).search, column.levels))
+    if None in matches:
+        row = row_numbers[np.argmax(column.values == matches.index(None))]
+        mend = setting("patient_pattern", toml(pattern))
+        raise DataError(f"The code in row {row} of {quote(column.name)} does not fit {mend}. Correct one of them.")
+    stems = np.array([level_key(match[min(match.re.groups, 1)]) for match in matches if match], dtype=object)
+    return np.append(pd.factorize(stems)[0], np.nan)[np.nan_to_num(column.values, nan=-1).astype(np.intp)]
+
+
+def _n_distinct(column: TypedColumn) -> int:
+    return len(column.levels) or int(pd.Series(column.values).nunique())
+
+
+def _repeats(column: TypedColumn) -> bool:
+    return _n_distinct(column) < len(column.values) - column.n_missing
+
+
+def _stem_pattern(column: TypedColumn) -> str | None:
+    """For codes such as S01_1, S01_2 and S02_1: many stems, each followed by one of a few endings."""
+    if column.form != "category" or _repeats(column):
+        return None
+    for pattern in (_FILE_STEM, STEM):
+        fits = re.compile(pattern).match
+        if all(map(fits, column.levels[:50])) and all(matches := list(map(fits, column.levels))):
+            stems = {match[1] for match in matches if match}
+            endings = {match.string[match.end(1) :] for match in matches if match}
+            return pattern if max(len(endings), 5) < len(stems) < len(matches) else None
+    return None
+
+
+def _likely_patient_column(columns: Sequence[TypedColumn], identifiers: Collection[str]) -> TypedColumn | None:
+    traits = [column for column in columns if names_sex(column.name) or names_age(column.name)]
+    named = [c for c in columns if c.name in identifiers and (names_patient(c.name) or c.codebook.purpose == "patient")]
+    candidates = named
+    # A column that is called the patient's, and never repeats, settles that no other code is a patient's.
+    if not named or any(map(_repeats, named)):
+        candidates = named + [c for c in columns if _may_be_patient(c, c.name in identifiers, c is columns[0], traits)]
+    repeating = [column for column in candidates if _repeats(column)]
+    likely = [c for c in repeating if _same_traits(c, traits) is not False] or [c for c in repeating if c in named]
+    if likely:
+        return min(likely, key=lambda c: (c not in named, c.name not in identifiers, _n_distinct(c)))
+    return next((column for column in candidates if _stem_pattern(column)), None)
+
+
+def _may_be_patient(column: TypedColumn, is_identifier: bool, is_first: bool, traits: list[TypedColumn]) -> bool:
+    if column.form == "date" or column in traits or column.n_missing > len(column.values) / 2:
+        return False
+    if names_person(column.name):
+        return not {"first", "last", "given", "family", "middle"} & set(words_of(column.name)) and is_identifier
+    if is_identifier:
+        return column.codebook.purpose is None
+    if len(column.distinct) < 10 or names_category(column.name) or column.codes:
+        return False
+    if column.form == "category":
+        shapes = {re.sub(r"\d+", "0", level) for level in column.levels[:200]}
+        is_numbered = len(shapes) <= 3 and all(re.fullmatch(r"[^\W\d]+[ _-]?0", shape) for shape in shapes)
+        return is_numbered or bool(_same_traits(column, traits))
+    return is_first and column.is_whole and bool(_same_traits(column, traits))
+
+
+def _same_traits(column: TypedColumn, traits: list[TypedColumn]) -> bool | None:
+    """Whether rows with one code have one sex and about one age. None if the table cannot tell."""
+    rows = np.flatnonzero(~np.isnan(column.values))
+    codes = pd.factorize(column.values[rows])[0]
+    firsts = rows[np.unique(codes, return_index=True)[1][codes]]
+    later = rows != firsts
+    verdicts = []
+    for trait in traits:
+        gaps = np.abs(trait.values[rows[later]] - trait.values[firsts[later]])
+        gaps = gaps[~np.isnan(gaps)]
+        if len(gaps) >= 10 and len(trait.distinct) > 1:
+            verdicts.append(np.mean(gaps <= (5 if trait.form == "number" and names_age(trait.name) else 0)) > 0.85)
+    return all(verdicts) if verdicts else None
+
+
+def _findings(
+    column: TypedColumn, pattern: str | None, codes: np.ndarray, row_numbers: np.ndarray
+) -> tuple[Finding, ...]:
+    findings = []
+    name, n_patients = quote(column.name), int(codes.max()) + 1
+    if n_patients < len(codes):
+        part = f" (the part of it that is cut out by {setting('patient_pattern', toml(pattern))})" if pattern else ""
+        message = (
+            f"Going by {name}{part}, the {len(codes):,} rows come from {count(n_patients, 'patient')}. "
+            "A patient's rows stay on one side of every split. If another column identifies the patient, "
+            "name it with --patient."
+        )
+        findings.append(Finding("repeated-patients", "note", message))
+    if column.n_missing:
+        first = row_numbers[np.argmax(np.isnan(column.values))]
+        blanks = f"The patient column {name} is blank in {count(column.n_missing, 'row')}, first in row {first}."
+        if column.n_missing > _MOST_BLANK * len(codes):
+            raise DataError(f"{blanks} Fill it in on every row, or name another column with --patient.")
+        findings.append(Finding("blank-patient", "warning", f"{blanks} Each of them counts as a patient of its own."))
+    return tuple(findings)

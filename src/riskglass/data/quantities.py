@@ -1,0 +1,150 @@
+"""A column of text as numbers: one decimal mark and one unit for the column, and a question where there are two."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from riskglass.data.cells import RawColumn
+from riskglass.data.levels import graded_order, level_key, spell_number, synonyms
+from riskglass.data.numbers import Quantity, proven_marks, read_quantity
+from riskglass.data.units import is_unit, unit_key
+from riskglass.data.wording import count, listing, quote, setting, toml
+
+FEW_NUMBERS = 10  # so few may be the codes of categories
+
+
+@dataclass(frozen=True, eq=False)
+class NumberStyle:
+    """The decimal mark that the plan gives, those that the table proves, and the one to assume without either."""
+
+    given: str | None
+    proven: frozenset[str]
+    usual: str | None
+    row_numbers: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    values: np.ndarray = field(default_factory=lambda: np.empty(0))
+    unit: str = ""
+    notes: dict[str, str] = field(default_factory=dict)
+    problem: str | None = None
+
+
+def read_numbers(
+    raw: RawColumn, style: NumberStyle, factors: dict[str, float] | None, is_numeric: bool
+) -> Numbers | None:
+    """The column's numbers, or None if it holds categories. With `is_numeric`, it is known not to."""
+    texts = raw.texts or []
+    counts = np.bincount(raw.values + 1, minlength=len(texts) + 1)[1:]
+    factor_of = {unit_key(unit): factor for unit, factor in (factors or {}).items()}
+    read = _without_suffixed_codes(list(map(read_quantity, texts)), counts, factor_of, is_numeric)
+    if not is_numeric and _holds_categories(texts, read, counts):
+        return None
+
+    def place(position: int) -> str:
+        return f"{quote(texts[position])} in row {style.row_numbers[np.argmax(raw.values == position)]}"
+
+    quantities = [quantity for quantity in read if quantity]
+    if len(quantities) < len(read):
+        return Numbers(problem=_stray_text(raw.name, place(read.index(None)), texts[read.index(None)]))
+    units = {unit_key(quantity.unit): quantity.unit for quantity in reversed(quantities) if quantity.unit}
+    if units.keys() - factor_of.keys() and (len(units) > 1 or factor_of):
+        return Numbers(problem=_two_units(raw.name, sorted({*units.values(), *(factors or ())})))
+    mark = _decimal_mark(quantities, style)
+    if mark is None:
+        position = next(position for position, quantity in enumerate(quantities) if quantity.is_ambiguous)
+        return Numbers(problem=_two_readings(raw.name, place(position), quantities[position]))
+    numbers = [q.value(mark) * (factor_of.get(unit_key(q.unit), 1) if factor_of else 1) for q in quantities]
+    unit = (
+        next((unit for unit, factor in factors.items() if factor == 1), "")
+        if factors
+        else min(units.values(), default="")
+    )
+    notes = _notes(quantities, texts, counts, mark, unit, bool(factors and units))
+    return Numbers(np.append(numbers, np.nan)[raw.values], unit, notes)
+
+
+def _without_suffixed_codes(
+    read: list[Quantity | None], counts: np.ndarray, factor_of: dict[str, float], is_numeric: bool
+) -> list[Quantity | None]:
+    """Letters after a number are a unit if they are a known one, or if most cells have them. "3a" is no quantity."""
+    cells: Counter[str] = Counter()
+    for quantity, n_cells in zip(read, counts.tolist(), strict=True):
+        if quantity and quantity.unit:
+            cells[quantity.unit] += n_cells
+    is_usual = {
+        unit: not is_numeric and n > 0.8 * counts.sum() and len(read) > FEW_NUMBERS for unit, n in cells.items()
+    }
+    units = {"", *(unit for unit in cells if is_usual[unit] or is_unit(unit) or unit_key(unit) in factor_of)}
+    return [quantity if quantity and quantity.unit in units else None for quantity in read]
+
+
+def _holds_categories(texts: list[str], read: list[Quantity | None], counts: np.ndarray) -> bool:
+    is_number = np.array([quantity is not None for quantity in read], dtype=bool)
+    if is_number.all():
+        is_bands = bool(read) and all(quantity and quantity.limit for quantity in read)
+        return is_bands or any(text.isdigit() and len(text) > 15 for text in texts)
+    share = counts[is_number].sum() / counts.sum()
+    if is_number.sum() > FEW_NUMBERS:
+        return share < 0.5
+    keys = set(map(level_key, texts))
+    # Among a few codes, text is a level of its own unless it is so rare that it looks like a slip.
+    return share < 0.97 or bool(synonyms(keys) or graded_order(keys))
+
+
+def _decimal_mark(quantities: list[Quantity], style: NumberStyle) -> str | None:
+    """The mark under which to read the likes of "1,234", or None if nothing settles it."""
+    ambiguous = {mark for quantity in quantities if quantity.is_ambiguous for mark in ".," if mark in quantity.digits}
+    own = proven_marks(quantities)
+    if style.given or not ambiguous:
+        return style.given or min(own, default=".")
+    if own:
+        return min(own) if len(own) == 1 else None
+    if len(ambiguous) > 1:
+        return None
+    if ambiguous == style.proven or (ambiguous == {style.usual} and "," not in style.proven):
+        return min(ambiguous)
+    # Other columns prove the other mark, and this one shows only from a thousand up.
+    has_unmarked = not all(quantity.is_ambiguous for quantity in quantities)
+    return min(style.proven) if len(style.proven) == 1 and has_unmarked else None
+
+
+def _notes(
+    quantities: list[Quantity], texts: list[str], counts: np.ndarray, mark: str, unit: str, is_converted: bool
+) -> dict[str, str]:
+    notes = {}
+    if any(quantity.unit for quantity in quantities):
+        notes["unit-in-cells"] = ("converted to " if is_converted else "") + (unit or "one unit")
+    if limited := [position for position, quantity in enumerate(quantities) if quantity.limit]:
+        rules = [f"{texts[p]} as {spell_number(quantities[p].value(mark))}" for p in limited[:4]]
+        notes["detection-limit"] = f"{', '.join(rules)}, in {count(counts[limited].sum(), 'cell')}"
+    if any(quantity.is_ambiguous and mark not in quantity.digits for quantity in quantities):
+        notes["number-marks"] = f"{'point' if mark == ',' else 'comma'} between thousands"
+    elif mark == "," and any("," in quantity.digits for quantity in quantities):
+        notes["number-marks"] = "decimal comma"
+    return notes
+
+
+def _stray_text(name: str, place: str, text: str) -> str:
+    return (
+        f"Column {quote(name)} should hold numbers, but has {place}. Correct the cell, "
+        f"or if it means that there is no value, give {setting('missing', f'[{toml(text[:60])}]', name)}."
+    )
+
+
+def _two_units(name: str, units: list[str]) -> str:
+    table = ", ".join(f"{toml(unit)} = {'...' if place else 1}" for place, unit in enumerate(units[:4]))
+    return (
+        f"Column {quote(name)} mixes the units {listing(units)}. Convert the cells to one, or give the factor that "
+        f"turns each into the first, as in {setting('units', f'{{ {table} }}', name)}."
+    )
+
+
+def _two_readings(name: str, place: str, quantity: Quantity) -> str:
+    point, comma = (spell_number(quantity.readings[mark]) for mark in ".,")
+    return (
+        f"Column {quote(name)} has {place}, which could be {point} or {comma}. "
+        f'For {point} give decimal = ".", and for {comma} give {setting("decimal", toml(","))}.'
+    )

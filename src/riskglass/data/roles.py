@@ -1,0 +1,85 @@
+"""Columns that describe the record and not the patient, and so are no predictors unless the plan includes them."""
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data import limits
+from riskglass.data.columns import TypedColumn
+from riskglass.data.names import (
+    names_category,
+    names_date,
+    names_follow_up,
+    names_identifier,
+    names_patient,
+    names_person,
+)
+from riskglass.data.schema import FEWEST_PATIENTS
+
+_ENOUGH_ROWS = 20  # to judge a column by its values alone
+
+
+def record_role(column: TypedColumn) -> str | None:
+    """The column's role if it is "empty", "identifier", "date", "free text", "bookkeeping" or "unnamed"."""
+    if not len(column.distinct):
+        return "empty"
+    if column.codebook.purpose:
+        return "identifier" if column.codebook.purpose == "patient" else column.codebook.purpose
+    if column.name.startswith("redcap_") and column.name != "redcap_data_access_group":
+        return "bookkeeping"
+    if column.form == "date" or (column.is_whole and names_date(column.name) and column.distinct[0] > 100_000):
+        return "date"
+    if _is_named_identifier(column) or (column.is_whole and _is_serial(column)):
+        return "identifier"
+    if not column.is_named:
+        return "unnamed"
+    if column.form == "category" and not column.problem and _is_mostly_rare(column):
+        words = np.mean([level.count(" ") + 1 for level in column.levels[:200]])
+        return "free text" if words > 2 else "identifier"
+    return None
+
+
+def is_constant(column: TypedColumn) -> bool:
+    """One value throughout. A tick that many rows have and many lack is two values."""
+    if len(column.distinct) > 1:
+        return False
+    n_rows = len(column.values)
+    has_both = max(FEWEST_PATIENTS, 0.2 * n_rows) <= column.n_missing <= n_rows - FEWEST_PATIENTS
+    return not (column.form == "category" and has_both)
+
+
+def is_follow_up(column: TypedColumn, outcome: str) -> bool:
+    is_span = column.form == "number" and len(column.distinct) > 5 and column.distinct[0] >= 0
+    return is_span and names_follow_up(column.name, outcome)
+
+
+def _is_named_identifier(column: TypedColumn) -> bool:
+    n_distinct = len(column.distinct)
+    if not names_identifier(column.name) or (column.form == "number" and not column.is_whole):
+        return False
+    if names_person(column.name) or names_patient(column.name):
+        return n_distinct > 2  # "patient" or "case" may be yes or no
+    is_shared = n_distinct <= len(column.sample) / FEWEST_PATIENTS
+    return not (is_shared and (n_distinct <= 10 or names_category(column.name)))
+
+
+def _is_serial(column: TypedColumn) -> bool:
+    """Whole numbers that count the rows, or that are long, never repeat and are too alike to be measurements."""
+    values = column.values[~np.isnan(column.values)] if column.n_missing else column.values
+    if len(column.distinct) < _ENOUGH_ROWS:
+        return False
+    steps = np.diff(values[: len(column.sample)])
+    if np.mean(np.abs(steps) == 1) > 0.9 and abs(np.mean(np.sign(steps))) > 0.8:
+        return True
+    low, high = column.distinct[[0, -1]]
+    is_dense = high - low < 1.5 * len(values)
+    is_rising = high - low < 5 * len(values) and bool((steps > 0).all())
+    is_long = low >= 10_000 and (high < 1.25 * low or (low >= 1e7 and high < 10 * low and (values % 10).any()))
+    return (is_dense or is_rising or is_long) and len(pd.unique(values)) == len(values)
+
+
+def _is_mostly_rare(column: TypedColumn) -> bool:
+    if len(column.levels) > limits.LEVELS:
+        return True
+    counts = np.bincount(column.values[~np.isnan(column.values)].astype(np.intp))
+    is_short_list = len(counts) <= 2 or column.is_ordered or bool(column.codes)
+    return not is_short_list and counts[counts < FEWEST_PATIENTS].sum() > 0.6 * counts.sum()

@@ -1,0 +1,96 @@
+"""The one routine that decides what a column's cells mean, for every format and for fitting and prediction alike."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from riskglass.data.categories import is_labelled, read_categories
+from riskglass.data.cells import Cells, RawColumn, spread, text_column
+from riskglass.data.columns import TypedColumn
+from riskglass.data.dates import date_orders, dates_from_numbers, is_date, read_dates
+from riskglass.data.gaps import keys_for, without_gaps
+from riskglass.data.levels import level_key
+from riskglass.data.names import names_date
+from riskglass.data.numbers import proven_marks, read_quantity
+from riskglass.data.quantities import NumberStyle, read_numbers
+from riskglass.data.schema import Kind
+from riskglass.data.settings import ReadSettings
+from riskglass.data.units import split_unit
+from riskglass.data.wording import count, quote, setting, toml
+
+
+class Typist:
+    """Types the columns of one table under one set of settings."""
+
+    def __init__(self, cells: Cells, settings: ReadSettings) -> None:
+        self.cells, self.settings = cells, settings
+        texts = (text for column in cells.columns[:500] for text in (column.texts or ())[:30])
+        marks = cells.marks | proven_marks(map(read_quantity, texts))
+        self.style = NumberStyle(settings.decimal, frozenset(marks), cells.usual_mark, cells.row_numbers)
+
+    def type(self, raw: RawColumn, kind: Kind | None = None, real: Collection[str] = ()) -> TypedColumn:
+        """`kind` and `real`, the texts that are never missing, come from a model. Otherwise the cells decide."""
+        settings, book = self.settings, raw.codebook
+        order = tuple(map(level_key, settings.levels.get(raw.name, ())))
+        kind = kind or settings.kinds.get(raw.name) or ("ordinal" if order else book.kind)
+        real = keys_for(settings.not_missing, raw.name) | set(map(level_key, real))
+        notes: dict[str, str] = {}
+        raw = _recoded(raw, settings.recode.get(raw.name), notes)
+        raw = without_gaps(raw, keys_for(settings.missing, raw.name), real, kind, notes)
+        if kind != "numeric" and is_labelled(raw):
+            column = read_categories(raw.as_text(), kind, order, book.value_labels)
+        elif kind in ("nominal", "ordinal"):
+            column = read_categories(raw.as_text(), kind, order)
+        else:
+            column = self._by_content(raw, kind == "numeric")
+        column.codebook, column.is_named, column.notes = book, raw.is_named, notes | column.notes
+        column.unit = column.unit or book.unit or split_unit(raw.name)[1]
+        return column
+
+    def _by_content(self, raw: RawColumn, is_numeric: bool) -> TypedColumn:
+        if raw.texts is None:
+            return _dated_if_named_so(TypedColumn(raw.name, "number", raw.values))
+        texts = spread(raw.texts)
+        if texts and sum(map(is_date, texts)) >= 0.8 * len(texts):
+            return self._dates(raw)
+        if not is_numeric and 4 * sum(map(bool, map(read_quantity, texts))) < len(texts):
+            return read_categories(raw, None, ())
+        numbers = read_numbers(raw, self.style, self.settings.units.get(raw.name), is_numeric)
+        if numbers is None:
+            return read_categories(raw, None, ())
+        if numbers.problem:
+            return replace(read_categories(raw, None, ()), problem=numbers.problem)
+        column = TypedColumn(raw.name, "number", numbers.values, unit=numbers.unit, notes=numbers.notes)
+        return _dated_if_named_so(column)
+
+    def _dates(self, raw: RawColumn) -> TypedColumn:
+        texts = raw.texts or []
+        orders = {self.settings.date_order} if self.settings.date_order else date_orders(texts)
+        days = read_dates(texts, min(orders, default="day-first"))
+        column = TypedColumn(raw.name, "date", np.append(days, np.nan)[raw.values])
+        if len(orders) != 1:
+            column.problem = (
+                f"The dates in {quote(raw.name)} could have the day first or the month first. "
+                f'Give date_order = "day-first" or {setting("date_order", toml("month-first"))}.'
+            )
+        elif len(unread := np.flatnonzero(raw.filled & np.isnan(column.values))):
+            text, row = texts[raw.values[unread[0]]], self.cells.row_numbers[unread[0]]
+            column.problem = f"Column {quote(raw.name)} holds dates except for {quote(text)} in row {row}. Correct it."
+        return column
+
+
+def _recoded(raw: RawColumn, recode: dict[str, str] | None, notes: dict[str, str]) -> RawColumn:
+    if not recode:
+        return raw
+    raw = raw.as_text()
+    by_key = {level_key(old): new for old, new in recode.items()}
+    texts = [recode.get(text, by_key.get(level_key(text), text)) for text in raw.texts or ()]
+    notes["recoded"] = count(sum(old != new for old, new in zip(raw.texts or (), texts, strict=True)), "value")
+    recoded = text_column(raw.name, raw.values, texts)
+    return replace(raw, values=recoded.values, texts=recoded.texts)
+
+
+def _dated_if_named_so(column: TypedColumn) -> TypedColumn:
+    days = dates_from_numbers(column.values) if names_date(column.name) and len(column.values) else None
+    return column if days is None else TypedColumn(column.name, "date", days)

@@ -1,0 +1,110 @@
+"""A predictor as the schema describes it. The schema is shared, so it holds no rare level and no patient's value."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from riskglass.data import limits
+from riskglass.data.columns import TypedColumn
+from riskglass.data.dates import CALENDAR_YEAR, as_years
+from riskglass.data.names import names_category, names_identifier
+from riskglass.data.outcome import patients_by_level
+from riskglass.data.quantities import FEW_NUMBERS
+from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Kind, Variable
+from riskglass.data.wording import count, quote
+from riskglass.errors import DataError
+
+_TWO_CODES = ([0, 1], [1, 2], [-1, 1])
+_LARGEST = 1e100  # beyond it, sums of squares overflow
+
+
+def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -> TypedColumn:
+    """The column as a model takes it: dates as years, codes as categories, and rare levels pooled."""
+    if column.form == "date":
+        return replace(column, form="number", values=as_years(column.values), unit=CALENDAR_YEAR)
+    if column.form == "number" and kind is None and _holds_codes(column):
+        column = column.with_numbers_as_levels()
+    if column.form == "number":
+        if max(-np.fmin.reduce(column.values), np.fmax.reduce(column.values)) > _LARGEST:
+            raise DataError(f"Column {quote(column.name)} has a number too large to be a measurement. Correct it.")
+        return column
+    if len(column.levels) > limits.LEVELS:
+        raise DataError(
+            f"Column {quote(column.name)} has {len(column.levels):,} levels, and the limit for a predictor is "
+            f"{limits.LEVELS:,}. Group them, or leave the column out with --exclude."
+        )
+    return _pooled(column, patients_by_level(column, patients) < FEWEST_PATIENTS)
+
+
+def _holds_codes(column: TypedColumn) -> bool:
+    """Yes and no, or the numbers of sites: they have no size, so they are levels."""
+    if len(column.distinct) == 2:
+        return column.distinct.tolist() in _TWO_CODES and len(column.values) - column.n_missing >= 2 * FEWEST_PATIENTS
+    is_coded = column.name.casefold() in ("site", "centre", "center", "hospital") or names_identifier(column.name)
+    return is_coded and names_category(column.name) and column.is_whole and len(column.distinct) <= 100
+
+
+def _pooled(column: TypedColumn, is_rare: np.ndarray) -> TypedColumn:
+    is_rare |= np.array(column.levels) == POOLED
+    rare, kept = np.flatnonzero(is_rare), np.flatnonzero(~is_rare).tolist()
+    if not len(rare):
+        return column
+    # Neighbouring grades pool in their place. Scattered ones have no place, so the order is given up.
+    keeps_place = (column.is_ordered or len(is_rare) == 2) and rare[-1] - rare[0] == len(rare) - 1
+    kept.insert(int(rare[0]) if keeps_place else len(kept), -1)
+    position = np.full(len(is_rare) + 1, float(kept.index(-1)))
+    position[kept] = np.arange(len(kept))
+    position[-1] = np.nan
+    return replace(
+        column,
+        values=position[np.nan_to_num(column.values, nan=-1).astype(np.intp)],
+        levels=[POOLED if level < 0 else column.levels[level] for level in kept],
+        codes=[POOLED if level < 0 else column.codes[level] for level in kept] if column.codes else [],
+        is_ordered=column.is_ordered and bool(keeps_place),
+        notes=column.notes | {"rare-levels": count(len(rare), "level")},
+    )
+
+
+def describe_variable(column: TypedColumn) -> Variable:
+    shown: dict = {"name": column.name, "label": column.codebook.label, "has_missing": column.n_missing > 0}
+    if column.form == "category":
+        kind: Kind = "ordinal" if column.is_ordered else "nominal"
+        return Variable(**shown, kind=kind, levels=tuple(column.levels), codes=tuple(column.codes))
+    low, high = vouched_range(column)
+    return Variable(**shown, kind="numeric", unit=column.unit, low=low, high=high)
+
+
+def vouched_range(column: TypedColumn) -> tuple[float, float]:
+    """The 1st and 99th percentiles, each moved out by half its distance from the median, and rounded outwards.
+
+    That is 3.5 standard deviations of a normal variable. A positive one is widened on the log scale too, so a long
+    upper tail stays inside and a value in a smaller unit does not. A short scale keeps the ends that patients share.
+    """
+    values = column.sample[~np.isnan(column.sample)]
+    if len(values) < 100:
+        values = column.values[~np.isnan(column.values)]
+    if column.is_whole and len(column.distinct) <= FEW_NUMBERS:
+        grades, counts = np.unique(values, return_counts=True)
+        if min(counts[0], counts[-1]) >= FEWEST_PATIENTS:
+            return float(grades[0]), float(grades[-1])
+    first, median, last = np.quantile(values, [0.01, 0.5, 0.99]).tolist()
+    margin = (last - first) / 10 or float(np.ptp(values)) / 2 or 1
+    low, high = first - max((median - first) / 2, margin), last + max((last - median) / 2, margin)
+    if first > 0:
+        low, high = max(low, first * first / median * 0.9), max(high, last * min(math.sqrt(last / median), 3))
+    elif values.min() >= 0:
+        low = 0
+    step = _power_of_ten((high - low) / 4)
+    return _rounded(low, min(step, _power_of_ten(low)) if low > 0 else step, math.floor), _rounded(
+        high, step, math.ceil
+    )
+
+
+def _power_of_ten(size: float) -> int:
+    return math.floor(math.log10(max(size, 1e-100)))
+
+
+def _rounded(value: float, power: int, direction: Callable[[float], int]) -> float:
+    return float(f"{direction(value / 10.0**power)}e{power}")
