@@ -21,6 +21,16 @@ def test_binary_intervals_cover_the_truth(simulate, rows_each, prevalence):
         assert 0.89 <= coverage <= (1 if name in ("ici", "auc_pr") else 0.99), name
 
 
+def test_a_subgroup_of_a_reweighted_cohort_keeps_the_error_of_its_own_prevalence(simulate):
+    def oe_ratio(seed, n_patients):
+        y, risk, _ = simulate(seed, n_patients)
+        weights, part = rg.stats.prevalence_weights(y, 0.2), slice(n_patients // 5)
+        return rg.stats.calibration(y[part], risk[part], weights=weights[part]).oe_ratio
+
+    truth, samples = oe_ratio(N_SAMPLES, 10**6).estimate, [oe_ratio(seed, 500) for seed in range(200)]
+    assert np.mean([sample.low <= truth <= sample.high for sample in samples]) >= 0.92
+
+
 def test_the_calibration_band_covers_the_diagonal_with_repeated_patients(simulate):
     samples = (simulate(seed, 200, 4) for seed in range(N_SAMPLES))
     curves = [rg.stats.calibration_curve(y, risk, patients=patients) for y, risk, patients in samples]

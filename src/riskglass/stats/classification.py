@@ -52,7 +52,7 @@ def measures_at(sample: Sample, threshold: float, level: float) -> ThresholdMeas
         return ThresholdMeasures(threshold, confusion, *[reason.estimate()] * 6)
     accuracy, balanced, (specificity, sensitivity) = accuracies(sample, positive, level)
     ppv, npv = share(sample, case, positive, level)[0], share(sample, ~case, ~positive, level)[0]
-    if sample.fixed_shares:
+    if sample.weighted_by_class:
         odds = float(sample.weights @ case / (sample.weights @ ~case))
         ppv = predictive_value(ppv, sensitivity, share(sample, positive, ~case, level)[0], odds)
         npv = predictive_value(npv, specificity, share(sample, ~positive, case, level)[0], 1 / odds)

@@ -50,7 +50,7 @@ def auc(
     patients : array of shape (rows,), optional
         Each row's patient. Without it, every row is taken to be another patient.
     weights : array of shape (rows,), optional
-        Sampling weights, such as `prevalence_weights`. Their scale does not matter.
+        Sampling weights, such as `prevalence_weights`.
     logit : bool
         Form the interval on the logit scale, which covers better near 1. The default is DeLong's, as in pROC.
     """
@@ -122,8 +122,10 @@ def _auc(y: np.ndarray, score: np.ndarray, weights: np.ndarray) -> Linearised:
 
 def _delong_error(sample: Sample, influence: np.ndarray) -> float:
     """Obuchowski's standard error, which is DeLong's when each patient has one row."""
+    if min(sample.patients_by_class) < 2:
+        return 0.0
     of_cases, of_controls = sample.by_patient(influence * sample.y), sample.by_patient(influence * (1 - sample.y))
-    controls, cases, everyone = (n / max(n - 1, 1) for n in (*sample.patients_by_class, sample.n_patients))
+    controls, cases, everyone = (n / (n - 1) for n in (*sample.patients_by_class, sample.n_patients))
     variance = (
         cases * of_cases @ of_cases + controls * of_controls @ of_controls + 2 * everyone * of_cases @ of_controls
     )

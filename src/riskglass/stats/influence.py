@@ -49,7 +49,7 @@ class Measure:
         return float(total / len(sample.predictions)), influences / len(sample.predictions)
 
     def degrees_of_freedom(self, sample: Sample) -> float:
-        return np.inf if self.normal else max(sample.n_patients - 1, 1)
+        return np.inf if self.normal else sample.n_patients - 1
 
     def estimate(self, sample: Sample, level: float) -> Estimate:
         try:
@@ -91,7 +91,7 @@ def curve_covariance(sample: Sample, cells: np.ndarray, values: np.ndarray, load
 def critical_value(level: float, degrees_of_freedom: float = np.inf) -> float:
     if not 0 < level < 1:
         raise DataError(f"The confidence level is {level}. Give a share between 0 and 1, such as 0.95.")
-    return float(special.stdtrit(degrees_of_freedom, (1 + level) / 2))
+    return float(special.stdtrit(max(degrees_of_freedom, 1), (1 + level) / 2))
 
 
 def interval(value: float, se: float, critical: float, scale: Scale = "linear") -> Estimate:

@@ -67,11 +67,11 @@ def mean_of_shares(sample: Sample, shares: list[Share]) -> Estimate:
 
 
 def predictive_value(value: Estimate, right: Estimate, wrong: Estimate, prior_odds: float) -> Estimate:
-    """Give a predictive value at a stated prevalence the limits of its likelihood ratio, `right` over `wrong`."""
-    if value.estimate is None:
+    """Widen a predictive value at a stated prevalence to the limits of its likelihood ratio, `right` over `wrong`."""
+    if value.low is None or value.high is None:
         return value
     low, high = _lowest_ratio(right, wrong) * prior_odds, _lowest_ratio(wrong, right) / prior_odds
-    return Estimate(value.estimate, min(low / (1 + low), value.estimate), max(1 / (1 + high), value.estimate))
+    return Estimate(value.estimate, min(low / (1 + low), value.low), max(1 / (1 + high), value.high))
 
 
 def _lowest_ratio(top: Estimate, bottom: Estimate) -> float:

@@ -26,6 +26,7 @@ class Sample:
     patients: np.ndarray
     weights: np.ndarray
     min_events: int = 2
+    whole: bool = False  # the weights were made for just these rows, and not cut from a larger cohort's
 
     @cached_property
     def n_patients(self) -> int:
@@ -44,9 +45,13 @@ class Sample:
         """One row for each patient, and equal weights: the textbook formulas hold."""
         return self.n_patients == len(self.y) and not self.weighted
 
-    @cached_property
+    @property
     def fixed_shares(self) -> bool:
-        """Weights that depend on the class alone state a prevalence, which then has no sampling error."""
+        """Whether the weights state a prevalence, which then has no sampling error. A subgroup's share still has."""
+        return self.whole and self.weighted_by_class
+
+    @cached_property
+    def weighted_by_class(self) -> bool:
         if self.task == "continuous" or not self.weighted:
             return False
         weight_of_class = np.zeros(self.n_classes)
@@ -99,13 +104,14 @@ def make_sample(
         outcome = _class_codes(outcome, predicted.shape[2] if task == "multiclass" else 2)
         if risks and np.any((predicted < 0) | (predicted > 1 + 1e-9)):
             raise DataError("Some risks lie outside 0 to 1. Give probabilities, not percentages or log-odds.")
-    share = _row_weights(weights, len(outcome))
+    given = _row_weights(weights, len(outcome))
+    share, whole = given / given.sum(), bool(abs(given.sum() - len(given)) < 1e-9 * len(given))
     codes = patient_codes(patients, len(outcome))
     if not share.all():
         kept = share > 0
         outcome, predicted, share = outcome[kept], predicted[:, kept], share[kept]
         codes = patient_codes(codes[kept], len(outcome))
-    return Sample(task, outcome, predicted, codes, share, max(min_events, 1))
+    return Sample(task, outcome, predicted, codes, share, max(min_events, 1), whole)
 
 
 def prevalence_weights(y: ArrayLike, prevalence: float) -> np.ndarray:
@@ -149,4 +155,4 @@ def _row_weights(weights: ArrayLike | None, n_rows: int) -> np.ndarray:
     given = np.ones(n_rows) if weights is None else as_numbers(weights, "weights")
     if given.shape != (n_rows,) or np.any(given < 0) or (n_rows and not given.any()):
         raise DataError(f"Give one weight of 0 or more for each of the {n_rows} rows, and not all of them 0.")
-    return given / given.sum()
+    return given
