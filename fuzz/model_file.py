@@ -161,7 +161,8 @@ def try_file(content: bytes) -> str:
     try:
         model = load_model(io.BytesIO(content))
     except ModelFileError as error:
-        assert str(error).isprintable()
+        if not str(error).isprintable():
+            raise
         return "refused"
     try:
         predictions, explanations = model.predict(PATIENTS), model.explain_each(PATIENTS)

@@ -123,6 +123,11 @@ def test_a_model_too_large_to_load_is_not_saved_over_an_earlier_one(path, monkey
     assert path.read_bytes() == earlier
 
 
+def test_a_model_whose_numbers_would_not_load_is_not_saved(path):
+    with pytest.raises(ModelFileError, match="Cannot save"):
+        load_model(path).recalibrated(1e200).save(path)
+
+
 def test_damaged_files_are_refused_or_predict_soundly():
     files = valid_files()
     outcomes = Counter(run_case(files, 0, case) for case in range(300))

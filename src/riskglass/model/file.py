@@ -23,6 +23,7 @@ from riskglass.stats.estimate import Estimate
 FORMAT = 1
 MAX_REFITS = 10_000
 LARGEST_NUMBER = 1e100  # so that no sum or square of a file's numbers overflows
+_IMMODEST = f"a number in it is missing or beyond {LARGEST_NUMBER:g}"
 
 # A file names a kind of scorer, never a module. Each is imported only when a file needs it.
 SCORERS = {"tables": ("riskglass.model.tables", "TableScorer"), "splines": ("riskglass.model.splines", "SplineScorer")}
@@ -57,9 +58,15 @@ def save_model(model: Model, path: str | Path) -> None:
         format=FORMAT, scorer=model.scorer.kind, n_refits=len(model.refits), columns=model.schema, **described
     )
     arrays = {f"scorer/{name}": array for name, array in model.scorer.arrays().items()} | _packed(model.refits)
+    text = manifest.model_dump_json(indent=1)
+    try:  # A file that would not load is not written.
+        _parse_manifest(text.encode(), "The model")
+        _check_numbers(arrays)
+    except ValueError as error:
+        raise ModelFileError(f"Cannot save the model: {_cause(error)}. Correct the data and fit it again.") from error
     try:
         with whole_file(path) as draft:
-            write_archive(draft, manifest.model_dump_json(indent=1), arrays)
+            write_archive(draft, text, arrays)
     except TooLarge as error:
         raise ModelFileError(f"Cannot save the model: {error}. Fit it with fewer refits or variables.") from error
 
@@ -108,7 +115,7 @@ def _parse_manifest(text: bytes, shown_name: str) -> Manifest:
 
 def _modest_number(text: str) -> float:
     if not abs(number := float(text)) <= LARGEST_NUMBER:
-        raise ValueError("a number is not finite")
+        raise ValueError(_IMMODEST)
     return number
 
 
@@ -121,10 +128,7 @@ def _build(manifest: Manifest, arrays: dict[str, np.ndarray]) -> Model:
     folders = ("scorer", "refits", "refit_shapes") if manifest.n_refits else ("scorer",)
     if set(arrays) != {f"{folder}/{name}" for folder in folders for name in names}:
         raise ValueError("its arrays are not those of its kind of model")
-    if not all(
-        -LARGEST_NUMBER <= float(a.min(initial=0)) <= float(a.max(initial=0)) <= LARGEST_NUMBER for a in arrays.values()
-    ):
-        raise ValueError("a number is not finite")
+    _check_numbers(arrays)
     scorer = kind(*(arrays[f"scorer/{name}"] for name in names))
     by_field = (
         _unpacked(arrays.pop(f"refits/{name}"), arrays[f"refit_shapes/{name}"], manifest.n_refits) for name in names
@@ -133,6 +137,12 @@ def _build(manifest: Manifest, arrays: dict[str, np.ndarray]) -> Model:
     return Model(
         schema=manifest.columns, scorer=scorer, refits=refits, **{n: getattr(manifest, n) for n in _AS_IN_MODEL}
     )
+
+
+def _check_numbers(arrays: dict[str, np.ndarray]) -> None:
+    for array in arrays.values():
+        if not -LARGEST_NUMBER <= float(array.min(initial=0)) <= float(array.max(initial=0)) <= LARGEST_NUMBER:
+            raise ValueError(_IMMODEST)
 
 
 def _packed(refits: Sequence[Scorer]) -> dict[str, np.ndarray]:
