@@ -75,7 +75,8 @@ class _PenalisedRegression(ScorerEstimator):
             if not curve.min() < WORTHWHILE * least:
                 break
             least, chosen = curve.min(), (_lowest_point(penalties, curve), bend)
-        return chosen
+        # Two digits are all that the folds can tell, and leave nothing to the last bits of a matrix product.
+        return float(f"{chosen[0]:.2g}" if self.penalty == "auto" else self.penalty), chosen[1]
 
     def _inner_folds(self, training: TrainingSet) -> np.ndarray:
         """Whether each fold holds each row out: shape (folds, rows)."""
