@@ -43,7 +43,7 @@ PatientLevel = Annotated[
 Export = Annotated[
     bool, typer.Option("--export", help="Also save every figure as SVG, PDF and PNG, and every table as CSV.")
 ]
-Jobs = Annotated[int, typer.Option(metavar="N", help="How many fits run at once; -1 is one for each core.")]
+Jobs = Annotated[int, typer.Option(metavar="N", help="How many fits run at once; -1 is one for each core, up to 8.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run folds and refits on this Dask cluster.")]
 
 
@@ -130,7 +130,10 @@ def predict(
         Path | None, typer.Option(metavar="FILE", help="A plan whose [data] says how to read FILE.")
     ] = None,
 ) -> None:
-    """Predict for each row of a table, with warnings where the model cannot vouch for a value."""
+    """Predict for each row of a table.
+
+    The column `warnings` says where the model cannot vouch for a value.
+    """
     from riskglass.cli.prediction import write_predictions
 
     write_predictions(model, file, out, plan)
@@ -144,17 +147,19 @@ def validate(
     outcome: Annotated[
         str | None, typer.Option(metavar="COL", help="The outcome's column, if it has another name here.")
     ] = None,
-    event: Event = None,
     patient: Patient = None,
     plan: PlanFile = None,
     patient_level: PatientLevel = False,
     export: Export = False,
 ) -> None:
-    """Validate a saved model on a new cohort, and offer it recalibrated as a new model."""
+    """Validate a saved model on a new cohort.
+
+    The model is also offered recalibrated, as a new model.
+    """
     from riskglass.cli.choices import choose_plan
     from riskglass.cli.studies import Destination, validate_saved
 
-    chosen = choose_plan(plan, outcome, event, patient)
+    chosen = choose_plan(plan, outcome, patient=patient)
     validate_saved(model, file, chosen, Destination(out, [model, file], patient_level, export))
 
 

@@ -18,7 +18,7 @@ def show_summary(study: Study, folder: OutputFolder, patient_level: bool) -> Non
         _show_analysis(analysis)
     say("")
     if n_warnings := sum(finding.severity == "warning" for finding in study.findings):
-        say(f"Read the {count(n_warnings, 'warning')} above before you rely on these figures.", "yellow")
+        say(f"{count(n_warnings, 'warning')} above may bear on these figures.", "yellow")
     say(f"Report: {folder.path / 'report.html'} (and report.docx)")
     if not study.external:
         say(f"Model:  {folder.path / 'model.riskglass'}")
@@ -38,7 +38,7 @@ def _show_analysis(analysis: Analysis) -> None:
     if outcome.event is not None:
         size += f", {counts.events:,} with the event ({outcome.name} is {outcome.event})"
     say(f"\n{analysis.name}: {size}", "bold")
-    say(f"Validated by {analysis.design.label}, with 95% intervals:")
+    say(f"Figures from {analysis.design.label}, with 95% intervals:")
     measures = HEADLINES[outcome.task]
     rows = [
         [name, *(result.validated.metrics.get(measure, "cannot be estimated") for measure in measures)]

@@ -28,7 +28,7 @@ from riskglass.study.measuring import (
 )
 from riskglass.study.performance import assess
 from riskglass.study.plan import Plan
-from riskglass.study.pooling import pool, widening
+from riskglass.study.pooling import allowing_for_pessimism, pool, widening
 from riskglass.study.questions import Question
 from riskglass.study.refitting import measure_instability, with_optimism_corrected
 from riskglass.study.results import Analysis, Comparison, Design, ModelResult, Part, SearchResult
@@ -75,6 +75,8 @@ def _result(fits: Fits, tested: Tested, design: Design, plan: Plan) -> ModelResu
     cohort, final, entry = tested.cohort, fits.final, CATALOGUE[fits.jobs.recipe.model]
     threshold = final.threshold if tested.task == "binary" else None
     validated = assess(tested, threshold, plan.thresholds)
+    if design.name == "cross-validation":
+        validated = allowing_for_pessimism(validated, tested)
     apparent = at_prevalence(cohort, predicted_once(final.predict(cohort.matrix), threshold), plan.prevalence)
     scorers = tuple(refit.scorer for refit in fits.refits if refit.scorer is not None)
     refitted = np.array([refit.sampled for refit in fits.refits])

@@ -49,15 +49,9 @@ def lay_out(cohort: Cohort, validation: Validation, seed: int) -> tuple[Design, 
             "Add patients, or choose another design under [validation] in the plan."
         )
     optimistic = any(np.isin(cohort.patients[split.test], cohort.patients[split.train]).any() for split in splits)
-    optimistic |= any(finding.code == "independent-rows" for finding in cohort.findings)
-    label = layout.label.replace("by patient", "by row") if optimistic else layout.label
-    method = layout.method
-    if optimistic:
-        label += " (optimistic)"
-        method = method.replace("Patients were", "Rows were") + f" {_OPTIMISTIC}"
-        findings.append(Finding("row-wise-split", "warning", _OPTIMISTIC))
-    elif cohort.n_patients < len(cohort):
-        method += " All rows of a patient stayed on one side of every split."
+    findings += [Finding("row-wise-split", "warning", _OPTIMISTIC)] * optimistic
+    optimistic |= any(finding.code == "rows-not-grouped" for finding in cohort.findings)
+    label, method = _worded(layout, cohort, optimistic)
     names = tuple(split.name for split in splits)
     return Design(validation.design, label, method, optimistic, names, count_rows(cohort, tested)), splits, findings
 
@@ -82,13 +76,25 @@ _OPTIMISTIC = (
     "As the plan asks, rows were split without regard to patients, so one patient can both teach and test a model. "
     "The figures are optimistic, and do not hold for new patients."
 )
+_WIDENED = "Intervals were widened for the overlap between training sets."
 _FINAL_MODEL = "The final model was then fitted on all rows by the same procedure."
+
+
+def _worded(layout: Layout, cohort: Cohort, optimistic: bool) -> tuple[str, str]:
+    """The label and method, which speak of patients only where the split went by a patient column."""
+    by_row = layout.method.replace("Patients were", "Rows were")
+    if optimistic:
+        return f"{layout.label.replace('by patient', 'by row')} (optimistic)", f"{by_row} {_OPTIMISTIC}"
+    if cohort.schema.patient is None:
+        return layout.label.replace(" by patient", ""), by_row
+    kept = " All rows of a patient stayed on one side of every split." * (cohort.n_patients < len(cohort))
+    return layout.label, layout.method + kept
 
 
 def _cross_validation(cohort: Cohort, validation: Validation, seed: int) -> Layout:
     n_folds, n_repeats = validation.folds, validation.repeats or 1
-    if n_folds > cohort.n_patients:
-        raise PlanError(f"{count(cohort.n_patients, 'patient')} cannot fill {n_folds} folds. Lower `validation.folds`.")
+    if n_folds > (n_patients := len(np.unique(cohort.patients))):
+        raise PlanError(f"{count(n_patients, 'patient')} cannot fill {n_folds} folds. Lower `validation.folds`.")
     splits = []
     for repeat in range(n_repeats):
         folds = split_by_patient(cohort.patients, n_folds, rng_for(seed, "split", repeat), cohort.outcome)
@@ -99,7 +105,8 @@ def _cross_validation(cohort: Cohort, validation: Validation, seed: int) -> Layo
     method = (
         f"Patients were dealt at random into {n_folds} folds, balanced on the outcome, and each fold was predicted by "
         f"a model fitted on the others{f'; this was done {n_repeats} times' if repeated else ''}. Measures were "
-        f"taken on the pooled held-out predictions{' of each repeat, and averaged' if repeated else ''}. {_FINAL_MODEL}"
+        f"taken on the pooled held-out predictions{' of each repeat, and averaged' if repeated else ''}. "
+        f"{_WIDENED} {_FINAL_MODEL}"
     )
     return Layout(f"{n_folds}-fold cross-validation by patient{repeated}", method, splits)
 
@@ -147,7 +154,7 @@ def _by_site(cohort: Cohort, validation: Validation, seed: int) -> Layout:
     splits, n_shared = zip(*(_apart(cohort, name, rows) for name, rows in sites.items()), strict=True)
     method = (
         f"Each of the {len(sites)} sites in {quote(column)} was predicted by a model fitted on the others. Measures "
-        f"were taken within each site, and on the pooled held-out predictions. {_FINAL_MODEL}"
+        f"were taken within each site, and on the pooled held-out predictions. {_WIDENED} {_FINAL_MODEL}"
     )
     return Layout(f"leaving out each of {len(sites)} sites", method, list(splits), _kept_apart(sum(n_shared)))
 
@@ -167,7 +174,7 @@ def _by_time(cohort: Cohort, validation: Validation, seed: int) -> Layout:
         f"A model fitted on earlier rows was tested on the patients first seen from {when} on, "
         f"by {quote(column)}. {_FINAL_MODEL}"
     )
-    findings = ()
+    findings: tuple[Finding, ...] = ()
     if n_late := len(cohort) - len(split.train) - len(split.test):
         message = f"Later rows of patients who were seen before the split ({n_late:,}) neither taught nor tested it."
         findings = (Finding("patients-kept-apart", "note", message),)

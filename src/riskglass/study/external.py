@@ -8,6 +8,7 @@ import numpy as np
 from riskglass.data.cohort import Cohort
 from riskglass.data.conforming import conform_cohort
 from riskglass.errors import DataError
+from riskglass.findings import Finding
 from riskglass.model.model import Model
 from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.completing import check_against
@@ -62,7 +63,7 @@ def validate_model(model: Model, source: Any, plan: Plan | None = None) -> Study
         cohort=cohort,
         counts=counts,
         analyses=(analysis,),
-        findings=(*cohort.findings, *review(analysis), offer),
+        findings=(*cohort.findings, *_prevalence_findings(model, plan), *review(analysis), offer),
         table_one=table_by_outcome(cohort),
         versions=versions(),
         recalibrated=recalibrated,
@@ -74,6 +75,17 @@ def _read(model: Model, source: Any, plan: Plan) -> Cohort:
     if reason := too_few(cohort, np.arange(len(cohort))):
         raise DataError(f"Performance cannot be estimated: the cohort has {reason}. Validate on more patients.")
     return cohort
+
+
+def _prevalence_findings(model: Model, plan: Plan) -> list[Finding]:
+    target = model.provenance.target_prevalence
+    if target is None or plan.prevalence is not None:
+        return []
+    message = (
+        f"The model's risks are for a prevalence of {target:g}, and this cohort was taken as it stands. If its cases "
+        "and controls were recruited apart, give `prevalence` in a plan."
+    )
+    return [Finding("target-prevalence", "note", message)]
 
 
 def _completed(plan: Plan, model: Model, cohort: Cohort) -> Plan:

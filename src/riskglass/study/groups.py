@@ -11,11 +11,16 @@ NOT_RECORDED = "(not recorded)"
 MOST_NUMBERS_AS_LEVELS = 6
 
 
+def people(cohort: Cohort) -> np.ndarray:
+    """Each row's patient, for counting. For splitting, `cohort.patients` also joins patients whose rows are copies."""
+    return cohort.patients if cohort.identities is None else cohort.identities
+
+
 def count_rows(cohort: Cohort, rows: np.ndarray | None = None) -> Counts:
     """A row that `rows` repeats counts once."""
     rows = np.arange(len(cohort)) if rows is None else np.unique(rows)
     outcome = cohort.schema.outcome
-    patients = len(np.unique(cohort.patients[rows]))
+    patients = len(np.unique(people(cohort)[rows]))
     if outcome.task == "continuous":
         return Counts(len(rows), patients)
     sizes = np.bincount(cohort.outcome[rows], minlength=len(outcome.levels)).tolist()

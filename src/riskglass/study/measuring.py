@@ -137,7 +137,7 @@ def compare_on(tested: Tested, other: np.ndarray, names: tuple[str, str], measur
         gap = compare(tested.y, tested.predictions, other, measure, task=tested.task, min_events=1, **tested.options)
         if gap.estimate is None:
             continue
-        p_value = None if gap.statistic is None else float(2 * ndtr(ndtri(gap.p / 2) / tested.held_out.widening))
+        p_value = None if gap.p is None else float(2 * ndtr(ndtri(gap.p / 2) / tested.held_out.widening))
         verdict: Any = "unclear"
         if p_value is not None and p_value < 0.05:
             verdict = "better" if (gap.estimate > 0) == (measure in HIGHER_IS_BETTER) else "worse"
@@ -159,6 +159,7 @@ def _decisions(tested: Tested, threshold: float | None = None) -> tuple[dict[str
 
 def _without_intervals(tested: Tested) -> dict[str, Estimate]:
     values = point_measures(tested.task, tested.y, tested.predictions, weights=tested.weights, min_events=1)
+    measures = {name: Estimate(value) for name, value in values.items() if np.isfinite(value)}
     if tested.task == "binary":
-        values |= {name: value.estimate for name, value in estimated(_decisions(tested)[0]).items()}
-    return {name: Estimate(value) for name, value in values.items() if np.isfinite(value)}
+        measures |= {name: Estimate(value.estimate) for name, value in _decisions(tested)[0].items()}
+    return measures

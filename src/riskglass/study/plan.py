@@ -52,9 +52,9 @@ class Validation(Section):
     """How performance is measured. Counts that are left out follow the size of the cohort."""
 
     design: Literal["cross-validation", "hold-out", "bootstrap", "time", "site"] = "cross-validation"
-    folds: int = Field(5, ge=2, le=100)
-    repeats: int | None = Field(None, ge=1, le=100)
-    refits: int | None = Field(None, ge=0, le=5000)
+    folds: int = Field(default=5, ge=2, le=100)
+    repeats: int | None = Field(default=None, ge=1, le=100)
+    refits: int | None = Field(default=None, ge=0, le=5000)
     column: Text | None = None  # the site, the time, or a given split
     test_share: Share = 0.2
     test_values: Texts = ()  # those of `column` that mark a given hold-out
@@ -104,7 +104,7 @@ class Search(Section):
 
     setting: str
     values: tuple[Any, ...] = Field(min_length=2)
-    folds: int = Field(3, ge=2, le=20)
+    folds: int = Field(default=3, ge=2, le=20)
     measure: Literal["loss", "auc"] = "loss"  # log loss, or RMSE for a continuous outcome
 
 
@@ -119,15 +119,15 @@ class ExistingScore(Section):
 class Plan(Section):
     """`Plan()` is the default study. A choice that is not allowed raises `PlanError`."""
 
-    seed: int = Field(0, ge=0, lt=2**32)
-    models: Texts = Field(("ebm", COMPARATOR), min_length=1)
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    models: Texts = Field(default=("ebm", COMPARATOR), min_length=1)
     thresholds: tuple[Share, ...] = ()  # the first is the model's; without any, it classifies at the prevalence
     prevalence: Share | None = None  # in the clinic, where the cohort's share of events is not
-    expected_auc: float | None = Field(None, gt=0.5, lt=0.99)  # from earlier work, for the sample size
-    expected_r2: float | None = Field(None, gt=0, lt=0.99)
+    expected_auc: float | None = Field(default=None, gt=0.5, lt=0.99)  # from earlier work, for the sample size
+    expected_r2: float | None = Field(default=None, gt=0, lt=0.99)
     subgroups: Texts = ()
     existing_score: ExistingScore | None = None
-    data: ReadSettings = ReadSettings()
+    data: ReadSettings = Field(default_factory=ReadSettings)
     context: Context = Context()
     validation: Validation = Validation()
     contrasts: tuple[Contrast, ...] = ()

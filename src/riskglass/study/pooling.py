@@ -1,12 +1,16 @@
 """From the folds' fits to one set of held-out predictions, and how much wider its intervals have to be."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from riskglass.stats.discrimination import auc
 from riskglass.study.designs import Split
 from riskglass.study.jobs import Fits
-from riskglass.study.results import Design, HeldOut
+from riskglass.study.measuring import Tested
+from riskglass.study.results import Design, HeldOut, Performance
 
 
 def pool(n_rows: int, design: Design, splits: Sequence[Split], fits: Fits) -> HeldOut:
@@ -18,7 +22,7 @@ def pool(n_rows: int, design: Design, splits: Sequence[Split], fits: Fits) -> He
         place = (split.repeat, split.test)
         predictions[place], numbers[place], thresholds[place] = fit.predictions, number, fit.threshold
     held_out = HeldOut(np.arange(n_rows), predictions, numbers, thresholds, widening(design, splits, fits.sampled))
-    return held_out.within((numbers >= 0).all(axis=0))
+    return held_out.within(numbers.min(axis=0) >= 0)
 
 
 def widening(design: Design, splits: Sequence[Split], sampled: np.ndarray) -> float:
@@ -37,3 +41,18 @@ def widening(design: Design, splits: Sequence[Split], sampled: np.ndarray) -> fl
     )
     between_rows = sampled.var(axis=1).mean()
     return float(np.sqrt(1 + (by_chance / between_rows if by_chance < between_rows else by_chance > 0)))
+
+
+def allowing_for_pessimism(validated: Performance, tested: Tested) -> Performance:
+    """Raise the upper limit of a cross-validated AUC, which understates the final model's.
+
+    The folds' models learn from fewer patients, and pooling ranks one model's risks against another's. The limit
+    becomes the highest of its own and DeLong's plain ones for the pooled risks and for the ranks within folds.
+    """
+    own = validated.metrics.get("auc")
+    if tested.task != "binary" or own is None or own.high is None:
+        return validated
+    risks = pd.Series(tested.predictions.ravel()).groupby(tested.held_out.splits.ravel())
+    ranks = ((risks.rank() - 0.5) / risks.transform("size")).to_numpy().reshape(tested.predictions.shape)
+    high = max(own.high, *(auc(tested.y, scores, **tested.options).high or 0 for scores in (tested.predictions, ranks)))
+    return replace(validated, metrics=validated.metrics | {"auc": replace(own, high=high)})

@@ -36,7 +36,8 @@ def measure_instability(final: Tested, refitted: np.ndarray, threshold: float | 
         shown, y = shown[:, *likeliest], (y == likeliest[1]).astype(np.intp)
     rows = pd.DataFrame(columns).assign(reclassified=np.nan if moved.classification is None else moved.classification)
     groups = equal_groups(columns["predicted"], final.patients, most=N_POINTS)
-    grid = np.unique(np.linspace(*np.quantile(columns["predicted"], [0.02, 0.98]), N_POINTS))
+    lowest, highest = np.quantile(columns["predicted"], [0.02, 0.98])
+    grid = np.unique(np.linspace(lowest, highest, N_POINTS))
     observed = calibration_curves(
         y, shown, grid, task="continuous" if final.task == "continuous" else "binary", weights=weights
     )
@@ -89,8 +90,10 @@ def _correct_optimism(
         pairs = ([measures[name] for measures in side] for side in (on_resample, on_cohort))
         found = refits.optimism(apparent.get(name, np.nan), *pairs)
         value, (lowest, highest) = found.corrected, _LIMITS.get(name, (-np.inf, np.inf))
-        numbers = (None if n is None else min(max(n, lowest), highest) for n in (value.estimate, value.low, value.high))
-        corrected[name] = Estimate(*numbers, note=value.note)
+        estimate, low, high = (
+            None if n is None else min(max(n, lowest), highest) for n in (value.estimate, value.low, value.high)
+        )
+        corrected[name] = Estimate(estimate, low, high, note=value.note)
         if found.optimism is not None:
             taken[name] = found.optimism
     return corrected, taken

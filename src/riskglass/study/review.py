@@ -59,9 +59,13 @@ def _few_to_validate(analysis: Analysis) -> Iterator[Finding]:
     if analysis.design.name in ("external", "hold-out", "time"):
         fewest = min([tested.patients, *tested.classes.values()])
         if fewest < FEWEST_FOR_EXTERNAL:
-            unit = "in their smallest class" if tested.classes else "patients"
+            size = (
+                f"The smallest class has {fewest:,} tested rows"
+                if tested.classes
+                else f"{fewest:,} patients were tested"
+            )
             message = (
-                f"The tested rows have {fewest:,} {unit}. With under {FEWEST_FOR_EXTERNAL}, the figures are "
+                f"{size}. With under {FEWEST_FOR_EXTERNAL}, the figures are "
                 "imprecise, and those of calibration most of all."
             )
             yield Finding("small-validation", "note", message)

@@ -33,7 +33,7 @@ def run_study(
     progress : callable
         Takes a stage, the fits done and the fits in all. An exception that it raises cancels the study.
     n_jobs : int
-        How many fits run at once on this computer; -1 is one for each core.
+        How many fits run at once on this computer; -1 is one for each core, up to 8.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then run the folds and refits.
     """

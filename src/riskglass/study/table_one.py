@@ -8,7 +8,7 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS, Column
 from riskglass.stats.table_one import CategoricalRow, GroupSummary, NumericRow, categorical_row, numeric_row
 from riskglass.study.designs import Split
-from riskglass.study.groups import count_rows, rows_by_level
+from riskglass.study.groups import count_rows, people, rows_by_level
 from riskglass.study.plan import Validation
 from riskglass.study.results import TableOne
 
@@ -38,7 +38,7 @@ def _table(cohort: Cohort, by: str, groups: dict[str, np.ndarray], with_outcome:
     for code, name in enumerate(counts):
         group_of_row[groups[name]] = code
     kept = group_of_row >= 0
-    patients = cohort.patients[kept] if cohort.n_patients < len(cohort) else None
+    patients = people(cohort)[kept] if cohort.n_patients < len(cohort) else None
     columns: list[tuple[Column, np.ndarray]] = [(cohort.schema.outcome, cohort.outcome)] if with_outcome else []
     columns += zip(cohort.schema.variables, cohort.matrix.T, strict=True)
     rows = [(column, _row(column, values[kept], group_of_row[kept], patients)) for column, values in columns]

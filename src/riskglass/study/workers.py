@@ -22,7 +22,8 @@ Progress = Callable[[str, int, int], None]
 # libraries each, so they pay only for many small fits.
 FEWEST_FITS_FOR_PROCESSES = 150
 MOST_ROWS_FOR_PROCESSES = 5_000
-MOST_PROCESSES = 8
+MOST_WORKERS_UNASKED = 8
+SECONDS_TO_CONNECT = 10
 
 
 def silent(stage: str, done: int, total: int) -> None:
@@ -67,15 +68,18 @@ def start_workers(
 ) -> Iterator[Workers]:
     if n_jobs == 0:
         raise RiskglassError("The number of workers cannot be 0. Give 1 or more, or -1 for every core.")
-    count = joblib.effective_n_jobs(n_jobs)
+    count = n_jobs if n_jobs > 0 else min(joblib.effective_n_jobs(n_jobs), MOST_WORKERS_UNASKED)
     with _libraries().limit(limits=1):
         if scheduler is not None:
             with _connect(scheduler):
                 yield Workers(count, "dask", progress, n_fits)
-        elif n_fits >= FEWEST_FITS_FOR_PROCESSES and n_rows <= MOST_ROWS_FOR_PROCESSES:
-            yield Workers(min(count, MOST_PROCESSES) if n_jobs < 0 else count, "loky", progress, n_fits)
         else:
-            yield Workers(count, "threading", progress, n_fits)
+            yield Workers(count, choose_backend(count, n_fits, n_rows), progress, n_fits)
+
+
+def choose_backend(n_workers: int, n_fits: int, n_rows: int) -> str:
+    pays = n_workers > 1 and n_fits >= FEWEST_FITS_FOR_PROCESSES and n_rows <= MOST_ROWS_FOR_PROCESSES
+    return "loky" if pays else "threading"
 
 
 def _run(job: Callable[[], Result]) -> Result:
@@ -95,7 +99,7 @@ def _connect(scheduler: str) -> Any:
     except ImportError:
         raise RiskglassError('A scheduler needs Dask. Install it with: pip install "riskglass[cluster]"') from None
     try:
-        client = Client(scheduler, timeout=10)
+        client = Client(scheduler, timeout=SECONDS_TO_CONNECT)
     except (OSError, ValueError) as error:
         raise RiskglassError(f"No Dask scheduler answers at {scheduler!r} ({error}). Check the address.") from None
     try:
