@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data import limits
-from riskglass.data.cells import RawColumn, keys_of
+from riskglass.data.cells import MANY_TEXTS, RawColumn, keys_of
 from riskglass.data.columns import TypedColumn
 from riskglass.data.levels import graded_order, level_key, plain_order, synonyms
 from riskglass.data.schema import Kind
@@ -27,11 +27,9 @@ def read_categories(
     raw: RawColumn, kind: Kind | None, order: tuple[str, ...], value_labels: dict[str, str] | None = None
 ) -> TypedColumn:
     texts = raw.texts or []
-    keys = keys_of(texts)
     if len(texts) > limits.LEVELS:
-        merged, _ = pd.factorize(np.array(keys, dtype=object))
-        levels = [texts[first] for first in np.unique(merged, return_index=True)[1]]
-        return TypedColumn(raw.name, "category", np.append(merged, np.nan)[raw.values], levels)
+        return _many_levels(raw, texts)
+    keys = keys_of(texts)
     codes = keys
     if value_labels:
         texts = [value_labels.get(code, text) for code, text in zip(codes, texts, strict=True)]
@@ -57,6 +55,16 @@ def read_categories(
         mend = setting("levels", "[...]", raw.name)
         column.problem = f"Column {quote(raw.name)} also holds {listing(unlisted)}. Add that to {mend}."
     return column
+
+
+def _many_levels(raw: RawColumn, texts: list[str]) -> TypedColumn:
+    """Too many for a predictor, so they need no order. As a patient's code, "p01" is still "P01"."""
+    merged = np.arange(len(texts))
+    if len(texts) <= MANY_TEXTS or not ((joined := "".join(texts)).isupper() or joined == joined.lower()):
+        merged = pd.factorize(np.array(keys_of(texts), dtype=object))[0]
+    if merged.max() + 1 < len(texts):
+        texts = [texts[first] for first in np.unique(merged, return_index=True)[1]]
+    return TypedColumn(raw.name, "category", np.append(merged, np.nan)[raw.values], texts)
 
 
 def _group_spellings(keys: list[str], counts: np.ndarray, texts: list[str]) -> dict[str, list[int]]:

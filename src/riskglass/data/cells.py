@@ -19,6 +19,7 @@ from riskglass.errors import DataError
 from riskglass.findings import Finding
 
 LARGEST_EXACT = 2**53  # beyond it, two record numbers may be one float
+MANY_TEXTS = 20_000
 _LIKE_THOUSANDS = re.compile(r"-?\d{1,3}\.\d{3}")
 
 Purpose = Literal["patient", "identifier", "free text", "bookkeeping"]
@@ -115,10 +116,12 @@ class Cells:
             )
 
 
-def text_column(name: str, positions: np.ndarray, texts: Sequence[str]) -> RawColumn:
-    """The column whose cells are `texts[positions]`, tidied. The texts may repeat or be empty."""
-    tidied = np.array([tidy(text) or None for text in texts], dtype=object)
-    merged, distinct = pd.factorize(tidied)
+def text_column(name: str, positions: np.ndarray, texts: list[str], are_distinct: bool = False) -> RawColumn:
+    """The column whose cells are `texts[positions]`, tidied. The texts may be empty, and may repeat."""
+    joined = "".join(texts) if are_distinct else " "
+    if joined.isascii() and joined.isprintable() and " " not in joined and all(texts):
+        return RawColumn(name, positions, texts)  # a million identifiers need no look at each
+    merged, distinct = pd.factorize(np.array([tidy(text) or None for text in texts], dtype=object))
     return RawColumn(name, np.append(merged, -1).astype(np.int32)[positions], distinct.tolist())
 
 
@@ -152,4 +155,4 @@ def spread(texts: list[str]) -> list[str]:
 
 def keys_of(texts: list[str]) -> list[str]:
     """Level keys, or a quicker likeness for the very many texts of an identifier or a measurement."""
-    return [text.casefold() for text in texts] if len(texts) > 50_000 else list(map(level_key, texts))
+    return "\n".join(texts).casefold().split("\n") if len(texts) > MANY_TEXTS else list(map(level_key, texts))

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from riskglass.data import limits
 from riskglass.data.cells import Codebook
 from riskglass.data.dates import as_datetimes
 from riskglass.data.levels import spell_number
@@ -52,10 +53,17 @@ class TypedColumn:
     @cached_property
     def distinct(self) -> np.ndarray:
         """The sample's distinct values in order. Where they are so few that each one matters, the whole column's."""
+        if self.form == "category":
+            return np.arange(len(self.levels), dtype=float)
         distinct = np.unique(self.sample)
         if len(distinct) <= 3 and len(self.sample) < len(self.values):
             distinct = np.sort(pd.unique(self.values))
         return distinct[~np.isnan(distinct)]
+
+    @property
+    def positions(self) -> np.ndarray:
+        """A category's values as integers, with -1 for missing."""
+        return (np.fmax(self.values, -1) if self.n_missing else self.values).astype(np.intp)
 
     @property
     def is_whole(self) -> bool:
@@ -66,11 +74,11 @@ class TypedColumn:
         levels = [spell_number(number) for number in numbers]
         return replace(self, form="category", values=np.where(positions < 0, np.nan, positions), levels=levels)
 
-    def as_series_values(self) -> np.ndarray | pd.Categorical:
+    def as_series_values(self) -> np.ndarray | pd.Categorical | pd.Series:
+        if len(self.levels) > limits.LEVELS:  # identifiers, which categories would only make slower
+            return pd.Series(np.array([*self.levels, None], dtype=object)[self.positions], dtype=object)
         if self.form == "category":
-            positions = np.nan_to_num(self.values, nan=-1).astype(np.int32)
-            levels = pd.Index(self.levels, dtype=object)
-            return pd.Categorical.from_codes(positions, levels, self.is_ordered)
+            return pd.Categorical.from_codes(self.positions, self.levels, self.is_ordered, validate=False)
         return as_datetimes(self.values) if self.form == "date" else self.values
 
 

@@ -201,7 +201,7 @@ def _known_positions(column: TypedColumn, levels: Sequence[str], codes: Sequence
 
 def _levels(column: TypedColumn, variable: Variable, doubts: _Doubts) -> np.ndarray:
     positions = _known_positions(column, variable.levels, variable.codes)
-    cells = np.nan_to_num(column.values, nan=-1).astype(np.intp)
+    cells = column.positions
     unseen = np.flatnonzero(positions < 0)
     has_pool = POOLED in variable.levels
     treatment = "counted with the rare levels" if has_pool else "counted as not recorded"

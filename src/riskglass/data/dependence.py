@@ -40,9 +40,9 @@ def _copies(columns: Sequence[TypedColumn]) -> tuple[np.ndarray, np.ndarray]:
         digest ^= (values + 0.0).view(np.uint64)  # adding zero makes -0 into 0
         digest *= _MIXER
         digest ^= digest >> np.uint64(29)
-    codes, distinct = pd.factorize(digest)
-    if len(distinct) == n_rows:
+    if np.diff(np.sort(digest)).all():
         return np.empty(0, np.intp), np.empty(0, np.intp)
+    codes = pd.factorize(digest)[0]
     originals = np.unique(codes, return_index=True)[1][codes]
     rows = np.flatnonzero(originals < np.arange(n_rows))
     chance = np.full(len(rows), float(n_rows) ** 2)

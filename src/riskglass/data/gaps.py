@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from riskglass.data.categories import is_labelled
-from riskglass.data.cells import RawColumn, keys_of, spread
+from riskglass.data.cells import MANY_TEXTS, RawColumn, keys_of, spread
 from riskglass.data.columns import TypedColumn
 from riskglass.data.dates import is_date
 from riskglass.data.levels import is_closed_list, level_key, spell_number
@@ -40,6 +40,8 @@ def without_gaps(
         _note_gaps(notes, "missing-word", raw.gap_words or ["inf"], is_word.sum())
         gaps = is_code | is_word
         return replace(raw, values=np.where(gaps, np.nan, raw.values)) if gaps.any() else raw
+    if len(raw.texts) > MANY_TEXTS and not _may_have_gaps(raw.texts, codes):
+        return raw
     keys = keys_of(raw.texts)
     words = _gap_words(set(keys) - codes, real, kind == "numeric", has_levels=kind in ("nominal", "ordinal"))
     gaps = np.zeros(len(raw.values), bool)
@@ -49,6 +51,12 @@ def without_gaps(
             _note_gaps(notes, code, sorted(raw.texts[position] for position in positions), cells.sum())
             gaps |= cells
     return replace(raw, values=np.where(gaps, -1, raw.values)).take(np.arange(len(gaps))) if gaps.any() else raw
+
+
+def _may_have_gaps(texts: list[str], codes: set[str]) -> bool:
+    words = codes | MISSING_WORDS | UNKNOWN_WORDS | {"none"}
+    spellings = {spell(word) for word in words for spell in (str.lower, str.upper, str.title, str.capitalize)}
+    return not (spellings | {"NaN"}).isdisjoint(texts)
 
 
 def _gap_words(keys: set[str], real: set[str], is_numeric: bool, has_levels: bool = False) -> set[str]:

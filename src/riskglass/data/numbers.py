@@ -16,6 +16,7 @@ _WRITTEN = {
     mark: re.compile(rf"[+-]?(\d*|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?([eE][+-]?\d+)?")
     for mark, other in (".,", ",.")
 }
+_PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.(?:[0-9]{1,2}|[0-9]{4,30}))?")  # most numbers, and never ambiguous
 _LONGEST = 60
 
 
@@ -44,6 +45,8 @@ class Quantity(NamedTuple):
 
 
 def read_quantity(text: str) -> Quantity | None:
+    if _PLAIN.fullmatch(text):
+        return Quantity(dict.fromkeys("." if "." in text else ".,", float(text)), text, "", "")
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.translate(_SIGNS))
     match = _QUANTITY.fullmatch(text) if len(text) <= _LONGEST else None

@@ -90,11 +90,10 @@ def describe_outcome(
 
 def patients_by_level(column: TypedColumn, patients: np.ndarray) -> np.ndarray:
     """How many patients hold each level, counting a patient once however many rows they have."""
-    present = ~np.isnan(column.values)
-    levels, n_levels = column.values[present].astype(np.intp), len(column.levels)
+    levels, n_levels = column.positions + 1, len(column.levels) + 1  # the first is for missing
     if patients.max() + 1 < len(patients):
-        levels = pd.unique(patients[present] * n_levels + levels) % n_levels
-    return np.bincount(levels, minlength=n_levels)
+        levels = pd.unique(patients * n_levels + levels) % n_levels
+    return np.bincount(levels, minlength=n_levels)[1:]
 
 
 def _continuous(

@@ -51,7 +51,8 @@ def find_patients(
     if column is None:
         return one_each
     pattern = settings.patient_pattern or _stem_pattern(column)
-    codes = _codes(_cut(column, pattern, row_numbers) if pattern else column.values)
+    is_one_each = pattern is None and len(column.levels) == len(row_numbers)
+    codes = one_each.codes if is_one_each else _codes(_cut(column, pattern, row_numbers) if pattern else column.values)
     return Patients(codes, column.name, pattern, _findings(column, pattern, codes, row_numbers))
 
 
@@ -73,7 +74,7 @@ def _cut(column: TypedColumn, pattern: str, row_numbers: np.ndarray) -> np.ndarr
         mend = setting("patient_pattern", toml(pattern))
         raise DataError(f"The code in row {row} of {quote(column.name)} does not fit {mend}. Correct one of them.")
     stems = np.array([level_key(match[min(match.re.groups, 1)]) for match in matches if match], dtype=object)
-    return np.append(pd.factorize(stems)[0], np.nan)[np.nan_to_num(column.values, nan=-1).astype(np.intp)]
+    return np.append(pd.factorize(stems)[0], np.nan)[column.positions]
 
 
 def _n_distinct(column: TypedColumn) -> int:

@@ -1,6 +1,7 @@
 """From a file or frame to a cohort."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -78,9 +79,13 @@ def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
 def _gather_matrix(predictors: list[TypedColumn]) -> np.ndarray:
     """Each column's values move into the matrix, so that a large table is held once."""
     matrix = np.empty((len(predictors[0].values), len(predictors)), order="F")
-    for place, column in enumerate(predictors):
-        matrix[:, place] = column.values
-        column.values = matrix[:, place]
+
+    def move(place: int) -> None:
+        matrix[:, place] = predictors[place].values
+        predictors[place].values = matrix[:, place]
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(move, range(len(predictors))))
     return matrix
 
 

@@ -1,7 +1,6 @@
 """Columns that describe the record and not the patient, and so are no predictors unless the plan includes them."""
 
 import numpy as np
-import pandas as pd
 
 from riskglass.data import limits
 from riskglass.data.columns import TypedColumn
@@ -67,6 +66,7 @@ def _is_serial(column: TypedColumn) -> bool:
     values = column.values[~np.isnan(column.values)] if column.n_missing else column.values
     if len(column.distinct) < _ENOUGH_ROWS:
         return False
+    is_unique = len(column.distinct) == np.count_nonzero(~np.isnan(column.sample))
     steps = np.diff(values[: len(column.sample)])
     if np.mean(np.abs(steps) == 1) > 0.9 and abs(np.mean(np.sign(steps))) > 0.8:
         return True
@@ -74,12 +74,13 @@ def _is_serial(column: TypedColumn) -> bool:
     is_dense = high - low < 1.5 * len(values)
     is_rising = high - low < 5 * len(values) and bool((steps > 0).all())
     is_long = low >= 10_000 and (high < 1.25 * low or (low >= 1e7 and high < 10 * low and (values % 10).any()))
-    return (is_dense or is_rising or is_long) and len(pd.unique(values)) == len(values)
+    return is_unique and bool(is_dense or is_rising or is_long)
 
 
 def _is_mostly_rare(column: TypedColumn) -> bool:
     if len(column.levels) > limits.LEVELS:
         return True
-    counts = np.bincount(column.values[~np.isnan(column.values)].astype(np.intp))
-    is_short_list = len(counts) <= 2 or column.is_ordered or bool(column.codes)
-    return not is_short_list and counts[counts < FEWEST_PATIENTS].sum() > 0.6 * counts.sum()
+    if len(column.levels) <= 2 or column.is_ordered or column.codes:
+        return False
+    counts = np.bincount(column.positions + 1)[1:]
+    return counts[counts < FEWEST_PATIENTS].sum() > 0.6 * counts.sum()

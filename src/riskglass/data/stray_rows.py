@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from riskglass.data.cells import Cells, RawColumn
+from riskglass.data.cells import MANY_TEXTS, Cells, RawColumn
 from riskglass.data.numbers import read_quantity
 from riskglass.data.wording import count, join, quote, row_list, setting
 from riskglass.findings import Finding
@@ -46,7 +46,9 @@ def _summary_labels(cells: Cells, filled: np.ndarray) -> dict[int, str]:
     labels: dict[int, str] = {}
     has_started = np.zeros(len(filled), bool)
     for column in cells.columns[:_LABEL_COLUMNS]:
-        for position, text in enumerate(column.texts or ()):
+        texts = column.texts or []
+        start = max(len(texts) - MANY_TEXTS, 0)  # texts are in the order of their first rows, and totals come last
+        for position, text in enumerate(texts[start:], start):
             if (match := _LABEL.match(text)) and (len(filled) > 10 or re.match(_TOTAL, text, re.IGNORECASE)):
                 rows = np.flatnonzero(column.values == position)
                 if _may_label(column, rows, filled):

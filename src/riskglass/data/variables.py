@@ -59,7 +59,7 @@ def _pooled(column: TypedColumn, is_rare: np.ndarray) -> TypedColumn:
     position[-1] = np.nan
     return replace(
         column,
-        values=position[np.nan_to_num(column.values, nan=-1).astype(np.intp)],
+        values=position[column.positions],
         levels=[POOLED if level < 0 else column.levels[level] for level in kept],
         codes=[POOLED if level < 0 else column.codes[level] for level in kept] if column.codes else [],
         is_ordered=column.is_ordered and bool(keeps_place),

@@ -1,6 +1,7 @@
 """Batches of text cells to whole columns. Plain numbers are converted as they arrive, so their text is never kept."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -12,59 +13,64 @@ Batch = list[pa.Array]
 _USUAL_GAPS = pa.array(["NA", "N/A", "n/a", "NULL", "?", "."])
 
 
-def gather_columns(batches: Callable[[], Iterable[Batch]], width: int, mark: str | None) -> list[RawColumn]:
-    """`mark` is the decimal mark. If it is not known yet, every column stays text.
+def gather_columns(batches: Callable[[], Iterable[Batch]], shape: tuple[int, int], mark: str | None) -> list[RawColumn]:
+    """`shape` is the most rows that can come, and the width. Without a decimal `mark`, every column stays text.
 
     `batches` is called again if a column turns out to hold text after earlier batches of it were converted.
     """
-    is_text = [mark is None] * width
-    parts: list[list] = [[] for _ in range(width)]
+    most_rows, width = shape
+    numbers = {place: np.empty(most_rows) for place in range(width) if mark}
+    texts: list[list[pa.Array]] = [[] for _ in range(width)]
     gap_words: list[set[str]] = [set() for _ in range(width)]
-    late = set()
+    late, n_rows = set(), 0
     for batch in batches():
         for place, cells in enumerate(batch):
-            numbers = None if is_text[place] else _plain_numbers(cells, mark, gap_words[place])
-            if numbers is None and not is_text[place]:
-                is_text[place] = True
-                if parts[place]:
-                    late.add(place)
-                    parts[place].clear()
-            if place not in late:
-                parts[place].append(cells.dictionary_encode() if numbers is None else numbers)
+            converted = _plain_numbers(cells, mark, gap_words[place]) if place in numbers else None
+            if converted is not None:
+                numbers[place][n_rows : n_rows + len(cells)] = converted
+            elif numbers.pop(place, None) is not None and n_rows:
+                late.add(place)
+            elif place not in late:
+                texts[place].append(cells)
+        n_rows += len(batch[0])
     for batch in batches() if late else ():
         for place in late:
-            parts[place].append(batch[place].dictionary_encode())
-    columns = []
-    for place in range(width):
-        if is_text[place] and parts[place]:
-            columns.append(arrow_text_column("", pa.chunked_array(parts[place])))
-        else:
-            columns.append(
-                RawColumn("", np.concatenate([[], *parts[place]]), gap_words=tuple(sorted(gap_words[place])))
-            )
-        parts[place].clear()
+            texts[place].append(batch[place])
+    with ThreadPoolExecutor(2) as pool:
+        columns = list(pool.map(_text_column, texts))
+    for place, values in numbers.items():
+        columns[place] = RawColumn("", values[:n_rows], gap_words=tuple(sorted(gap_words[place])))
     pa.default_memory_pool().release_unused()
     return columns
 
 
-def arrow_text_column(name: str, encoded: pa.ChunkedArray) -> RawColumn:
-    whole = encoded.unify_dictionaries().combine_chunks()
-    return text_column(name, whole.indices.fill_null(-1).to_numpy(), whole.dictionary.to_pylist())
+def _text_column(parts: list[pa.Array]) -> RawColumn:
+    if not sum(map(len, parts)):
+        return RawColumn("", np.empty(0))
+    chunks = pa.chunked_array(parts).dictionary_encode().chunks  # they share one dictionary
+    parts.clear()
+    positions = pa.concat_arrays([chunk.indices for chunk in chunks]).fill_null(-1).to_numpy()
+    return text_column("", positions, chunks[-1].dictionary.to_numpy(zero_copy_only=False).tolist(), are_distinct=True)
 
 
 def _plain_numbers(cells: pa.Array, mark: str | None, gap_words: set[str]) -> np.ndarray | None:
+    if cells.type == pa.float64():
+        numbers = cells.to_numpy(zero_copy_only=False)
+        if not _are_exact(numbers):
+            raise pa.ArrowInvalid("a long code was read as a number")
+        return numbers
     if mark == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
             return None
         cells = pc.replace_substring(cells, ",", ".")
     # A failed cast is slow, and a column that had gaps in one batch will have them in the next.
-    numbers = None if gap_words else _cast(cells)
-    if numbers is None:
+    plain = None if gap_words else _cast(cells)
+    if plain is None:
         cells = pc.ascii_trim_whitespace(cells)
         is_gap = pc.is_in(cells, _USUAL_GAPS)
         gap_words.update(cells.filter(is_gap).unique().to_pylist())
-        numbers = _cast(pc.if_else(is_gap, "inf", pc.if_else(pc.equal(cells, ""), None, cells)))
-    return numbers
+        plain = _cast(pc.if_else(is_gap, "inf", pc.if_else(pc.equal(cells, ""), None, cells)))
+    return plain
 
 
 def _cast(cells: pa.Array) -> np.ndarray | None:
@@ -73,5 +79,9 @@ def _cast(cells: pa.Array) -> np.ndarray | None:
         numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    sizes = np.abs(numbers)
-    return None if ((sizes >= LARGEST_EXACT) & (sizes < np.inf)).any() else numbers
+    return numbers if _are_exact(numbers) else None
+
+
+def _are_exact(numbers: np.ndarray) -> bool:
+    is_large = np.fmax.reduce(numbers, initial=0) >= LARGEST_EXACT
+    return not (is_large and np.isfinite(numbers[numbers >= LARGEST_EXACT]).any())

@@ -5,7 +5,10 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +19,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from riskglass.data import limits
-from riskglass.data.cells import Cells
+from riskglass.data.cells import Cells, RawColumn
 from riskglass.data.formats.batches import Batch, gather_columns
 from riskglass.data.header import HEAD_ROWS, Header, find_header
 from riskglass.data.numbers import proven_marks, read_quantity
@@ -51,6 +54,17 @@ class _Text:
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
 
 
+@dataclass(frozen=True)
+class _Body:
+    """The part under the header. Rows and lines differ where a quoted cell holds a line break."""
+
+    rows_above: int
+    lines_above: int
+    width: int
+    most_rows: int
+    mark: str | None
+
+
 def read_delimited(path: Path, settings: ReadSettings, wanted: Collection[str]) -> Cells:
     n_lines = _count_lines(path)
     encoding = settings.encoding or _detect_encoding(path)
@@ -74,17 +88,19 @@ def read_delimited(path: Path, settings: ReadSettings, wanted: Collection[str]) 
 
 def _count_lines(path: Path) -> int:
     """At least as many as the file has records. A file with too many, or with an endless one, is refused here."""
-    feeds = returns = 0
+    n_lines = 0
     with path.open("rb") as stream:
-        while block := stream.read(limits.LINE_BYTES):
-            data = np.frombuffer(block, np.uint8)
-            new_feeds = int(np.count_nonzero(data == ord("\n")))
-            new_returns = int(np.count_nonzero(data == ord("\r"))) if b"\r" in block else 0
-            if len(block) == limits.LINE_BYTES and not new_feeds + new_returns:
+        block = bytearray(limits.LINE_BYTES)
+        while size := stream.readinto(block):
+            data = np.frombuffer(block, np.uint8, size)
+            ends = data == ord("\n")
+            if b"\r" in block:
+                ends |= (data == ord("\r")) & ~np.append(ends[1:], False)
+            if size == limits.LINE_BYTES and not ends.any():
                 raise DataError(f"The file has a line longer than the limit of {limits.LINE_BYTES:,} bytes.")
-            feeds, returns = feeds + new_feeds, returns + new_returns
-            limits.check_limit(max(feeds, returns) - HEAD_ROWS, limits.ROWS, "rows or more")
-    return max(feeds, returns)
+            n_lines += int(np.count_nonzero(ends))
+            limits.check_limit(n_lines - HEAD_ROWS, limits.ROWS, "rows or more")
+    return n_lines
 
 
 def _detect_encoding(path: Path) -> str:
@@ -128,17 +144,13 @@ def _read(text: _Text, n_lines: int, settings: ReadSettings, wanted: Collection[
     body = head[header.end :]
     width = _width(head, header)
     limits.check_shape(n_lines - header.end, width)
-    marks = proven_marks(read_quantity(cell.strip()) for row in body for cell in row[:100])
+    marks = proven_marks(read_quantity(cell.strip()) for row in body for cell in row[:100] if not cell.isdigit())
     usual_mark = None if text.separator == ";" else "."
     likely_mark = None if len(marks) > 1 else min(marks, default=usual_mark)
     mark = settings.decimal or likely_mark
+    layout = _Body(header.end, line_numbers[header.end], width, n_lines + 1, mark)
     short_rows: list[int] = []
-    try:
-        if text.separator == " " or any(f'{text.separator} "' in line for line in islice(text.lines(), HEAD_ROWS)):
-            raise pa.ArrowInvalid("spaces are part of this file's layout")
-        columns = gather_columns(lambda: _even_batches(text, line_numbers[header.end], width), width, mark)
-    except pa.ArrowInvalid:
-        columns = gather_columns(lambda: _uneven_batches(text, header.end, width, short_rows), width, mark)
+    columns = _read_body(text, layout, body, short_rows)
     row_numbers = np.arange(len(columns[0].values)) + header.end + 1
     if len(row_numbers) < n_lines - line_numbers[header.end]:
         _check_quotes(text, header.end, width)
@@ -167,29 +179,47 @@ def _width(head: list[list[str]], header: Header) -> int:
     return named if any(cell.strip() for row in head[header.end :] for cell in row[named:]) else max(named, usual)
 
 
-def _even_batches(text: _Text, skipped_lines: int, width: int) -> Iterator[Batch]:
-    """The quick way, which raises ArrowInvalid unless every row has `width` fields."""
-    names = [str(place) for place in range(width)]
-    block_size = max(1 << 20, 2000 * width)
-    with pyarrow.csv.open_csv(
-        pa.OSFile(str(text.path)),
-        pyarrow.csv.ReadOptions(
-            use_threads=False,
-            block_size=block_size,
-            skip_rows=skipped_lines,
-            column_names=names,
-            encoding=text.encoding,
-        ),
-        pyarrow.csv.ParseOptions(delimiter=text.separator, newlines_in_values=True, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-        ),
-    ) as batches:
-        yield from (batch.columns for batch in batches)
+def _read_body(text: _Text, body: _Body, first_rows: list[list[str]], short_rows: list[int]) -> list[RawColumn]:
+    """Try the quickest way that the first rows allow, and a slower one each time that a later row does not."""
+    shape = (body.most_rows, body.width)
+    is_spaced = text.separator == " " or any(f'{text.separator} "' in line for line in islice(text.lines(), HEAD_ROWS))
+    plain = re.compile(rf"-?\d{{0,15}}([{body.mark or '.'}]\d+)?([eE][+-]?\d+)? *")
+    by_column = enumerate(zip(*first_rows, strict=False)) if body.mark else ()
+    numeric = {place for place, cells in by_column if any(cells) and all(map(plain.fullmatch, cells))}
+    for places in () if is_spaced else (numeric, set[int]()):
+        with suppress(pa.ArrowInvalid):
+            return gather_columns(partial(_even_batches, text, body, places), shape, body.mark)
+    return gather_columns(partial(_uneven_batches, text, body, short_rows), shape, body.mark)
 
 
-def _uneven_batches(text: _Text, skipped_rows: int, width: int, short_rows: list[int]) -> Iterator[Batch]:
-    records = islice(enumerate(text.records(), 1), skipped_rows, None)
+def _even_batches(text: _Text, body: _Body, numeric: set[int]) -> Iterator[Batch]:
+    """Raises ArrowInvalid unless every row is of full width, with plain numbers in the `numeric` places."""
+    types = {str(place): pa.float64() if place in numeric else pa.string() for place in range(body.width)}
+    reading = pyarrow.csv.ReadOptions(
+        use_threads=False,
+        block_size=max(1 << 20, 4000 * body.width),
+        skip_rows=body.lines_above,
+        column_names=list(types),
+        encoding=text.encoding,
+    )
+    parsing = pyarrow.csv.ParseOptions(delimiter=text.separator, newlines_in_values=True, ignore_empty_lines=False)
+    converting = pyarrow.csv.ConvertOptions(
+        column_types=types, null_values=[""], strings_can_be_null=True, decimal_point=body.mark or "."
+    )
+    with (
+        pa.OSFile(str(text.path)) as file,
+        pyarrow.csv.open_csv(file, reading, parsing, converting) as batches,
+        ThreadPoolExecutor(1) as ahead,  # the next batch is parsed while this one is used
+    ):
+        coming = ahead.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = ahead.submit(next, batches, None)
+            yield batch.columns
+
+
+def _uneven_batches(text: _Text, body: _Body, short_rows: list[int]) -> Iterator[Batch]:
+    width = body.width
+    records = islice(enumerate(text.records(), 1), body.rows_above, None)
     while batch := list(islice(records, _BATCH_CELLS // width)):
         for number, row in batch:
             if len(row) > width and any(cell.strip() for cell in row[width:]):
@@ -216,7 +246,7 @@ def _check_quotes(text: _Text, skipped_rows: int, width: int) -> None:
 
 def _with_short_rows_checked(cells: Cells, short_rows: list[int], width: int) -> Cells:
     """Some programs leave off every row's empty last fields. A lone short row has lost one, and its values shifted."""
-    short = np.intersect1d(short_rows, cells.row_numbers)
+    short = np.intersect1d(short_rows, cells.row_numbers) if short_rows else np.empty(0)
     if not len(short):
         return cells
     if len(short) < 3:
