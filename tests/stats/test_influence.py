@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 import riskglass as rg
 
@@ -48,3 +49,16 @@ def test_continuous_intervals_cover_the_truth_with_repeated_patients():
         samples.append(rg.stats.performance("continuous", y, prediction, patients=patients))
     for name, value in truth.items():
         assert 0.89 <= np.mean([sample[name].low <= value <= sample[name].high for sample in samples]) <= 0.99, name
+
+
+def test_multiclass_intervals_cover_the_truth_with_repeated_patients():
+    def measure(seed, n_patients):
+        rng, patients = np.random.default_rng(seed), np.repeat(np.arange(n_patients), 3)
+        risks = softmax(rng.normal([0, 0, -1], size=(n_patients, 3))[patients] + rng.normal(size=(len(patients), 3)), 1)
+        y = (rng.random((n_patients, 1))[patients] > risks.cumsum(axis=1)).sum(axis=1)
+        return rg.stats.performance("multiclass", y, risks, patients=patients)
+
+    truth, samples = measure(N_SAMPLES, 100_000), [measure(seed, 150) for seed in range(N_SAMPLES)]
+    for name, value in truth.items():
+        coverage = np.mean([sample[name].low <= value.estimate <= sample[name].high for sample in samples])
+        assert 0.91 <= coverage <= 0.99, name
