@@ -28,13 +28,15 @@ _DERIVED = {"change", "delta", "diff", "difference", "loss", "gain", "z", "zscor
 
 
 def unlikely_values(predictors: Sequence[TypedColumn], row_numbers: np.ndarray) -> list[Finding]:
-    impossible, far = [], []
+    impossible, split, far = [], [], []
     for column in predictors:
         if column.form != "number" or len(column.distinct) <= 10:
             continue
         rows, why = _impossible(column)
         if rows.any():
             impossible.append(f"{quote(column.name)} ({why} in {row_list(row_numbers[rows])})")
+        elif ratio := _ratio_of_two_clusters(column):
+            split.append(f"{quote(column.name)} (about {ratio:,.0f} times apart)")
         elif (rows := _far_out(column)).any():
             far.append(f"{quote(column.name)} ({row_list(row_numbers[rows])})")
     findings = []
@@ -45,6 +47,11 @@ def unlikely_values(predictors: Sequence[TypedColumn], row_numbers: np.ndarray) 
             f"Correct them, or if they stand for no value, say so as in {mend}."
         )
         findings.append(Finding("impossible-value", "warning", message))
+    if split:
+        message = (
+            f"Values fall in two separate groups, as if in two units, in {join(split)}. If so, convert them to one."
+        )
+        findings.append(Finding("possible-two-units", "warning", message))
     if far:
         message = f"A few values lie very far from the rest, in {join(far)}. Check them for a slip or another unit."
         findings.append(Finding("extreme-value", "note", message))
@@ -72,6 +79,18 @@ def _far_out(column: TypedColumn) -> np.ndarray:
     least_positive = column.distinct[column.distinct >= 0][0]
     is_high = values > max(high + 5 * (high - low), high * (high / low))
     return is_high | (values < max(low - 5 * (high - low), min(0, least_positive - (median - low))))
+
+
+def _ratio_of_two_clusters(column: TypedColumn) -> float | None:
+    """For heights in both metres and centimetres, say: two groups with a gap wider than either, on the log scale."""
+    if column.distinct[0] <= 0:
+        return None
+    logs = np.log(column.distinct)
+    cut = int(np.argmax(np.diff(logs))) + 1
+    lower, upper = logs[:cut], logs[cut:]
+    if min(len(lower), len(upper)) < 4 or upper[0] - lower[-1] < max(np.ptp(lower), np.ptp(upper), np.log(3)):
+        return None
+    return float(f"{np.exp(np.median(upper) - np.median(lower)):.1g}")
 
 
 def _bulk(column: TypedColumn) -> list[float]:

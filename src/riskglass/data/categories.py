@@ -24,7 +24,11 @@ def is_labelled(raw: RawColumn) -> bool:
 
 
 def read_categories(
-    raw: RawColumn, kind: Kind | None, order: tuple[str, ...], value_labels: dict[str, str] | None = None
+    raw: RawColumn,
+    kind: Kind | None,
+    order: tuple[str, ...],
+    value_labels: dict[str, str] | None = None,
+    joins_synonyms: bool = True,
 ) -> TypedColumn:
     texts = raw.texts or []
     if len(texts) > limits.LEVELS:
@@ -34,7 +38,7 @@ def read_categories(
     if value_labels:
         texts = [value_labels.get(code, text) for code, text in zip(codes, texts, strict=True)]
         keys = keys_of(texts)
-    members = _group_spellings(keys, np.bincount(raw.values + 1, minlength=len(texts) + 1)[1:], texts)
+    members = _group_spellings(keys, np.bincount(raw.values + 1, minlength=len(texts) + 1)[1:], texts, joins_synonyms)
     declared = order or raw.codebook.order
     ranks = {
         key: min((declared.index(name) for m in group for name in (keys[m], codes[m]) if name in declared), default=-1)
@@ -67,9 +71,11 @@ def _many_levels(raw: RawColumn, texts: list[str]) -> TypedColumn:
     return TypedColumn(raw.name, "category", np.append(merged, np.nan)[raw.values], texts)
 
 
-def _group_spellings(keys: list[str], counts: np.ndarray, texts: list[str]) -> dict[str, list[int]]:
+def _group_spellings(
+    keys: list[str], counts: np.ndarray, texts: list[str], joins_synonyms: bool
+) -> dict[str, list[int]]:
     """The positions of each level's spellings, commonest first, under the key of the commonest."""
-    words = synonyms(keys) or {}
+    words = (synonyms(keys) if joins_synonyms else None) or {}
     groups = defaultdict(list)
     for position in sorted(range(len(keys)), key=lambda position: (-counts[position], texts[position])):
         groups[words.get(keys[position], keys[position])].append(position)

@@ -109,10 +109,11 @@ class Cells:
 
     def check_distinct(self, needed: Collection[str]) -> None:
         if twice := [name for name, times in Counter(self.names).items() if times > 1 and name in needed]:
+            where = f" in the sheet {self.sheet!r}" if self.sheet else ""
             raise DataError(
                 f"Each column needs a name of its own, but {listing(twice)} "
-                f"{'appears' if len(twice) == 1 else 'appear'} twice or more. Give the columns distinct names in the "
-                f"file, or list every column's name as {setting('names', '[...]')}."
+                f"{'appears' if len(twice) == 1 else 'appear'} twice or more{where}. Give the columns distinct "
+                f"names in the file, or list every column's name as {setting('names', '[...]')}."
             )
 
 

@@ -185,7 +185,7 @@ def _type_levels(typist: Typist, raw: RawColumn, variable: Variable) -> TypedCol
     listed = [level_key(level) for level in variable.levels if level != POOLED]
     if is_closed_list(listed) or all(map(read_quantity, listed)):
         raw = replace(raw, codebook=replace(raw.codebook, missing=(*raw.codebook.missing, *UNKNOWN_WORDS)))
-    return typist.type(raw, "nominal", real=variable.levels)
+    return typist.type(raw, "nominal", variable.levels)
 
 
 def _known_positions(column: TypedColumn, levels: Sequence[str], codes: Sequence[str]) -> np.ndarray:

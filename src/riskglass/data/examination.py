@@ -81,7 +81,7 @@ def _with_file_names(settings: ReadSettings, cells: Cells) -> ReadSettings:
                 f"There is no column {quote(name)}, as the table has no row of column names. "
                 f"List the {len(names)} names as {setting('names', '[...]')}."
             )
-        return find_name(name, names, purpose)
+        return find_name(name, names, purpose + (f", in the sheet {quote(cells.sheet)}" if cells.sheet else ""))
 
     changes: dict[str, Any] = {}
     for key in ("outcome", "patient"):
@@ -98,7 +98,8 @@ def _with_file_names(settings: ReadSettings, cells: Cells) -> ReadSettings:
 
 def rows_with_outcome(cells: Cells, name: str, settings: ReadSettings) -> tuple[Cells, TypedColumn]:
     """Leave out the rows whose outcome is missing, before their cells can sway how other columns are read."""
-    unknown = (*settings.missing.get(name, ()), *UNKNOWN_WORDS)
+    # "ND" and "NR" may be classes: no dementia, no response.
+    unknown = (*settings.missing.get(name, ()), *(word for word in UNKNOWN_WORDS if len(word) > 2))
     settings = settings.model_copy(update={"missing": settings.missing | {name: unknown}})
     outcome = without_codes(Typist(cells, settings).type(cells[name]), settings)
     gaps = np.isnan(outcome.values)

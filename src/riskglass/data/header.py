@@ -132,14 +132,19 @@ def _is_group_row(head: _Head, row: int) -> bool:
 
 def _continues_header(head: _Head, row: int) -> bool:
     """Whether `row` holds units, descriptions, or the names under a row of group titles."""
-    if row >= len(head.rows) - 1 or not head.words[row]:
+    if row >= len(head.rows) - 1:
         return False
-    upper, lower = head.rows[row - 1], head.rows[row]
-    if not head.numbers[row] and (head.words[row] > 2 or _is_unit_row(lower)):
+    upper, lower, following = head.rows[row - 1 : row + 2]
+    is_rule = head.filled[row] > 1 and not "".join(lower).strip("-–=")
+    if is_rule or (head.words[row] and not head.numbers[row] and (head.words[row] > 2 or _is_unit_row(lower))):
         return True
-    under_titles = sum(bool(title) and number for title, number in zip(upper, head.is_number[row], strict=False))
-    gaps = sum(below and not above for above, below in zip(map(bool, upper), map(bool, lower), strict=True))
-    return gaps > 1 and under_titles < head.words[row]
+    places = list(zip(map(bool, upper), map(bool, lower), map(bool, following), strict=True))
+    n_untitled = sum(below and not above for above, below, _ in places)
+    n_merged = places.count((True, False, True))
+    numbers_under_titles = sum(
+        bool(title) and number for title, number in zip(upper, head.is_number[row], strict=False)
+    )
+    return n_untitled > 1 and numbers_under_titles < max(head.words[row], n_merged)
 
 
 def _is_unit_row(row: Sequence[str]) -> bool:

@@ -78,7 +78,7 @@ def _summary(column: TypedColumn, role: str, is_used: bool) -> ColumnSummary:
     if is_used and column.form == "number":
         variable = describe_variable(column)
         detail = f"within about {variable.low:g} to {variable.high:g} {variable.unit}".rstrip()
-    elif is_used:
+    elif is_used or (column.codes and role != "identifier"):  # value labels are the codebook's words, not a patient's
         detail = " < ".join(column.levels) if column.is_ordered else join(column.levels, 8)
     elif column.form == "category":
         detail = count(len(column.levels), "value")

@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 
+POOLED = "(rare levels)"  # stands in a variable's levels for all those that too few patients hold
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\ufeff\ud800-\udfff]")
-_BAND = re.compile(r"(<|≤|under|below|less than|up to)?[^\d]{0,10}?(\d+(?:\.\d+)?)")
+_BAND = re.compile(r"(<|≤|under|below|less than|up to)?(?:over|above|more than|[>≥=$€£ ])*(\d+(?:\.\d+)?)")
 _BAND_SIGN = re.compile(r"^(<|>|≤|≥|under|over|below|above|less than|more than|up to)|\d\w? ?(-|–|to) ?\D?\d|\d\+$")
 _GRADE = re.compile(r"(?:(?:stage|grade|class|nyha) )?(0|iv|v|i{1,3}|(?<= )\d)([a-d]?)")
 _ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
@@ -17,11 +18,17 @@ def _ranks(scale: str) -> dict[str, int]:
 
 
 # Words of one rank are one level, where every level of the column is in the list.
-YES_NO = _ranks(
-    "no|n|0|false|f|unchecked|negative|neg|absent|-|nein|non|nee|nej|não|нет|否"
-    " < yes|y|1|true|t|checked|positive|pos|present|+|x|ja|oui|si|sí|sim|да|是"
-)
-SEXES = _ranks("female|f|woman|women < male|m|man|men")
+# Letters and signs mean too many things to be in the long list: N and F may be "never" and "former".
+_NO_YES = [
+    _ranks(words)
+    for words in (
+        "no|n|0|false|unchecked|negative|neg|absent|nein|non|nee|nej|não|нет|否"
+        " < yes|y|1|true|checked|positive|pos|present|ja|oui|si|sí|sim|да|是",
+        "f|false < t|true",
+        "-|neg|negative < +|pos|positive",
+    )
+]
+_SEXES = _ranks("female|f|woman|women < male|m|man|men")
 # Words of one rank stand at the same place in a scale, but stay levels of their own.
 _SCALES = [
     _ranks(scale)
@@ -66,7 +73,12 @@ def spell_number(number: float) -> str:
 
 def synonyms(keys: Collection[str]) -> dict[str, int] | None:
     """The list of two-valued words that holds all of `keys`, if there is one."""
-    return next((words for words in (SEXES, YES_NO) if all(key in words for key in keys)), None)
+    return _SEXES if all(key in _SEXES for key in keys) else no_yes_words(keys)
+
+
+def no_yes_words(keys: Collection[str]) -> dict[str, int] | None:
+    """The list of words for no (0) and yes (1) that holds all of `keys`, if there is one."""
+    return next((words for words in _NO_YES if all(key in words for key in keys)), None)
 
 
 def graded_order(keys: Collection[str]) -> list[str] | None:
@@ -98,7 +110,7 @@ def plain_order(keys: Collection[str]) -> list[str]:
 def level_positions(levels: Sequence[str], codes: Sequence[str] = ()) -> dict[str, int]:
     """The position in `levels` of every key that names one: its own, its code's and its synonyms'."""
     own = {level_key(level): position for position, level in enumerate(levels)}
-    words = synonyms(own) or {}
+    words = synonyms(own.keys() - {POOLED}) or {}
     position_of_rank = {words[key]: position for key, position in own.items() if key in words}
     alike = {word: position_of_rank[rank] for word, rank in words.items() if rank in position_of_rank}
     return alike | {level_key(code): position for position, code in enumerate(codes)} | own

@@ -17,6 +17,7 @@ _NOTES = {
     "detection-limit": "A value below a detection limit is read as half the limit, and one above a limit as just "
     f"over it: {{}}. For other values, give {setting('recode', '{{ ... }}', 'column')}.",
     "unit-in-cells": "The unit was taken off the numbers in {}.",
+    "converted": "Converted as the plan asks: {}.",
     "number-marks": f"Numbers were read with these marks: {{}}. To change that, give {setting('decimal', '...')}.",
     "spellings": "Spellings that differ in case, spaces or wording were joined: {}.",
     "recoded": "Recoded as the plan asks: {}.",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from riskglass.data import limits
 from riskglass.data.columns import TypedColumn
-from riskglass.data.levels import YES_NO, level_key, level_positions
+from riskglass.data.levels import level_key, level_positions, no_yes_words
 from riskglass.data.quantities import FEW_NUMBERS
 from riskglass.data.schema import FEWEST_PATIENTS, Outcome
 from riskglass.data.settings import ReadSettings
@@ -72,7 +72,11 @@ def describe_outcome(
     sizes = patients_by_level(column, patients)
     _check_sizes(column, sizes, row_numbers)
     findings = _rare_class_findings(column, sizes)
-    if len(levels) > 2 and (settings.task == "multiclass" or (settings.task is None and settings.event is None)):
+    if len(levels) > 2 and settings.task == "multiclass" and settings.event is not None:
+        raise DataError(
+            f"A multiclass outcome has no event. Leave out --event, or give {setting('task', toml('binary'))}."
+        )
+    if len(levels) > 2 and settings.task != "binary" and settings.event is None:
         message = f"The outcome {quote(column.name)} has {len(levels)} classes: {listing(levels)}."
         if all(re.fullmatch(r"-?[\d.]+", level) for level in levels):
             message += f" If it is a measurement, give {setting('task', toml('continuous'))}."
@@ -173,8 +177,8 @@ def _evident_event(column: TypedColumn) -> int:
 
 def _illness(key: str, other: str) -> int:
     """1 for a label that means the event, -1 for one that means its absence, and 0 for one that does not say."""
-    if key in YES_NO and other in YES_NO:
-        return 2 * YES_NO[key] - 1
+    if words := no_yes_words((key, other)):
+        return 2 * words[key] - 1
     if (key, other) == ("-1", "1") or _WELL.fullmatch(key) or key in ("non" + other, "no", "negative", "absent"):
         return -1
     return int(bool(_ILL.fullmatch(key)))

@@ -15,8 +15,8 @@ from riskglass.data.wording import count, quote, setting, toml
 from riskglass.errors import DataError
 from riskglass.findings import Finding
 
-STEM = r"^(.+)[_./ -][^_./ -]+$"  # a code without its last part
-_FILE_STEM = r"^(.+)[_./ -][^_./ -]+\.[A-Za-z]+$"
+STEM = r"^(.+)[_./-][^_./ -]+$"  # a code without its last part
+_FILE_STEM = r"^(.+)[_./-][^_./ -]+\.[A-Za-z]+$"
 _MOST_BLANK = 0.1
 
 
@@ -116,7 +116,7 @@ def _may_be_patient(column: TypedColumn, is_identifier: bool, is_first: bool, tr
     if column.form == "date" or column in traits or column.n_missing > len(column.values) / 2:
         return False
     if names_person(column.name):
-        return not {"first", "last", "given", "family", "middle"} & set(words_of(column.name)) and is_identifier
+        return is_identifier and set(words_of(column.name)) <= {"name", "full", "file", "image"}
     if is_identifier:
         return column.codebook.purpose is None
     if len(column.distinct) < 10 or names_category(column.name) or column.codes:

@@ -33,12 +33,12 @@ class Numbers:
 
 
 def read_numbers(
-    raw: RawColumn, style: NumberStyle, factors: dict[str, float] | None, is_numeric: bool
+    raw: RawColumn, style: NumberStyle, header_unit: str, factors: dict[str, float], is_numeric: bool
 ) -> Numbers | None:
     """The column's numbers, or None if it holds categories. With `is_numeric`, it is known not to."""
     texts = raw.texts or []
     counts = np.bincount(raw.values + 1, minlength=len(texts) + 1)[1:]
-    factor_of = {unit_key(unit): factor for unit, factor in (factors or {}).items()}
+    factor_of = {unit_key(unit): factor for unit, factor in factors.items()}
     read = _without_suffixed_codes(list(map(read_quantity, texts)), counts, factor_of, is_numeric)
     if not is_numeric and _holds_categories(texts, read, counts):
         return None
@@ -49,21 +49,33 @@ def read_numbers(
     quantities = [quantity for quantity in read if quantity]
     if len(quantities) < len(read):
         return Numbers(problem=_stray_text(raw.name, place(read.index(None)), texts[read.index(None)]))
-    units = {unit_key(quantity.unit): quantity.unit for quantity in reversed(quantities) if quantity.unit}
-    if units.keys() - factor_of.keys() and (len(units) > 1 or factor_of):
-        return Numbers(problem=_two_units(raw.name, sorted({*units.values(), *(factors or ())})))
     mark = _decimal_mark(quantities, style)
     if mark is None:
         position = next(position for position, quantity in enumerate(quantities) if quantity.is_ambiguous)
         return Numbers(problem=_two_readings(raw.name, place(position), quantities[position]))
-    numbers = [q.value(mark) * (factor_of.get(unit_key(q.unit), 1) if factor_of else 1) for q in quantities]
-    unit = (
-        next((unit for unit, factor in factors.items() if factor == 1), "")
-        if factors
-        else min(units.values(), default="")
-    )
-    notes = _notes(quantities, texts, counts, mark, unit, bool(factors and units))
+    numbers = np.array([quantity.value(mark) for quantity in quantities])
+    written = [quantity.unit or header_unit for quantity in quantities]
+    units = _distinct_units(written, numbers)
+    if units.keys() - factor_of.keys() and (len(units) > 1 or factors):
+        return Numbers(problem=_two_units(raw.name, [*factors, *(units[key] for key in units if key not in factor_of)]))
+    notes = _notes(quantities, texts, counts, mark)
+    unit = min(units.values(), default="")
+    if factors:
+        numbers *= [factor_of.get(unit_key(unit), 1) for unit in written]
+        unit = next((unit for unit, factor in factors.items() if factor == 1), "")
+        notes["converted"] = f"to {unit}" if unit else "by the factors given"
+    elif any(quantity.unit for quantity in quantities):
+        notes["unit-in-cells"] = unit
     return Numbers(np.append(numbers, np.nan)[raw.values], unit, notes)
+
+
+def _distinct_units(written: list[str], numbers: np.ndarray) -> dict[str, str]:
+    """A spelling of each unit. A bare number takes the others' unit, unless it is a fraction among percentages."""
+    units = {unit_key(unit): unit for unit in dict.fromkeys(written) if unit}
+    is_bare = np.array([not unit for unit in written], dtype=bool)
+    if "%" in units and is_bare.any() and 0 < numbers[is_bare].max() <= 1 and np.median(numbers[~is_bare]) > 10:
+        units[""] = ""
+    return units
 
 
 def _without_suffixed_codes(
@@ -111,12 +123,8 @@ def _decimal_mark(quantities: list[Quantity], style: NumberStyle) -> str | None:
     return min(style.proven) if len(style.proven) == 1 and has_unmarked else None
 
 
-def _notes(
-    quantities: list[Quantity], texts: list[str], counts: np.ndarray, mark: str, unit: str, is_converted: bool
-) -> dict[str, str]:
+def _notes(quantities: list[Quantity], texts: list[str], counts: np.ndarray, mark: str) -> dict[str, str]:
     notes = {}
-    if any(quantity.unit for quantity in quantities):
-        notes["unit-in-cells"] = ("converted to " if is_converted else "") + (unit or "one unit")
     if limited := [position for position, quantity in enumerate(quantities) if quantity.limit]:
         rules = [f"{texts[p]} as {spell_number(quantities[p].value(mark))}" for p in limited[:4]]
         notes["detection-limit"] = f"{', '.join(rules)}, in {count(counts[limited].sum(), 'cell')}"
@@ -137,7 +145,7 @@ def _stray_text(name: str, place: str, text: str) -> str:
 def _two_units(name: str, units: list[str]) -> str:
     table = ", ".join(f"{toml(unit)} = {'...' if place else 1}" for place, unit in enumerate(units[:4]))
     return (
-        f"Column {quote(name)} mixes the units {listing(units)}. Convert the cells to one, or give the factor that "
+        f"Column {quote(name)} mixes the units {listing(unit or 'fraction' for unit in units)}. Convert the cells to one, or give the factor that "
         f"turns each into the first, as in {setting('units', f'{{ {table} }}', name)}."
     )
 

@@ -5,6 +5,7 @@ import numpy as np
 from riskglass.data import limits
 from riskglass.data.columns import TypedColumn
 from riskglass.data.names import (
+    names_age,
     names_category,
     names_date,
     names_follow_up,
@@ -57,14 +58,14 @@ def _is_named_identifier(column: TypedColumn) -> bool:
         return False
     if names_person(column.name) or names_patient(column.name):
         return n_distinct > 2  # "patient" or "case" may be yes or no
-    is_shared = n_distinct <= len(column.sample) / FEWEST_PATIENTS
-    return not (is_shared and (n_distinct <= 10 or names_category(column.name)))
+    rows_each = len(column.sample) / n_distinct
+    return not ((n_distinct <= 10 and rows_each > 20) or (names_category(column.name) and rows_each >= FEWEST_PATIENTS))
 
 
 def _is_serial(column: TypedColumn) -> bool:
     """Whole numbers that count the rows, or that are long, never repeat and are too alike to be measurements."""
     values = column.values[~np.isnan(column.values)] if column.n_missing else column.values
-    if len(column.distinct) < _ENOUGH_ROWS:
+    if len(column.distinct) < _ENOUGH_ROWS or names_age(column.name):
         return False
     is_unique = len(column.distinct) == np.count_nonzero(~np.isnan(column.sample))
     steps = np.diff(values[: len(column.sample)])

@@ -4,11 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from riskglass.data.levels import POOLED as POOLED
+
 Kind = Literal["numeric", "ordinal", "nominal"]
 Task = Literal["binary", "multiclass", "continuous"]
 
-FEWEST_PATIENTS = 5
-POOLED = "(rare levels)"  # stands in `levels` for all those that fewer patients hold
+FEWEST_PATIENTS = 5  # a level that fewer hold is not listed, but counted under POOLED
 
 
 class Column(BaseModel):

@@ -29,26 +29,30 @@ class Typist:
         marks = cells.marks | proven_marks(map(read_quantity, texts))
         self.style = NumberStyle(settings.decimal, frozenset(marks), cells.usual_mark, cells.row_numbers)
 
-    def type(self, raw: RawColumn, kind: Kind | None = None, real: Collection[str] = ()) -> TypedColumn:
-        """`kind` and `real`, the texts that are never missing, come from a model. Otherwise the cells decide."""
+    def type(self, raw: RawColumn, kind: Kind | None = None, levels: Collection[str] = ()) -> TypedColumn:
+        """`kind` and `levels` come from a model. Otherwise the cells decide."""
         settings, book = self.settings, raw.codebook
         order = tuple(map(level_key, settings.levels.get(raw.name, ())))
         kind = kind or settings.kinds.get(raw.name) or ("ordinal" if order else book.kind)
-        real = keys_for(settings.not_missing, raw.name) | set(map(level_key, real))
         notes: dict[str, str] = {}
+        missing, unit = keys_for(settings.missing, raw.name), book.unit or split_unit(raw.name)[1]
+        real = keys_for(settings.not_missing, raw.name) | set(map(level_key, levels))
         raw = _recoded(raw, settings.recode.get(raw.name), notes)
-        raw = without_gaps(raw, keys_for(settings.missing, raw.name), real, kind, notes)
-        if kind != "numeric" and is_labelled(raw):
-            column = read_categories(raw.as_text(), kind, order, book.value_labels)
-        elif kind in ("nominal", "ordinal"):
-            column = read_categories(raw.as_text(), kind, order)
+        raw = without_gaps(raw, missing, real, kind, notes)
+        labels = book.value_labels if kind != "numeric" and is_labelled(raw) else None
+        if labels or kind in ("nominal", "ordinal"):
+            column = read_categories(raw.as_text(), kind, order, labels, joins_synonyms=not levels)
         else:
-            column = self._by_content(raw, kind == "numeric")
+            column = self._by_content(raw, kind == "numeric", unit)
+        if column.form == "number" and raw.texts is not None and missing:  # such as "999 mg" or "999,0"
+            column.values = without_gaps(RawColumn(raw.name, column.values), missing, real, kind, notes).values
         column.codebook, column.is_named, column.notes = book, raw.is_named, notes | column.notes
-        column.unit = column.unit or book.unit or split_unit(raw.name)[1]
+        column.unit = column.unit or unit
         return column
 
-    def _by_content(self, raw: RawColumn, is_numeric: bool) -> TypedColumn:
+    def _by_content(self, raw: RawColumn, is_numeric: bool, unit: str) -> TypedColumn:
+        factors = self.settings.units.get(raw.name)
+        raw = raw.as_text() if factors else raw
         if raw.texts is None:
             return _dated_if_named_so(TypedColumn(raw.name, "number", raw.values))
         texts = spread(raw.texts)
@@ -56,7 +60,7 @@ class Typist:
             return self._dates(raw)
         if not is_numeric and 4 * sum(map(bool, map(read_quantity, texts))) < len(texts):
             return read_categories(raw, None, ())
-        numbers = read_numbers(raw, self.style, self.settings.units.get(raw.name), is_numeric)
+        numbers = read_numbers(raw, self.style, unit, factors or {}, is_numeric)
         if numbers is None:
             return read_categories(raw, None, ())
         if numbers.problem:

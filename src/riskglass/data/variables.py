@@ -42,8 +42,10 @@ def _holds_codes(column: TypedColumn) -> bool:
     """Yes and no, or the numbers of sites: they have no size, so they are levels."""
     if len(column.distinct) == 2:
         return column.distinct.tolist() in _TWO_CODES and len(column.values) - column.n_missing >= 2 * FEWEST_PATIENTS
-    is_coded = column.name.casefold() in ("site", "centre", "center", "hospital") or names_identifier(column.name)
-    return is_coded and names_category(column.name) and column.is_whole and len(column.distinct) <= 100
+    is_coded = column.name.casefold() in ("site", "centre", "center", "hospital") or (
+        names_identifier(column.name) and (names_category(column.name) or len(column.distinct) <= FEW_NUMBERS)
+    )
+    return is_coded and column.is_whole and len(column.distinct) <= 100
 
 
 def _pooled(column: TypedColumn, is_rare: np.ndarray) -> TypedColumn:
@@ -92,10 +94,10 @@ def vouched_range(column: TypedColumn) -> tuple[float, float]:
     first, median, last = np.quantile(values, [0.01, 0.5, 0.99]).tolist()
     margin = (last - first) / 10 or float(np.ptp(values)) / 2 or 1
     low, high = first - max((median - first) / 2, margin), last + max((last - median) / 2, margin)
-    if first > 0:
+    if values.min() > 0:
         low, high = max(low, first * first / median * 0.9), max(high, last * min(math.sqrt(last / median), 3))
     elif values.min() >= 0:
-        low = 0
+        low = max(low, 0)
     step = _power_of_ten((high - low) / 4)
     return _rounded(low, min(step, _power_of_ten(low)) if low > 0 else step, math.floor), _rounded(
         high, step, math.ceil

@@ -22,6 +22,7 @@ from riskglass.data import limits
 from riskglass.data.cells import Cells, RawColumn
 from riskglass.data.formats.batches import Batch, gather_columns
 from riskglass.data.header import HEAD_ROWS, Header, find_header
+from riskglass.data.names import names_identifier
 from riskglass.data.numbers import proven_marks, read_quantity
 from riskglass.data.settings import ReadSettings
 from riskglass.data.stray_rows import without_stray_rows
@@ -165,7 +166,11 @@ def _make_room_for_row_names(head: list[list[str]]) -> None:
     """R writes a header that is one field short, above rows that each start with their own name."""
     rows = [row for row in head[1:] if row]
     is_short = len(rows) > 1 and len(head[0]) > 1 and {len(row) for row in rows} == {len(head[0]) + 1}
-    if is_short and any(row[-1].strip() for row in rows) and len({row[0] for row in rows}) == len(rows):
+    if not is_short or not any(row[-1].strip() for row in rows):
+        return
+    first, second = (len({row[place] for row in rows}) == len(rows) for place in (0, 1))
+    # If the first name fits the first field, the extra field is a stray separator further along.
+    if first and (second or not names_identifier(head[0][0])):
         head[0].insert(0, "")
 
 

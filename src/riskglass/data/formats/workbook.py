@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -46,24 +47,24 @@ def _choose_sheet(sheets: dict[str, Sheet], settings: ReadSettings, wanted: Coll
         return find_name(settings.sheet, sheets, "sheet under [data] in the plan", noun="sheet")
     if len(sheets) == 1:
         return next(iter(sheets))
-    merits = {name: (_matches(sheet, settings, wanted), not sheet.is_hidden) for name, sheet in sheets.items()}
+    headers = {name: _table_header(sheet, settings, wanted) for name, sheet in sheets.items()}
+    merits = {name: (headers[name].matches(wanted), not sheet.is_hidden) for name, sheet in sheets.items()}
     best = [name for name, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1 and merits[best[0]][0]:
         raise DataError(
             f"The sheets {listing(best)} each have the columns that are needed. "
             f"Say which to read, as in {_sheet_setting(best[-1])}."
         )
-    return max(best, key=lambda name: len(sheets[name].rows) * len(sheets[name].rows[0]))
+    return max(best, key=lambda name: len(sheets[name].rows) * len(set(headers[name].names)))
 
 
-def _matches(sheet: Sheet, settings: ReadSettings, wanted: Collection[str]) -> int:
-    try:
+def _table_header(sheet: Sheet, settings: ReadSettings, wanted: Collection[str]) -> Header:
+    """The header, or an empty one for a cover note, which may mention a name but has next to no rows or names."""
+    with suppress(DataError):  # the settings may describe another sheet
         header = _header(sheet, settings, wanted)
-    except DataError:  # the settings describe another sheet
-        return 0
-    # A cover note or a list of variables may mention a name, but it has next to no rows or names.
-    is_table = len(sheet.rows) > header.end and sum(map(bool, header.names)) > 1
-    return header.matches(wanted) if is_table else 0
+        if len(sheet.rows) > header.end and sum(map(bool, header.names)) > 1:
+            return header
+    return Header([""], [], 0)
 
 
 def _fill_merged_cells(sheet: Sheet, first_row: int) -> list[Finding]:
