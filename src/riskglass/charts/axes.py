@@ -13,6 +13,7 @@ from riskglass.charts.text import distinct
 from riskglass.data.schema import FEWEST_PATIENTS, Variable
 
 MOST_LEVELS = 12
+MOST_NUMBERS_AS_LEVELS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,29 +38,48 @@ class VariableAxis:
 
 def named_ticks(positions: Sequence[float], labels: Sequence[str]) -> dict[str, Any]:
     places = [float(position) for position in positions]
+    # One string, since Vega's parser takes a string such as "if" or "constructor" for a name.
+    joined = json.dumps("\n".join([*labels, ""]))
     return {
         "values": places,
-        "labelExpr": f"{json.dumps(list(labels))}[indexof({json.dumps(places)}, datum.value)]",
+        "labelExpr": f"split({joined}, '\\n')[indexof({json.dumps(places)}, datum.value)]",
+        "tickCount": len(places) + 1,  # or Vega keeps only some of them
         "labelOverlap": False,
-        "labelFlush": False,
         "grid": False,
     }
 
 
 def variable_axis(variable: Variable, values: np.ndarray, patients: np.ndarray) -> VariableAxis:
     has_missing = bool(np.isnan(values).any())
-    if variable.kind == "numeric":
-        edges = round_edges(values)
-        span = edges[-1] - edges[0]
-        missing = (edges[-1] + 0.12 * span, edges[-1] + 0.32 * span)
-        return VariableAxis(edges, None, _round_ticks(edges, 4 if has_missing else 5), missing if has_missing else None)
-    sizes = np.array([n_distinct(patients[values == code]) for code in range(len(variable.levels))])
+    levels = dict(enumerate(variable.levels)) or few_numbers(values, patients)
+    if not levels:
+        return _number_axis(values, has_missing)
+    known = np.array(list(levels))
+    sizes = np.array([n_distinct(patients[values == code]) for code in known])
     largest = np.argsort(-sizes, kind="stable")[:MOST_LEVELS]
-    codes = np.sort(largest[sizes[largest] >= min(FEWEST_PATIENTS, sizes.max())])
-    labels = distinct([variable.levels[code] for code in codes], 18)
+    codes = known[np.sort(largest[sizes[largest] >= min(FEWEST_PATIENTS, sizes.max())])]
     edges = np.arange(len(codes) + 1) - 0.5
-    missing = (edges[-1], edges[-1] + 1)
-    return VariableAxis(edges, codes, dict(enumerate(labels)), missing if has_missing else None)
+    ticks: dict[float, str] = dict(enumerate(distinct([levels[code] for code in codes], 18)))
+    return VariableAxis(edges, codes, ticks, (edges[-1], edges[-1] + 1) if has_missing else None)
+
+
+def few_numbers(values: np.ndarray, patients: np.ndarray) -> dict[Any, str]:
+    """The values of a number that takes only a few, each in many patients. Those read best as levels."""
+    numbers = np.unique(values[np.isfinite(values)]).tolist()
+    if len(numbers) > MOST_NUMBERS_AS_LEVELS or any(
+        n_distinct(patients[values == n]) < FEWEST_PATIENTS for n in numbers
+    ):
+        return {}
+    return {number: _tick_text(number) for number in numbers}
+
+
+def _number_axis(values: np.ndarray, has_missing: bool) -> VariableAxis:
+    edges = round_edges(values)
+    if edges[1] - edges[0] == 1 and not np.any(values % 1 > 0):
+        edges = edges - 0.5  # whole numbers stand in the middle of their bars
+    span = edges[-1] - edges[0]
+    missing = (edges[-1] + 0.14 * span, edges[-1] + 0.34 * span)
+    return VariableAxis(edges, None, _round_ticks(edges, 4 if has_missing else 5), missing if has_missing else None)
 
 
 def _round_ticks(edges: np.ndarray, parts: int) -> dict[float, str]:

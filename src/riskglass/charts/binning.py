@@ -48,10 +48,10 @@ def histogram(values: np.ndarray, patients: np.ndarray, edges: np.ndarray) -> pd
     return _densities([(edges[first], edges[last + 1], inside(first, last).sum()) for first, last in runs])
 
 
-def pooled(bins: pd.DataFrame, n_patients: float) -> pd.DataFrame:
-    """As `histogram`, from bins (low, high, share) of about `n_patients`."""
+def pooled(bins: pd.DataFrame, n_rows: int) -> pd.DataFrame:
+    """As `histogram`, from bins (low, high, share) of `n_rows` predictions."""
     low, high, share = bins[["low", "high", "share"]].to_numpy().T
-    least = FEWEST_PATIENTS / max(n_patients, 1) - 1e-9
+    least = FEWEST_PATIENTS / max(n_rows, 1) - 1e-9
     runs = _runs(np.flatnonzero(share), lambda first, last: share[first : last + 1].sum() >= least)
     return _densities([(low[first], high[last], share[first : last + 1].sum()) for first, last in runs])
 

@@ -8,12 +8,22 @@ import altair as alt
 import numpy as np
 
 from riskglass.charts import theme
+from riskglass.charts.axes import few_numbers
 from riskglass.charts.binning import box
 from riskglass.charts.parts import Chart, chart_of, colours, grid, padded, panel, plot, row_labels, x_axis
 from riskglass.charts.text import distinct, printable, shortened, titles
 from riskglass.data.cohort import Cohort
 
 _LINE, _GAP, _WIDTH = 15, 24, 660
+
+
+def has_boxes(cohort: Cohort, variable: int, groups: np.ndarray) -> bool:
+    """Whether a variable is a measurement, recorded for enough patients of some group."""
+    values, patients = cohort.matrix[:, variable], cohort.patients
+    if cohort.schema.variables[variable].levels or few_numbers(values, patients):
+        return False
+    members = (groups == code for code in range(groups.max() + 1))
+    return any(np.isfinite(box(values[rows], patients[rows])).all() for rows in members)
 
 
 def box_plots(cohort: Cohort, variables: Sequence[int], groups: np.ndarray, group_names: Sequence[str]) -> Chart:
@@ -47,14 +57,12 @@ class Stage(NamedTuple):
 def flow_diagram(stages: Sequence[Stage]) -> Chart:
     flow = _Flow()
     for place, stage in enumerate(stages):
-        start = flow.bottom
+        start = flow.bottom if place else None
         if stage.left_out:
-            flow.box(stage.left_out, _WIDTH / 2 + 40, _WIDTH, start + _GAP / 2, "white")
-            flow.links.append(
-                {"x": _WIDTH / 2, "x2": _WIDTH / 2 + 40, "y": (middle := (start + flow.bottom) / 2 + 6), "y2": middle}
-            )
-        for first in range(0, len(stage.boxes), 3):
-            flow.row(stage.boxes[first : first + 3], start if place else None)
+            flow.aside(stage.left_out)
+        abreast = 3 if len(stage.boxes) == 3 else 2  # rows of two leave room for the trunk between them
+        for first in range(0, len(stage.boxes), abreast):
+            flow.row(stage.boxes[first : first + abreast], start)
     return flow.chart()
 
 
@@ -67,6 +75,12 @@ class _Flow:
         self.links: list[dict] = []
         self.heads: list[dict] = []
         self.bottom = 0.0
+
+    def aside(self, lines: Sequence[str]) -> None:
+        top, left = self.bottom + _GAP / 2, _WIDTH / 2 + 40
+        self.box(lines, left, _WIDTH, top, "white")
+        middle = (top + self.bottom) / 2
+        self.links.append({"x": _WIDTH / 2, "x2": left, "y": middle, "y2": middle})
 
     def row(self, boxes: Sequence[Sequence[str]], start: float | None) -> None:
         """Hang boxes from the trunk that leaves the box ending at `start`."""

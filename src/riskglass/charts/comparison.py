@@ -59,7 +59,7 @@ def search_curve(search: SearchResult, measure: str) -> Chart:
     chosen = [str(value) for value in curve["value"]].index(str(search.chosen))
     ring = plot(x=chosen, y=curve["score"].iloc[chosen]).mark_point(filled=False, size=220, color=theme.ORANGE)
     layers = [
-        base.mark_area(opacity=0.14).encode(y="low:Q", y2="high:Q"),
+        base.mark_area(fillOpacity=0.14).encode(y="low:Q", y2="high:Q"),
         base.mark_line(point=True).encode(y=y_axis(measure, padded([*low, *high, *curve["score"]]))),
         ring.encode(x="x:Q", y="y:Q"),
     ]

@@ -4,18 +4,19 @@ import pandas as pd
 
 from riskglass.charts import theme
 from riskglass.charts.parts import HALF, THIRD, Chart, axis_for, grid, guide, lines, panel, plot, x_axis, y_axis
+from riskglass.charts.performance import net_benefit_lines
 from riskglass.study.results import Instability
 
-_FAINT = {"opacity": 0.25, "strokeWidth": 0.8, "clip": True}
+_FAINT = {"strokeOpacity": 0.25, "strokeWidth": 0.8}
 
 
 def instability_plots(instability: Instability, quantity: str | None = None) -> Chart:
     """`quantity` names a continuous outcome; without it the predictions are risks."""
     bins = instability.by_prediction
     span = axis_for(bins[["predicted", "low", "high"]], quantity)
-    what = quantity or "risk"
+    what = "value" if quantity else "risk"
     x = x_axis(f"Final model's {'prediction' if quantity else 'risk'}", span)
-    band = plot(x=bins["predicted"], y=bins["low"], high=bins["high"]).mark_area(opacity=0.25)
+    band = plot(x=bins["predicted"], y=bins["low"], high=bins["high"]).mark_area(fillOpacity=0.25)
     drawn = {"Predictions": [band.encode(x=x, y=y_axis(f"Refits' {what}", span), y2="high:Q"), guide(span, span)]}
 
     def along(column: str, title: str, **axis: str) -> list[Chart]:
@@ -27,17 +28,15 @@ def instability_plots(instability: Instability, quantity: str | None = None) -> 
         drawn["Classification"] = along("reclassified", "Refits giving another class", format="%")
     if (curves := instability.calibration) is not None:
         reach = axis_for(curves[["predicted", "observed"]], quantity)
-        refits = lines(_by_refit(curves), "predicted", "observed", **_FAINT)
-        axes = {"x": x_axis(f"Predicted {what}", reach), "y": y_axis("Observed", reach)}
-        drawn["Calibration"] = [refits.encode(**axes), guide(reach, reach)]
-    if (curves := instability.decision) is not None:
-        top = max(curves["net_benefit"].max(), 0.01)
-        refits = lines(_by_refit(curves), "threshold", "net_benefit", **_FAINT).encode(
-            x=x_axis("Threshold risk", (0, curves["threshold"].max())),
-            y=y_axis("Net benefit", (-0.12 * top, 1.08 * top)),
+        refits = lines(
+            _by_refit(curves.assign(observed=curves["observed"].clip(*reach))), "predicted", "observed", **_FAINT
         )
+        refits = refits.encode(x=x_axis(f"Predicted {what}", reach), y=y_axis("Observed", reach))
+        drawn["Calibration"] = [refits, guide(reach, reach)]
+    if (curves := instability.decision) is not None:
+        refits = net_benefit_lines(_by_refit(curves), max(curves["net_benefit"].max(), 0.001), **_FAINT)
         drawn["Decision curve"] = [refits, plot(y=0).mark_rule(**theme.GUIDE).encode(y="y:Q")]
-    width, columns = (HALF, 2) if len(drawn) in (2, 4) else (THIRD - 10, 3)
+    width, columns = (HALF, 2) if len(drawn) in (2, 4) else (THIRD - 20, 3)
     return grid([panel(layers, width, 160, title) for title, layers in drawn.items()], columns)
 
 

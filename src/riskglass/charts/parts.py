@@ -1,5 +1,6 @@
 """Pieces that charts share. Field names are always ours: users' text is only ever a value or a title."""
 
+import json
 from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 import altair as alt
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from riskglass.charts import theme
 from riskglass.charts.text import printable, shortened
@@ -18,19 +18,19 @@ Chart = alt.Chart | alt.LayerChart | alt.ConcatChart | alt.VConcatChart
 FULL, HALF, THIRD = 600, 280, 185
 
 
-def records(**columns: ArrayLike) -> list[dict[str, Any]]:
+def records(**columns: Any) -> list[dict[str, Any]]:
     """Columns as rows that JSON can hold. A single value is repeated, and a number that is not finite is null."""
     arrays = np.broadcast_arrays(*(np.atleast_1d(column) for column in columns.values()))
-    cells = [np.where(np.isfinite(a), a.astype(object), None) if a.dtype.kind == "f" else a for a in arrays]
-    return [dict(zip(columns, row, strict=True)) for row in zip(*(cell.tolist() for cell in cells), strict=True)]
+    cells = [(np.ma.masked_invalid(array) if array.dtype.kind == "f" else array).tolist() for array in arrays]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
 
 
 def chart_of(rows: list[dict[str, Any]]) -> alt.Chart:
-    # Plain rows skip Altair's inspection of a data frame.
-    return alt.Chart({"values": rows})
+    # Altair would walk a frame or a list at every step of building a chart. It leaves text alone.
+    return alt.Chart({"values": json.dumps(rows, allow_nan=False), "format": {"type": "json"}})
 
 
-def plot(**columns: ArrayLike) -> alt.Chart:
+def plot(**columns: Any) -> alt.Chart:
     return chart_of(records(**columns))
 
 
@@ -65,18 +65,18 @@ def line_styles(names: Sequence[str], references: Sequence[str] = ()) -> dict[st
     dashes = [*islice(cycle(theme.DASHES), len(names)), *theme.DASHES[:3:2][: len(references)]]
     series = [*names, *references]
     return {
-        "color": alt.Color(**_by_series(series, hues, legend=True)),
+        "color": alt.Color(**_by_series(series, hues, legend=True, symbolSize=480)),
         "strokeDash": alt.StrokeDash(**_by_series(series, [list(dash) for dash in dashes], legend=True)),
     }
 
 
-def _by_series(names: Sequence[str], styles: Sequence[Any], legend: bool) -> dict[str, Any]:
+def _by_series(names: Sequence[str], styles: Sequence[Any], legend: bool, **look: int) -> dict[str, Any]:
     columns = max(1, 90 // (max(map(len, names)) + 6))
     return {
         "field": "series",
         "type": "nominal",
         "scale": {"domain": list(names), "range": list(islice(cycle(styles), len(names)))},
-        "legend": {"title": None, "columns": columns} if legend and len(names) > 1 else None,
+        "legend": {"title": None, "columns": columns, **look} if legend and len(names) > 1 else None,
     }
 
 
@@ -90,7 +90,7 @@ def lines(frames: Mapping[Any, pd.DataFrame], x: str, y: str, **mark: Any) -> al
     return chart_of(rows).mark_line(**mark).encode(order="order:Q", detail="series:N")
 
 
-def guide(x: ArrayLike, y: ArrayLike) -> alt.Chart:
+def guide(x: Any, y: Any) -> alt.Chart:
     """A thin dashed line to compare with, such as chance or perfect agreement."""
     return plot(x=x, y=y).mark_line(**theme.GUIDE).encode(x="x:Q", y="y:Q")
 
@@ -106,7 +106,7 @@ def grid(panels: Sequence[Chart], columns: int) -> alt.ConcatChart:
     return alt.ConcatChart(concat=list(panels), columns=columns)
 
 
-def axis_for(values: ArrayLike, quantity: str | None) -> tuple[float, float]:
+def axis_for(values: Any, quantity: str | None) -> tuple[float, float]:
     """For the values of a `quantity`, or else for risks: from 0 to a round risk, so that rare events can be seen."""
     if quantity:
         return padded(values)
@@ -114,7 +114,7 @@ def axis_for(values: ArrayLike, quantity: str | None) -> tuple[float, float]:
     return 0.0, next((top for top in (0.05, 0.1, 0.2, 0.5) if highest <= top), 1.0)
 
 
-def padded(values: ArrayLike, margin: float = 0.05) -> tuple[float, float]:
+def padded(values: Any, margin: float = 0.05) -> tuple[float, float]:
     """An axis that holds every finite value, and has a length even where they are all alike."""
     numbers = np.asarray(values, dtype=float)
     finite = numbers[np.isfinite(numbers)]

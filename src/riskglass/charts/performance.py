@@ -1,6 +1,8 @@
 """Charts of validated performance. `curves` maps a model's or a class's name to its performance."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -27,10 +29,12 @@ from riskglass.charts.parts import (
     x_axis,
     y_axis,
 )
-from riskglass.charts.text import distinct
+from riskglass.charts.text import class_labels, distinct, shortened
+from riskglass.data.schema import Outcome
 from riskglass.study.results import Counts, Performance
 
 UNIT = (0, 1)
+FLOOR = 0.12  # of the highest net benefit
 
 
 def _named(curves: Mapping[str, Performance], part: str) -> dict[str, pd.DataFrame]:
@@ -38,12 +42,12 @@ def _named(curves: Mapping[str, Performance], part: str) -> dict[str, pd.DataFra
     return {name: frame for name, frame in zip(distinct(list(curves)), frames, strict=True) if frame is not None}
 
 
-def roc_curves(curves: Mapping[str, Performance]) -> Chart:
+def roc_curves(curves: Mapping[str, Performance], width: int = HALF) -> Chart:
     frames = {name: thinned(frame) for name, frame in _named(curves, "roc").items()}
     drawn = lines(frames, "false_positive_rate", "sensitivity").encode(
         x=x_axis("1 − specificity", UNIT), y=y_axis("Sensitivity", UNIT), **line_styles(distinct(list(curves)))
     )
-    return panel([guide(UNIT, UNIT), drawn], HALF, 250, "ROC curve")
+    return panel([guide(UNIT, UNIT), drawn], width, width - 30, "ROC curve")
 
 
 def precision_recall_curves(curves: Mapping[str, Performance]) -> Chart:
@@ -53,7 +57,7 @@ def precision_recall_curves(curves: Mapping[str, Performance]) -> Chart:
         y=y_axis("Positive predictive value (precision)", UNIT),
         **line_styles(distinct(list(curves))),
     )
-    chances = {p.metrics["auc_pr_chance"].estimate for p in curves.values() if "auc_pr_chance" in p.metrics}
+    chances = {p.metrics["auc_pr_chance"].estimate or 0 for p in curves.values() if "auc_pr_chance" in p.metrics}
     guides = [guide(UNIT, chance) for chance in sorted(chances)]
     return panel([*guides, drawn], HALF, 250, "Precision-recall curve")
 
@@ -64,58 +68,71 @@ def discrimination(curves: Mapping[str, Performance]) -> Chart:
 
 def calibration_plots(curves: Mapping[str, Performance], quantity: str | None = None) -> Chart:
     """A panel for each curve. `quantity` names a continuous outcome; without it the axes are risks."""
-    smooth, groups = _named(curves, "calibration"), _named(curves, "calibration_groups")
-    domain = axis_for(np.concatenate([f.to_numpy().ravel() for f in (*smooth.values(), *groups.values())]), quantity)
-    width, columns = (HALF, 2) if len(curves) in (1, 2, 4) else (THIRD, 3)
-    x = x_axis(f"Predicted {quantity or 'risk'}", domain, "predicted")
-    y = y_axis(f"Observed {quantity or 'proportion'}", domain, "observed")
-    interval = {"x": "predicted:Q", "y": "low:Q", "y2": "high:Q"}
-    panels = []
-    for place, name in enumerate(distinct(list(curves))):
-        hue = theme.SERIES[place % len(theme.SERIES)]
-        layers = [plot(predicted=domain, observed=domain).mark_line(**theme.GUIDE).encode(x=x, y=y)]
-        if name in smooth:
-            curve = plot(**smooth[name].clip(*domain))
-            layers.append(curve.mark_area(color=hue, opacity=0.16).encode(**interval))
-            layers.append(curve.mark_line(color=hue).encode(x=x, y=y))
-        if name in groups:
-            tenths = plot(**groups[name])
-            layers.append(tenths.mark_rule(color=theme.INK, opacity=0.45).encode(**interval))
-            layers.append(tenths.mark_point(color=theme.INK, size=22).encode(x=x, y=y))
-        panels.append(panel(layers, width, width - 30, name))
+    span = calibration_span(curves.values(), quantity)
+    width, columns = (HALF, 2) if len(curves) in (1, 2, 4) else (THIRD - 10, 3)
+    panels = [
+        panel(calibration_layers(own, span, quantity, hue), width, width - 30, name)
+        for (name, own), hue in zip(curves.items(), cycle(theme.SERIES))
+    ]
     return grid(panels, columns)
 
 
-def net_benefit_axes(decision: pd.DataFrame) -> dict[str, alt.X | alt.Y]:
-    """Treating everyone soon falls far below zero, where nothing is worth reading."""
-    top = float(decision[["net_benefit", "high", "treat_all"]].max().max())
-    top = max(top, 0.01)
-    return {
-        "x": x_axis("Threshold risk", (0, decision["threshold"].max()), format="%"),
-        "y": y_axis("Net benefit", (-0.12 * top, 1.08 * top)),
+def calibration_span(curves: Iterable[Performance], quantity: str | None) -> tuple[float, float]:
+    frames = [frame for own in curves for frame in (own.calibration, own.calibration_groups) if frame is not None]
+    return axis_for([value for frame in frames for value in frame.to_numpy(float).ravel()], quantity)
+
+
+def calibration_layers(own: Performance, span: tuple[float, float], quantity: str | None, hue: str) -> list[Chart]:
+    at = {
+        "x": x_axis(f"Predicted {shortened(quantity or 'risk', 24)}", span, "predicted"),
+        "y": y_axis(f"Observed {shortened(quantity or 'proportion', 24)}", span, "observed"),
     }
+    interval = {"x": "predicted:Q", "y": "low:Q", "y2": "high:Q"}
+    layers = [plot(predicted=span, observed=span).mark_line(**theme.GUIDE).encode(**at)]
+    if own.calibration is not None:
+        curve = plot(**own.calibration.astype(float).clip(*span))
+        layers += [
+            curve.mark_area(color=hue, fillOpacity=0.16).encode(**interval),
+            curve.mark_line(color=hue).encode(**at),
+        ]
+    if own.calibration_groups is not None:
+        groups = plot(**own.calibration_groups)
+        layers.append(groups.mark_rule(color=theme.INK, strokeOpacity=0.45).encode(**interval))
+        layers.append(groups.mark_point(color=theme.INK, size=22).encode(**at))
+    return list(layers)
+
+
+def net_benefit_lines(frames: Mapping[str, pd.DataFrame], top: float, **mark: Any) -> alt.Chart:
+    """Treating everyone soon falls far below zero, where nothing is worth reading, so lines end at a floor."""
+    floor, cut = -FLOOR * top, {}
+    for name, frame in frames.items():
+        shown = np.convolve(frame["net_benefit"] >= floor, [1, 1, 1], "same") > 0
+        cut[name] = frame.assign(net_benefit=frame["net_benefit"].clip(lower=floor).where(shown))
+    reach = axis_for([frame["threshold"].max() for frame in frames.values()], None)
+    return lines(cut, "threshold", "net_benefit", **mark).encode(
+        x=x_axis("Threshold risk", reach, format="%"), y=y_axis("Net benefit", (floor, 1.08 * top))
+    )
 
 
 def decision_curves(curves: Mapping[str, Performance], width: int = FULL, title: str = "") -> Chart:
     """The band is that of the first curve."""
     frames = _named(curves, "decision")
-    first = next(iter(frames.values()))
+    first = next(iter(frames.values())).astype(float)
+    top = max(first[["net_benefit", "high", "treat_all"]].max().max(), 0.001)
     references = {"Treat all": first.assign(net_benefit=first["treat_all"]), "Treat none": first.assign(net_benefit=0)}
-    band = plot(x=first["threshold"], low=first["low"], high=first["high"]).mark_area(opacity=0.14, clip=True)
-    drawn = lines(references | frames, "threshold", "net_benefit", clip=True).encode(
-        **net_benefit_axes(first), **line_styles(list(frames), list(references))
-    )
-    return panel([band.encode(x="x:Q", y="low:Q", y2="high:Q"), drawn], width, 130 + width // 6, title)
+    band = plot(x=first["threshold"], **first[["low", "high"]].clip(lower=-FLOOR * top)).mark_area(fillOpacity=0.14)
+    drawn = net_benefit_lines(references | frames, top).encode(**line_styles(list(frames), list(references)))
+    return panel([band.encode(x="x:Q", y="low:Q", y2="high:Q"), drawn], width, 110 + width // 6, title)
 
 
 def class_decision_curves(classes: Mapping[str, Performance], model: str) -> Chart:
-    return grid([decision_curves({model: own}, THIRD, level) for level, own in classes.items()], columns=3)
+    return grid([decision_curves({model: own}, THIRD - 10, level) for level, own in classes.items()], columns=3)
 
 
-def risk_distributions(performance: Performance, levels: Sequence[str], counts: Counts, threshold: float) -> Chart:
+def risk_distributions(performance: Performance, outcome: Outcome, counts: Counts, threshold: float) -> Chart:
     """The event's rows above the line and the others' below it."""
-    bars = _risk_bars(performance, levels[1], distinct(levels), counts)
-    line = plot(x=threshold).mark_rule(**theme.GUIDE | {"color": theme.INK}).encode(x="x:Q")
+    bars = _risk_bars(performance, outcome.levels[1], distinct(class_labels(outcome)), counts)
+    line = plot(x=threshold).mark_rule(color=theme.INK, strokeDash=[3, 3]).encode(x="x:Q")
     return panel([bars, line], FULL, 200)
 
 
@@ -128,7 +145,7 @@ def class_risk_distributions(classes: Mapping[str, Performance], counts: Counts)
 def _risk_bars(performance: Performance, event: str, names: Sequence[str], counts: Counts) -> alt.Chart:
     risks = pd.DataFrame(performance.risks)
     is_event, width = risks["outcome"] == event, risks["high"].iloc[0] - risks["low"].iloc[0]
-    sizes = np.array([counts.rows - counts.classes[event], counts.classes[event]]) * counts.patients / counts.rows
+    sizes = (counts.rows - counts.classes[event], counts.classes[event])
     rows = []
     for own, size, name, sign in zip((~is_event, is_event), sizes, names, (-1, 1), strict=True):
         bins = pooled(risks[own], size)
@@ -136,7 +153,7 @@ def _risk_bars(performance: Performance, event: str, names: Sequence[str], count
     heights = padded([0, *(row["y"] for row in rows)])
     return (
         chart_of(rows)
-        .mark_rect(stroke="white", strokeWidth=0.5)
+        .mark_rect(x2Offset=-1)
         .encode(
             x=x_axis("Predicted risk", (0, risks["high"].max()), format="%"),
             y=y_axis("Share of the class", heights, labelExpr="format(abs(datum.value), '.0%')"),
@@ -150,7 +167,6 @@ def _risk_bars(performance: Performance, event: str, names: Sequence[str], count
 def residual_densities(curves: Mapping[str, Performance], quantity: str, counts: Counts) -> Chart:
     frames = {}
     for name, residuals in _named(curves, "residuals").items():
-        # Repeated rows of a patient fall in several bins, so these are pooled by rows.
         bins = pooled(residuals, counts.rows)
         frames[name] = pd.DataFrame({"residual": (bins["low"] + bins["high"]) / 2, "density": bins["density"]})
     every = pd.concat(frames.values())

@@ -37,6 +37,15 @@ def distinct(labels: Sequence[object], limit: int = 40) -> list[str]:
     return list(shown)
 
 
+def class_label(column: str, level: str) -> str:
+    """A bare code such as 1 says nothing without its column."""
+    return f"{shortened(column, 24)} = {level}" if column and re.fullmatch(r"-?[\d.]+", level) else level
+
+
+def class_labels(outcome: Column) -> list[str]:
+    return [class_label(outcome.title, level) for level in outcome.levels]
+
+
 def titles(columns: Sequence[Column]) -> list[str]:
     """Each column's title, with its name in the file where two share a label."""
     uses = Counter(column.title for column in columns)

@@ -31,7 +31,7 @@ def overview(scopes: list[Scope]) -> list[Block]:
     blocks: list[Block] = []
     if found:
         verdict = (
-            f"Across {len(scopes)} analyses, the validated {title} of the {first.primary.title} ran from "
+            f"Across {len(scopes)} analyses, the validated {title} of the {first.model} ran from "
             f"{number(min(found), '.3f')} to {number(max(found), '.3f')}."
         )
         chart = partial(forest_plot, rows, title)
@@ -44,9 +44,7 @@ def overview(scopes: list[Scope]) -> list[Block]:
 def shared_doubts(scopes: list[Scope]) -> list[str]:
     doubts = [*study_doubts(scopes[0]), "The best of several analyses looks better than it is."]
     if small := [scope.analysis.name for scope in scopes if (size := scope.analysis.sample_size) and not size.enough]:
-        doubts.append(
-            f"There are too few patients for {join(small) if len(small) < len(scopes) else 'every analysis'}."
-        )
+        doubts.append(f"{len(small)} of the {len(scopes)} analyses have fewer patients than their parameters call for.")
     return doubts
 
 

@@ -1,12 +1,14 @@
 """The order of a report."""
 
 from collections.abc import Iterator
+from functools import partial
 
+from riskglass.charts.glance import at_a_glance
 from riskglass.charts.terms import Terms
 from riskglass.report.analyses import comparison_table, overview, shared_doubts
 from riskglass.report.checklist import checklist
 from riskglass.report.closing import limitations, reproducibility, use
-from riskglass.report.document import Block, Document, Paragraph, Section
+from riskglass.report.document import Block, Document, Figure, Paragraph, Section
 from riskglass.report.external import against_development, updating
 from riskglass.report.methods import methods
 from riskglass.report.model import model_sections, terms_of
@@ -27,7 +29,7 @@ def compose_report(study: Study) -> Document:
     terms = [terms_of(scope.primary.model, scope.analysis.cohort) for scope in scopes]
     several = len(scopes) > 1
     body = [
-        Section("Summary", overview(scopes) if several else verdict_blocks(scopes[0]), ["1", "2"]),
+        Section("Summary", overview(scopes) if several else _summary(scopes[0], terms[0]), ["1", "2"]),
         participants(study, _ranking(study, terms[0])),
         methods(study),
         *(_several(scopes, terms) if several else _single(scopes[0], terms[0])),
@@ -41,6 +43,11 @@ def compose_report(study: Study) -> Document:
     kind = "External validation" if study.external else "Development and validation"
     title = study.plan.context.title or f"Predicting {study.cohort.schema.outcome.title}"
     return Document(title, f"{kind} of a prediction model", NOTICE, sections)
+
+
+def _summary(scope: Scope, terms: Terms | None) -> list[Block]:
+    chart = partial(at_a_glance, scope.primary.validated, terms, scope.quantity)
+    return [*verdict_blocks(scope), Figure("at-a-glance", f"The {scope.model} at a glance.", chart, scope.note(""))]
 
 
 def _single(scope: Scope, terms: Terms | None) -> Iterator[Section]:
@@ -58,7 +65,7 @@ def _several(scopes: list[Scope], terms: list[Terms | None]) -> Iterator[Section
             *robustness_sections(scope),
             *(model_sections(scope, own) if own else []),
         ]
-        yield Section(scope.analysis.name, [*verdict_blocks(scope), *parts])
+        yield Section(f"Analysis {scope.place}: {scope.analysis.name}", [*verdict_blocks(scope), *parts])
 
 
 def _ranking(study: Study, terms: Terms | None) -> list[str]:

@@ -1,5 +1,6 @@
 """What a report says, apart from how a format shows it. All text is plain: the writers escape it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ import pandas as pd
 from riskglass.charts.parts import Chart
 from riskglass.charts.rendering import Drawing, draw
 from riskglass.data.export import write_table
+
+_BRACKET = re.compile(r"[(\[<≥][^)\]]{0,30}")
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,26 @@ class Table:
     folded: bool = False
     data: Callable[[], pd.DataFrame] | None = None
 
+    @property
+    def typeset_header(self) -> list[str]:
+        return [_unbroken(cell) for cell in self.header]
+
+    @cached_property
+    def typeset(self) -> list[list[str]]:
+        """The rows with each bracket kept on one line. A heading with nothing beside it is one cell, for the row."""
+        rows = [[*row[: self.text_columns], *map(_unbroken, row[self.text_columns :])] for row in self.rows]
+        return [row[:1] if place in self.headings and not any(row[1:]) else row for place, row in enumerate(rows)]
+
     def to_frame(self) -> pd.DataFrame:
         return self.data() if self.data else pd.DataFrame(list(self.rows), columns=list(self.header))
 
     def save(self, path: str | Path) -> None:
         """Write CSV, or Excel if `path` ends in .xlsx."""
         write_table(self.to_frame(), path)
+
+
+def _unbroken(cell: str) -> str:
+    return _BRACKET.sub(lambda found: found[0].replace(" ", "\u00a0"), cell) if " " in cell else cell
 
 
 @dataclass(frozen=True, eq=False)

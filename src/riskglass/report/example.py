@@ -5,8 +5,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from riskglass.charts.axes import few_numbers
 from riskglass.charts.binning import round_edges
 from riskglass.charts.terms import Terms, explanation_bars
+from riskglass.charts.text import class_label
 from riskglass.data.cohort import Cohort
 from riskglass.data.conforming import Conformed
 from riskglass.data.schema import POOLED
@@ -20,7 +22,7 @@ MOST_TERMS = 24
 
 
 def invented_patient(cohort: Cohort) -> np.ndarray:
-    """Round numbers, in turn below and above the middle, and the commonest level. It is no row of the cohort."""
+    """Round numbers, in turn below and above the middle, and the commonest level."""
     values = []
     for place, (variable, column) in enumerate(zip(cohort.schema.variables, cohort.matrix.T, strict=True)):
         recorded = column[~np.isnan(column)]
@@ -28,30 +30,34 @@ def invented_patient(cohort: Cohort) -> np.ndarray:
             values.append(np.nan)
         elif variable.levels:
             sizes = np.bincount(recorded.astype(np.intp), minlength=len(variable.levels))
-            values.append(np.argmax(sizes * [level != POOLED for level in variable.levels]))
+            values.append(float(np.argmax(sizes * [level != POOLED for level in variable.levels])))
         else:
-            edges = round_edges(recorded)
+            edges = np.array(list(few_numbers(column, cohort.patients)) or round_edges(recorded))
             nearest = edges[np.abs(edges - np.quantile(recorded, 0.65 if place % 2 else 0.35)).argmin()]
             values.append(float(f"{nearest:.10g}"))
     return np.array([values], dtype=float)
 
 
-def prediction_sentence(explanation: Explanation) -> str:
+def prediction_sentence(explanation: Explanation, outcome: str = "class") -> str:
     written = number if explanation.risk is None else risk_text
     limits = ""
     if explanation.low is not None and explanation.high is not None:
         kind = "prediction interval" if explanation.risk is None else "interval"
         limits = f" (95% {kind} {written(explanation.low)} to {written(explanation.high)})"
-    subject = f"predicted {explanation.target}" if explanation.risk is None else f"risk of “{explanation.target}”"
+    subject = (
+        f"predicted {explanation.target}"
+        if explanation.risk is None
+        else f"risk of {class_label(outcome, explanation.target)}"
+    )
     return f"The {subject} is {written(explanation.prediction)}{limits}."
 
 
 def worked_example(model: Model, terms: Terms, name: str) -> list[Block]:
     patient = invented_patient(terms.cohort)
-    explanation = model.explain(Conformed(patient, [""], ()))
+    explanation = model.explain(Conformed(patient, [""], (), np.array([1])))
     text = f"This patient is invented, from round and common values. {recipe(model.schema.outcome)}"
     return [
-        Paragraph(f"{text} {prediction_sentence(explanation)}"),
+        Paragraph(f"{text} {prediction_sentence(explanation, model.schema.outcome.title)}"),
         Figure(
             name,
             "What moves the prediction for an invented patient.",

@@ -59,10 +59,14 @@ def methods(study: Study) -> Section:
     context, cohort = study.plan.context, study.cohort
     aim = "validates an existing model on a new cohort" if study.external else "develops and validates a model"
     outcome = cohort.schema.outcome
+    named = outcome_sentence(study.analyses[0].cohort.schema.outcome)
+    if len(study.plan.contrasts) > 1:
+        named = "Each contrast sets some of its classes against others, and names its own event."
     question = [
-        Paragraph(f"This study {aim} for {outcome.title}. {outcome_sentence(outcome)}"),
-        *statements(context, "intended_use", "population", "setting", "dates", "data_source"),
-        *statements(context, "outcome_definition", "horizon"),
+        Paragraph(f"This study {aim} for {outcome.title}. {named}"),
+        *statements(
+            context, "intended_use", "population", "setting", "dates", "data_source", "outcome_definition", "horizon"
+        ),
     ]
     chosen = "those that the model reads" if study.external else "every usable column that the plan did not set aside"
     predictors = [
@@ -137,7 +141,7 @@ def _models(scope: Scope) -> Iterator[str]:
     for name, result in scope.analysis.models.items():
         yield result.method
         if settings := plan.settings.get(name):
-            yield f"The plan set {join(f'{key} to {value}' for key, value in settings.items())}."
+            yield f"Its settings were {join((f'{key} = {value}' for key, value in settings.items()), 40)}."
         if search := plan.search.get(name):
             yield (
                 f"Its setting “{search.setting}” was chosen from {join(search.values, 25)} in {search.folds} inner "
@@ -162,8 +166,6 @@ def _performance(scope: Scope) -> Iterator[str]:
     plan, result = scope.study.plan, scope.primary
     yield _MEASURES[scope.task]
     yield "Intervals are at 95%, and take the patient as the unit, however many rows or repeats a patient has."
-    if result.held_out.widening > 1:
-        yield f"They were widened by a factor of {result.held_out.widening:.2f}, since the training sets overlap."
     if scope.analysis.comparisons:
         yield "Models were compared in pairs, on the same held-out rows."
     if plan.existing_score:

@@ -1,11 +1,14 @@
 """What the final model has learned, and how it is to be used."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
 
-from riskglass.charts.terms import Terms, importance_bars, pair_heatmaps, score_scale, shapes
+from riskglass.charts.pairs import pair_heatmaps
+from riskglass.charts.shapes import shapes
+from riskglass.charts.terms import Terms, importance_bars, score_scale
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import count, join
 from riskglass.model.model import Model
@@ -46,7 +49,7 @@ def _importance(scope: Scope, terms: Terms) -> Iterator[Block]:
         [count(len(terms.ranked(1)), "variable"), *[count(len(terms.ranked(2)), "pair")] * bool(terms.ranked(2))]
     )
     yield Paragraph(
-        f"The final {scope.primary.title} is a sum of terms, for {parts}. It leans most on "
+        f"The final {scope.model} is a sum of terms, for {parts}. It leans most on "
         f"{join(terms.titles[term] for term in ranked[:3])}. This describes the model, not causes: variables that move "
         "together share their importance."
     )
@@ -88,12 +91,13 @@ def _shapes(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
         f"The panels share one vertical scale, in {score_scale(outcome)}. The most extreme values are not drawn. {band}"
     )
     shown = ranked[:most]
-    for place, first in enumerate(range(0, len(shown), SHAPES_IN_FIGURE), start=1):
-        some = shown[first : first + SHAPES_IN_FIGURE]
+    # Figures of about one size, each of whole rows.
+    size = 3 * math.ceil(len(shown) / math.ceil(len(shown) / SHAPES_IN_FIGURE) / 3)
+    for first in range(0, len(shown), size):
+        some = shown[first : first + size]
         which = f", for those ranked {first + 1} to {first + len(some)}" if len(some) < len(ranked) else ""
-        yield Figure(
-            scope.name(f"shapes-{place}"), f"The effect of each variable{which}.", partial(shapes, terms, some), note
-        )
+        name = scope.name(f"shapes-{first // size + 1}")
+        yield Figure(name, f"The effect of each variable{which}.", partial(shapes, terms, some), note)
 
 
 def _pairs(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:

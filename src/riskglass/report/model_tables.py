@@ -105,7 +105,7 @@ def _merged(scorer: TableScorer, term: int, variables: Sequence[Variable]) -> tu
         if not bins:
             slices = np.moveaxis(values, side, 0)[1:]
             changes = np.diff(slices, axis=0).any(axis=tuple(range(1, slices.ndim)))
-            values = values.compress([True, True, *changes], axis=side)
+            values = values.compress(np.append([True, True], changes), axis=side)
             edges = [np.nan, *scorer.cuts(term, side)[changes].tolist(), np.nan]
             bins = [Bin("", start, below) for start, below in pairwise(edges)]
         sides.append([Bin(MISSING), *bins])

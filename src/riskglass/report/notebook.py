@@ -16,9 +16,9 @@ from riskglass.report.document import Block, Figure, Paragraph, Table
 from riskglass.report.example import prediction_sentence
 from riskglass.report.html import templates
 from riskglass.report.methods import MOST_VARIABLES, dictionary, variable_cells
-from riskglass.report.numbers import MEASURES, measured, number, size_text, threshold_text
+from riskglass.report.numbers import MEASURES, measured, number, threshold_text
 from riskglass.report.performance import measures_table
-from riskglass.report.scope import Scope, outcome_sentence
+from riskglass.report.scope import Scope, outcome_sentence, size_text
 from riskglass.report.summary import verdict_blocks
 from riskglass.study.groups import count_rows
 from riskglass.study.results import Study
@@ -27,7 +27,7 @@ from riskglass.study.results import Study
 def cohort_html(cohort: Cohort) -> str:
     counts = count_rows(cohort)
     events = "" if counts.events is None else f", with {count(counts.events, 'event')}"
-    text = f"{size_text(counts)}{events}, and {count(len(cohort.names), 'predictor')}."
+    text = f"{size_text(counts, cohort)}{events}, and {count(len(cohort.names), 'predictor')}."
     blocks: list[Block] = [Paragraph(f"{text} {outcome_sentence(cohort.schema.outcome)}", f"{cohort.source}:")]
     return _html([*blocks, dictionary(cohort), *([findings_table(cohort.findings)] if cohort.findings else [])])
 

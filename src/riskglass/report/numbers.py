@@ -3,9 +3,7 @@
 import math
 from typing import NamedTuple
 
-from riskglass.data.wording import count
 from riskglass.stats.estimate import Estimate
-from riskglass.study.results import Counts
 
 ABSENT = "–"
 NOT_ESTIMATED = "cannot be estimated"
@@ -88,8 +86,3 @@ def p_text(p: float | None) -> str:
     if p is None:
         return ABSENT
     return "<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
-
-
-def size_text(counts: Counts) -> str:
-    patients = count(counts.patients, "patient")
-    return patients if counts.rows == counts.patients else f"{count(counts.rows, 'row')} from {patients}"

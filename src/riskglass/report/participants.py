@@ -1,13 +1,17 @@
 """Who was studied: the flow of rows, their characteristics, and whether there were enough of them."""
 
 from functools import partial
+from itertools import islice
 
 from riskglass.charts.binning import FEWEST_IN_BOX
-from riskglass.charts.cohort import Stage, box_plots, flow_diagram
+from riskglass.charts.cohort import Stage, box_plots, flow_diagram, has_boxes
+from riskglass.charts.text import class_label
+from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
-from riskglass.report.numbers import ABSENT, size_text
+from riskglass.report.numbers import ABSENT
+from riskglass.report.scope import size_text
 from riskglass.report.table_one import characteristics, tukey_pairs
 from riskglass.study.results import Counts, Study, TableOne
 
@@ -25,29 +29,34 @@ def _flow(study: Study) -> Section:
     left_out = [f"{count(step.rows, 'row')}: {step.reason}" for step in cohort.flow]
     stages = [
         Stage([["In the file", count(cohort.rows_in_file, "row")]]),
-        Stage([["Analysed", *_described(study.counts)]], ["Left out", *left_out] if left_out else []),
+        Stage([["Analysed", *_described(study.counts, cohort)]], ["Left out", *left_out] if left_out else []),
     ]
     first = study.analyses[0]
     if len(study.analyses) > 1:
         boxes = [
-            [each.name, *_described(each.counts), f"Tested: {size_text(each.design.tested)}"] for each in study.analyses
+            [each.name, *_described(each.counts, cohort), f"Tested: {size_text(each.design.tested, cohort)}"]
+            for each in study.analyses
         ]
     elif first.design.name in ("hold-out", "time") and study.table_one_by_split:
-        boxes = [[name, *_described(counts)] for name, counts in study.table_one_by_split.groups.items()]
+        boxes = [[name, *_described(counts, cohort)] for name, counts in study.table_one_by_split.groups.items()]
     else:
-        boxes = [[f"Tested by {first.design.label}", *_described(first.design.tested)]]
-    text = f"Of {count(cohort.rows_in_file, 'row')} in the file, the study used {size_text(study.counts)}."
+        boxes = [[f"Tested by {first.design.label}", *_described(first.design.tested, cohort)]]
+    text = f"The file had {count(cohort.rows_in_file, 'row')}. The study analysed {size_text(study.counts, cohort)}."
     figure = Figure(
         "flow", "Flow of rows and patients through the study.", partial(flow_diagram, [*stages, Stage(boxes)])
     )
     return Section("Flow", [Paragraph(text), figure], ["20a", "21"])
 
 
-def _described(counts: Counts) -> list[str]:
+def _described(counts: Counts, cohort: Cohort) -> list[str]:
     if counts.events is not None:
-        return [size_text(counts), f"{count(counts.events, 'event')} ({counts.events / counts.rows:.1%})"]
-    classes = [f"{name}: {size:,}" for name, size in counts.classes.items() if size >= FEWEST_PATIENTS]
-    return [size_text(counts), *([join(classes, 6)] if classes else [])]
+        return [size_text(counts, cohort), f"{count(counts.events, 'event')} ({counts.events / counts.rows:.1%})"]
+    classes = [
+        f"{size:,} {name}" if not name.isdigit() else f"{size:,} in class {name}"
+        for name, size in counts.classes.items()
+        if size >= FEWEST_PATIENTS
+    ]
+    return [size_text(counts, cohort), *([join(classes, 6)] if classes else [])]
 
 
 def _shown(table: TableOne, ranking: list[str]) -> list[int]:
@@ -63,15 +72,22 @@ def _characteristics(study: Study, ranking: list[str]) -> Section:
         characteristics(table, "characteristics", caption, shown),
         *tukey_pairs(table, "pairs", shown),
     ]
-    places = {variable.name: place for place, variable in enumerate(cohort.schema.variables) if not variable.levels}
-    if numeric := [places[name] for name in ranking if name in places]:
+    places = {name: place for place, name in enumerate(cohort.names)}
+    numeric = (places[name] for name in ranking if has_boxes(cohort, places[name], table.group_of_row))
+    if boxed := list(islice(numeric, MOST_BOXES + 1)):
         note = (
             "Boxes span the quartiles of the rows, with a line at the median. Whiskers reach the 10th and 90th "
             f"percentiles. No single patient is drawn, nor a box for fewer than {FEWEST_IN_BOX}."
         )
-        if len(numeric) > MOST_BOXES:
-            note += f" These are the {MOST_BOXES} of {len(numeric)} numeric variables that matter most to the model."
-        chart = partial(box_plots, cohort, numeric[:MOST_BOXES], table.group_of_row, list(table.groups))
+        if len(boxed) > MOST_BOXES:
+            note += f" Only the {MOST_BOXES} that matter most to the model are drawn."
+        chart = partial(
+            box_plots,
+            cohort,
+            boxed[:MOST_BOXES],
+            table.group_of_row,
+            [class_label(table.by, name) for name in table.groups],
+        )
         blocks.append(Figure("box-plots", f"Numeric variables{f' by {table.by}' if table.by else ''}.", chart, note))
     return Section("Characteristics", blocks, ["20b"])
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from riskglass.charts import performance as charts
+from riskglass.charts.text import class_labels
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, MEASURES, measured, number, threshold_text
-from riskglass.report.scope import Scope
+from riskglass.report.scope import Scope, in_sentence
 from riskglass.report.summary import calibration_verdict
 from riskglass.study.results import ModelResult, Performance
 
@@ -120,12 +121,12 @@ def _discrimination(scope: Scope) -> Iterator[Block]:
     validated, sizes = scope.primary.validated, scope.analysis.design.tested
     if scope.task == "binary":
         threshold = validated.thresholds[0].threshold
-        chart = partial(charts.risk_distributions, validated, scope.outcome.levels, sizes, threshold)
+        chart = partial(charts.risk_distributions, validated, scope.outcome, sizes, threshold)
         which = f" {scope.primary.title}. The dashed line is the threshold."
     else:
         yield _by_class(scope)
         chart = partial(charts.class_risk_distributions, curves, sizes)
-    note = scope.note(f"The less the two sides overlap, the better. Bins of few patients are joined.{which}")
+    note = scope.note(f"The less the two sides overlap, the better. Bins of few rows are joined.{which}")
     yield Figure(scope.name("risk-distributions"), "Distribution of risk, by outcome.", chart, note)
 
 
@@ -147,7 +148,7 @@ def _calibration(scope: Scope) -> Iterator[Block]:
     meaning = "Calibration is whether risks can be taken at face value: of those given 20%, a fifth have the outcome."
     if scope.quantity:
         meaning = "Calibration is whether patients given a prediction had that value on average."
-    yield Paragraph(f"{meaning} {calibration_verdict(scope)}".replace("Its ", f"The {scope.primary.title}'s ").strip())
+    yield Paragraph(f"{meaning} {calibration_verdict(scope)}".strip())
     chart = partial(charts.calibration_plots, curves, scope.quantity)
     yield Figure(scope.name("calibration"), "Calibration.", chart, scope.note(_CALIBRATION_NOTE + which))
 
@@ -157,7 +158,7 @@ def _errors(scope: Scope) -> Iterator[Block]:
     if not curves or not scope.quantity:
         return
     ranges = [
-        f"{name}, add {number(own.error_range[0])} and {number(own.error_range[1])}"
+        f"{in_sentence(name)}, add {number(own.error_range[0])} and {number(own.error_range[1])}"
         for name, own in curves.items()
         if own.error_range
     ]
@@ -178,7 +179,7 @@ def _decisions(scope: Scope) -> Iterator[Block]:
         chart = partial(charts.decision_curves, curves)
         if scope.task == "multiclass":
             chart = partial(charts.class_decision_curves, curves, scope.primary.title)
-        note = scope.note(f"The band is the 95% interval of the {scope.primary.title}.{which}")
+        note = scope.note(f"The band is the 95% interval{'' if which else f' of the {scope.model}'}.{which}")
         yield Figure(scope.name("decision-curve"), "Decision curve.", chart, note)
     if scope.primary.validated.thresholds:
         yield _thresholds(scope)
@@ -199,7 +200,7 @@ def _thresholds(scope: Scope) -> Table:
 
 
 def _confusion(scope: Scope, confusion: np.ndarray) -> Table:
-    levels, thresholds = scope.outcome.levels, scope.primary.validated.thresholds
+    levels, thresholds = class_labels(scope.outcome), scope.primary.validated.thresholds
     whole = bool((confusion == np.round(confusion)).all())
     rows = [
         [level, *(number(cell, ",.0f" if whole else ",.1f") if np.isfinite(cell) else ABSENT for cell in cells)]

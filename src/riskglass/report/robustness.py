@@ -1,14 +1,15 @@
 """Whether the performance holds: against other models, across sites and subgroups, and between refits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from riskglass.charts.comparison import forest_plot, search_curve
 from riskglass.charts.instability import instability_plots
 from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.data.wording import join
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
-from riskglass.report.numbers import ABSENT, MEASURES, measured, number, p_text, size_text, with_interval
-from riskglass.report.scope import Scope
+from riskglass.report.numbers import ABSENT, MEASURES, measured, number, p_text, with_interval
+from riskglass.report.scope import Scope, in_sentence, size_text
 from riskglass.study.results import ModelResult, Part
 
 MOST_IN_FOREST = 30
@@ -16,7 +17,7 @@ Parts = Sequence[tuple[str, Part]]
 
 
 def robustness_sections(scope: Scope) -> Iterator[Section]:
-    parts = (
+    parts: tuple[tuple[str, Iterator[Block], list[str]], ...] = (
         ("Comparison of models", _comparisons(scope), ["12e", "23a"]),
         ("Sites", _sites(scope), ["12d", "23b"]),
         ("Subgroups", _subgroups(scope), ["14", "23a"]),
@@ -31,7 +32,8 @@ def robustness_sections(scope: Scope) -> Iterator[Section]:
 def _comparisons(scope: Scope) -> Iterator[Block]:
     if (score := scope.analysis.existing_score) is not None:
         found = f"{MEASURES[scope.headline].title} {measured(score.metrics, scope.headline)}"
-        yield Paragraph(f"The existing score, {score.name}, was recorded for {size_text(score.counts)}: {found}.")
+        size = size_text(score.counts, scope.study.cohort)
+        yield Paragraph(f"The existing score, {score.name}, was recorded for {size}: {found}.")
     rows = [
         [
             scope.title_of(each.model),
@@ -66,11 +68,11 @@ def _subgroups(scope: Scope) -> Iterator[Block]:
         yield Paragraph("One model served all subgroups. Small subgroups differ by chance, so compare their intervals.")
         yield from _within(scope, "subgroup", {each.title: labelled(each) for each in scope.analysis.models.values()})
     elif scope.place == 1:
-        text = "No subgroups were examined, so fairness was not assessed. Name columns such as sex under `subgroups`."
-        yield Paragraph(text.replace("`subgroups`", "“subgroups” in the plan"), "For the author:", "prompt")
+        text = "Fairness was not assessed. To compare groups, name columns such as sex in the plan's “subgroups”."
+        yield Paragraph(text, "For the author:", "prompt")
 
 
-def _within(scope: Scope, kind: str, by_model: dict[str, Parts]) -> Iterator[Block]:
+def _within(scope: Scope, kind: str, by_model: Mapping[str, Parts]) -> Iterator[Block]:
     """A forest plot of every model, and a table of the first."""
     measure, own = scope.headline, by_model[scope.primary.title]
     found = {title: dict(parts) for title, parts in by_model.items()}
@@ -83,7 +85,7 @@ def _within(scope: Scope, kind: str, by_model: dict[str, Parts]) -> Iterator[Blo
     ]
     overall = scope.primary.validated.metrics.get(measure)
     if overall and any(estimates for _, estimates in rows):
-        note = f"Bars are 95% intervals. The dashed line is the pooled figure of the {scope.primary.title}."
+        note = f"Bars are 95% intervals. The dashed line is the pooled figure of the {scope.model}."
         note += f" The first {MOST_IN_FOREST} of {len(own)} are drawn." * (len(own) > MOST_IN_FOREST)
         chart = partial(forest_plot, rows, MEASURES[measure].title, overall.estimate)
         yield Figure(scope.name(f"{kind}s"), f"{MEASURES[measure].title} in each {kind}.", chart, scope.note(note))
@@ -99,8 +101,11 @@ def _within(scope: Scope, kind: str, by_model: dict[str, Parts]) -> Iterator[Blo
         *(MEASURES[name].title for name in names),
     ]
     cells = [[label, *_sizes(part), *_measures(part, names)] for label, part in own]
-    reasons = " ".join(f"{label}: {part.reason[0].lower()}{part.reason[1:]}" for label, part in own if part.reason)
-    caption = f"Performance of the {scope.primary.title} in each {kind}."
+    reasons = " ".join(
+        f"{reason.removesuffix('.')} ({join(label for label, part in own if part.reason == reason)})."
+        for reason in dict.fromkeys(part.reason for _, part in own if part.reason)
+    )
+    caption = f"Performance of the {scope.model} in each {kind}."
     yield Table(scope.name(f"{kind}s"), caption, header, cells, scope.note(reasons))
 
 
@@ -150,7 +155,7 @@ def _searches(scope: Scope) -> Iterator[Block]:
             continue
         measure = MEASURES[search.measure]
         yield Paragraph(
-            f"For the final {result.title}, inner folds chose {search.setting} = {search.chosen}. "
+            f"For the final {in_sentence(result.title)}, inner folds chose {search.setting} = {search.chosen}. "
             "The search was repeated within every training set, so the validated figures allow for it."
         )
         note = "The band is one SD across inner folds, and the ring marks the choice. These scores are not validated."

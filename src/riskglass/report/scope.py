@@ -2,16 +2,36 @@
 
 from dataclasses import dataclass
 
+from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Outcome, Task
-from riskglass.data.wording import join
+from riskglass.data.wording import count, join
 from riskglass.findings import Finding
 from riskglass.report.document import Paragraph
-from riskglass.study.results import Analysis, ModelResult, Performance, Study
+from riskglass.study.results import Analysis, Counts, ModelResult, Performance, Study
 
+_SHARED_PATIENTS = dict.fromkeys(
+    ("rows-not-independent", "rows-not-grouped"),
+    "Some rows may be of one patient, such as fellow eyes, so the figures may be optimistic.",
+)
 # Findings that put the validated figures themselves in doubt, each with the words that stand beside a figure.
-DOUBTS = {
-    "possible-repeated-patients": "Rows may share patients, so these figures may be optimistic.",
-}
+DOUBTS = _SHARED_PATIENTS | {"near-outcome": "A predictor may give the outcome away."}
+
+
+def patients_unknown(cohort: Cohort) -> bool:
+    return any(finding.code in _SHARED_PATIENTS for finding in cohort.findings)
+
+
+def size_text(counts: Counts, cohort: Cohort) -> str:
+    """Rows are not called patients where they may not be."""
+    rows, patients = count(counts.rows, "row"), count(counts.patients, "patient")
+    if patients_unknown(cohort):
+        return rows
+    return patients if counts.rows == counts.patients else f"{rows} from {patients}"
+
+
+def in_sentence(title: str) -> str:
+    """A model's title after "the": a proper name keeps its capitals."""
+    return title.lower() if title[1:].islower() else title
 
 
 def event_text(outcome: Outcome) -> str:
@@ -20,7 +40,9 @@ def event_text(outcome: Outcome) -> str:
 
 def outcome_sentence(outcome: Outcome) -> str:
     if outcome.task == "binary":
-        return f"The event is {event_text(outcome)}, as against {outcome.levels[0]}: every risk is the risk of that."
+        return (
+            f"The event is {event_text(outcome)}, as against {outcome.levels[0]}. Every risk is the risk of that event."
+        )
     if outcome.task == "multiclass":
         return f"The outcome is {outcome.title}, with a risk for each of its classes: {join(outcome.levels, 30)}."
     return f"The outcome is {outcome.title}, a continuous measurement."
@@ -42,6 +64,10 @@ class Scope:
     @property
     def primary(self) -> ModelResult:
         return self.analysis.primary
+
+    @property
+    def model(self) -> str:
+        return in_sentence(self.primary.title)
 
     @property
     def place(self) -> int:

@@ -2,11 +2,11 @@
 
 from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Bullets, KeyFigure, KeyFigures, Paragraph
-from riskglass.report.numbers import MEASURES, interval, measured, number, size_text, threshold_text, with_interval
-from riskglass.report.scope import DOUBTS, Scope, event_text, outcome_sentence
+from riskglass.report.numbers import MEASURES, interval, measured, number, threshold_text, with_interval
+from riskglass.report.scope import DOUBTS, Scope, event_text, outcome_sentence, patients_unknown, size_text
 from riskglass.stats.estimate import Estimate
 from riskglass.study.catalogue import COMPARATOR
-from riskglass.study.results import Comparison, Study
+from riskglass.study.results import Comparison, Metrics, Study
 
 # The words for a measure, each from the value that earns it. The lower end of the interval is what is judged.
 _SEPARATION = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.5, "weakly"))
@@ -38,12 +38,13 @@ def headline(scope: Scope) -> str:
     """One sentence. Where the interval holds chance, it claims nothing."""
     value = scope.primary.validated.metrics.get(scope.headline)
     if value is None or value.estimate is None:
-        return f"The {MEASURES[scope.headline].title} of the {scope.primary.title} cannot be estimated from these data."
+        return f"The {MEASURES[scope.headline].title} of the {scope.model} cannot be estimated from these data."
     grades = _EXPLANATION if scope.task == "continuous" else _SEPARATION
     assured = value.estimate if value.low is None else value.low
     grade = next((words for least, words in grades if assured > least), None)
     figure = f"{MEASURES[scope.headline].title} {with_interval(value, '.3f')}"
-    subject = f"On {'rows' if _rows_may_share(scope) else 'patients'} it had not seen, the {scope.primary.title}"
+    unseen = f"On {'rows' if _rows_may_share(scope) else 'patients'} it had not seen"
+    subject = f"{'In this cohort' if scope.study.external else unseen}, the {scope.model}"
     if scope.task == "continuous":
         claim = f"predicted {scope.outcome.title} {grade}"
         failure = f"was not shown to predict {scope.outcome.title} better than its mean does"
@@ -56,7 +57,7 @@ def headline(scope: Scope) -> str:
 
 
 def _rows_may_share(scope: Scope) -> bool:
-    return scope.analysis.design.optimistic or bool(scope.doubts)
+    return scope.analysis.design.optimistic or patients_unknown(scope.study.cohort)
 
 
 def key_figures(scope: Scope) -> KeyFigures:
@@ -66,11 +67,11 @@ def key_figures(scope: Scope) -> KeyFigures:
         measure, limits = MEASURES[name], interval(metrics[name], MEASURES[name].form)
         detail = f"95% CI {limits}" if limits else "no interval"
         figures.append(KeyFigure(measure.title, number(metrics[name].estimate, measure.form), detail))
-    details = [count(tested.rows, "row")] * (tested.rows > tested.patients)
+    label, size = ("Rows", tested.rows) if _rows_may_share(scope) else ("Patients", tested.patients)
+    details = [count(tested.rows, "row")] * (tested.rows > size)
     details += [] if tested.events is None else [count(tested.events, "event")]
-    label = "Rows tested" if scope.doubts and tested.rows == tested.patients else "Patients tested"
     detail = ", ".join(details) or count(len(scope.analysis.cohort.names), "variable")
-    return KeyFigures([*figures, KeyFigure(label, f"{tested.patients:,}", detail)])
+    return KeyFigures([*figures, KeyFigure(f"{label} tested", f"{size:,}", detail)])
 
 
 def _how_good(scope: Scope) -> str:
@@ -96,22 +97,30 @@ def _how_good(scope: Scope) -> str:
             f"At a threshold risk of {threshold_text(validated.thresholds[0].threshold)}, its sensitivity was "
             f"{measured(metrics, 'sensitivity')} and its specificity {measured(metrics, 'specificity')}."
         )
-    return " ".join(filter(None, [*sentences, calibration_verdict(scope)])) or "See the measures above."
+    return " ".join(filter(None, [*sentences, calibration_verdict(scope)]))
 
 
 def calibration_verdict(scope: Scope) -> str:
-    metrics = scope.primary.validated.metrics
-    slope, intercept = (metrics.get(f"calibration_{name}") for name in ("slope", "intercept"))
-    if slope is None or intercept is None or slope.low is None or intercept.low is None:
-        return ""
-    faults = [
-        _beyond(intercept, 0, below="too high on average", above="too low on average"),
-        _beyond(slope, 1, below="too extreme", above="too cautious"),
-    ]
-    subject = "Its predictions" if scope.task == "continuous" else "Its risks"
-    if any(faults):
-        return f"{subject} were {join(filter(None, faults))}."
+    validated = scope.primary.validated
+    if scope.task == "multiclass":
+        found = {f"The risks of {level}": _miscalibration(own.metrics) for level, own in validated.classes.items()}
+    else:
+        found = {"The predictions" if scope.quantity else "The risks": _miscalibration(validated.metrics)}
+    if faults := [f"{subject} were {fault}." for subject, fault in found.items() if fault]:
+        return " ".join(faults[:3])
+    if None in found.values():
+        return "There is too little information to judge the calibration."
     return "Neither the calibration slope nor the intercept differed clearly from its ideal."
+
+
+def _miscalibration(metrics: Metrics) -> str | None:
+    """What the intervals show to be wrong. None if they show nothing, but are too wide to reassure."""
+    slope, intercept = (metrics.get(f"calibration_{name}") for name in ("slope", "intercept"))
+    if slope is None or intercept is None or slope.low is None or slope.high is None:
+        return None
+    level = _beyond(intercept, 0, below="too high on average", above="too low on average")
+    faults = join(filter(None, [level, _beyond(slope, 1, below="too extreme", above="too cautious")]))
+    return faults if faults or slope.high - slope.low < 1 else None
 
 
 def _beyond(value: Estimate, ideal: float, below: str, above: str) -> str:
@@ -122,11 +131,14 @@ def _beyond(value: Estimate, ideal: float, below: str, above: str) -> str:
 
 def _how_sure(scope: Scope) -> str:
     design, result = scope.analysis.design, scope.primary
-    sentences = [f"The figures come from {design.label}, on {size_text(design.tested)}."]
+    sentences = [f"The figures come from {design.label}, on {size_text(design.tested, scope.study.cohort)}."]
     sites = [fold.metrics[scope.headline].estimate or 0 for fold in result.folds if scope.headline in fold.metrics]
     if design.name == "site" and len(sites) > 1:
         low, high = (number(end, ".3f") for end in (min(sites), max(sites)))
         sentences.append(f"Within a site, the {MEASURES[scope.headline].title} ran from {low} to {high}.")
+        intercepts = [fold.metrics.get("calibration_intercept") for fold in result.folds]
+        if off := sum(bool(value and _beyond(value, 0, "high", "low")) for value in intercepts):
+            sentences.append(f"At {off} of the {len(intercepts)} sites, predictions were clearly too high or too low.")
     if result.instability:
         gap = result.instability.mean_absolute_difference
         moved = f"prediction by {number(gap)}" if scope.quantity else f"risk by {100 * gap:.1f} percentage points"
@@ -193,7 +205,7 @@ def study_doubts(scope: Scope) -> list[str]:
 
 def other_warnings(study: Study) -> list[str]:
     """The warnings that the verdict has not already given, in full if they are few."""
-    told = {*DOUBTS, "row-wise-split", "small-sample", "no-better-than-chance"}
+    told = {*DOUBTS, "row-wise-split", "duplicate-rows", "small-sample", "too-few-patients", "no-better-than-chance"}
     others = [each.message for each in study.findings if each.severity == "warning" and each.code not in told]
     if sum(map(len, others)) <= 300:
         return others

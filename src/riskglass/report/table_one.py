@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from riskglass.charts.text import titles
+from riskglass.charts.text import class_label, titles
 from riskglass.data.schema import FEWEST_PATIENTS, Column
 from riskglass.report.document import Table
 from riskglass.report.numbers import ABSENT, form_for, number, p_text, with_interval
@@ -14,29 +15,37 @@ from riskglass.stats.group_tests import GroupTest
 from riskglass.stats.table_one import CategoricalRow, GroupSummary, NumericRow
 from riskglass.study.results import TableOne
 
-MOST_GROUPS, MOST_PAIRS = 8, 120
+MOST_GROUPS, MOST_PAIRS = 6, 120
 INDENT = "\u2003"
+_USUAL_TESTS = ("", "ANOVA", "Kruskal-Wallis", "Chi-squared")
 Cells = list[list[str]]
 
 
+class Line(NamedTuple):
+    label: str
+    overall: str
+    groups: list[str]
+    test: GroupTest | None = None
+
+
 def characteristics(table: TableOne, name: str, caption: str, shown: Sequence[int]) -> Table:
-    """`shown` are positions in `table.rows`. The saved table has every row and every group."""
+    """`shown` are positions in `table.rows`. The saved table has every row and group, and names every test."""
     header, rows, headings = _cells(table, shown, MOST_GROUPS)
-    notes = [
-        "Shares and tests use recorded values only. A count of 1 to 4 is written <5.",
-        "SMD is the standardised mean difference"
-        + ("." if len(table.groups) == 2 else ", the largest of any two groups."),
-    ][: 1 + (len(table.groups) > 1)]
+    notes = ["Shares use recorded values only. A count of 1 to 4 is written <5."]
+    if len(table.groups) > 1:
+        header = header[:-1]
+        rows = [[*row, f"{p} ({test})" if test not in _USUAL_TESTS else p, smd] for *row, p, smd, test in rows]
+        notes.append(
+            "Tests, on recorded values, are ANOVA for means, Kruskal-Wallis for medians, and chi-squared for counts "
+            "unless another is named. SMD is the standardised mean difference"
+            + ("." if len(table.groups) == 2 else ", the largest of any two groups.")
+        )
     if any(counts.rows > counts.patients for counts in table.groups.values()):
         notes.append("A patient counts once in a group, by the mean of their numbers or their first recorded category.")
     if len(shown) < len(table.rows):
-        notes.append(
-            f"The {len(shown)} variables that matter most to the model are shown; the CSV has all {len(table.rows)}."
-        )
+        notes.append(f"The {len(shown)} variables that matter most are shown; the CSV has all {len(table.rows)}.")
     if len(table.groups) > MOST_GROUPS:
-        notes.append(
-            f"The first {MOST_GROUPS} of {len(table.groups)} groups are shown; the tests and the CSV cover all."
-        )
+        notes.append(f"The first {MOST_GROUPS} of {len(table.groups)} groups are shown; tests and the CSV cover all.")
     return Table(name, caption, header, rows, " ".join(notes), headings=headings, data=partial(_whole, table))
 
 
@@ -47,27 +56,21 @@ def _whole(table: TableOne) -> pd.DataFrame:
 
 def _cells(table: TableOne, shown: Sequence[int], most_groups: int) -> tuple[list[str], Cells, frozenset[int]]:
     compared = len(table.groups) > 1
-    groups = [f"{name} (n = {counts.patients:,})" for name, counts in table.groups.items()][:most_groups]
-    header = ["Variable", *(["All", *groups, "p (test)", "SMD"] if compared else groups)]
+    groups = [f"{class_label(table.by, name)} (n = {size.patients:,})" for name, size in table.groups.items()]
+    header = ["Variable", *(["All", *groups[:most_groups], "p", "SMD", "Test"] if compared else groups or ["All"])]
     names = titles([column for column, _ in table.rows])
     rows: Cells = []
     headings = set()
     for position in shown:
-        column, row = table.rows[position]
+        (column, row), title = table.rows[position], names[position]
         headings.add(len(rows))
-        distances = [abs(pair.smd) for pair in row.pairs if pair.smd is not None]
-        lines = (
-            _numeric(names[position], row)
-            if isinstance(row, NumericRow)
-            else _categorical(names[position], column, row)
-        )
-        for place, (label, overall, by_group, test) in enumerate(lines):
-            smd = "" if place else number(max(distances, default=None), ".2f")
-            rows.append([label, overall, *([*by_group[:most_groups], test, smd] if compared else [])])
+        largest = number(max((abs(pair.smd) for pair in row.pairs if pair.smd is not None), default=None), ".2f")
+        lines = _numeric(title, row) if isinstance(row, NumericRow) else _categorical(title, column, row)
+        for place, line in enumerate(lines):
+            p, test = (p_text(line.test.p), line.test.name) if line.test else ("" if place else ABSENT, "")
+            comparison = [*line.groups[:most_groups], p, "" if place else largest, test]
+            rows.append([line.label, line.overall, *comparison * compared])
     return header, rows, frozenset(headings)
-
-
-Line = tuple[str, str, list[str], str]
 
 
 def _numeric(title: str, row: NumericRow) -> Iterator[Line]:
@@ -83,41 +86,32 @@ def _numeric(title: str, row: NumericRow) -> Iterator[Line]:
             return ABSENT
         return "{1} [{0}, {2}]".format(*(number(quartile, form) for quartile in group.quartiles))
 
-    yield f"{title}, mean (SD)", mean(row.overall), [mean(group) for group in row.groups], _test(row.anova)
-    yield (
-        f"{INDENT}median [quartiles]",
-        median(row.overall),
-        [median(group) for group in row.groups],
-        _test(row.kruskal),
-    )
+    yield Line(f"{title}, mean (SD)", mean(row.overall), [mean(group) for group in row.groups], row.anova)
+    yield Line(f"{INDENT}median [quartiles]", median(row.overall), [median(group) for group in row.groups], row.kruskal)
     missing = np.array([group.n_missing for group in row.groups])
     yield from _missing(missing, missing + [group.n for group in row.groups])
 
 
 def _categorical(title: str, column: Column, row: CategoricalRow) -> Iterator[Line]:
     recorded = row.counts.sum(axis=0)
-    yield f"{title}, n (%)", "", [""] * len(recorded), _test(row.test)
+    yield Line(f"{title}, n (%)", "", [""] * len(recorded), row.test)
     for level, counts in zip(column.levels, row.counts, strict=True):
         if counts.sum() >= FEWEST_PATIENTS:
             cells = [_share(part, whole) for part, whole in zip(counts, recorded, strict=True)]
-            yield INDENT + level, _share(counts.sum(), recorded.sum()), cells, ""
+            yield Line(INDENT + level, _share(counts.sum(), recorded.sum()), cells)
     yield from _missing(row.n_missing, row.n_missing + recorded)
 
 
 def _missing(missing: np.ndarray, sizes: np.ndarray) -> Iterator[Line]:
     if missing.any():
         cells = [f"{part:,} of {whole:,}" for part, whole in zip(missing, sizes, strict=True)]
-        yield f"{INDENT}missing", f"{missing.sum():,} of {sizes.sum():,}", cells, ""
+        yield Line(f"{INDENT}missing", f"{missing.sum():,} of {sizes.sum():,}", cells)
 
 
 def _share(part: int, whole: int) -> str:
     if not part:
         return "0 (0%)" if whole else ABSENT
     return f"<{FEWEST_PATIENTS}" if part < FEWEST_PATIENTS else f"{part:,} ({part / whole:.1%})"
-
-
-def _test(test: GroupTest | None) -> str:
-    return ABSENT if test is None else f"{p_text(test.p)} ({test.name})"
 
 
 def tukey_pairs(table: TableOne, name: str, shown: Sequence[int]) -> list[Table]:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 import docx
@@ -46,13 +47,15 @@ class _Writer:
         _add_field(footer, "PAGE", "1")
 
     def blocks(self, blocks: Sequence[Block], depth: int) -> None:
-        for block in blocks:
+        for block, following in zip_longest(blocks, blocks[1:]):
             match block:
                 case Section():
                     self.paragraph(f"Heading {depth}", f"{self.document.numbers[block]}  {block.title}")
                     self.blocks(block.blocks, depth + 1)
                 case Paragraph():
-                    self.paragraph("Normal" if block.tone == "plain" else block.tone.title(), block.text, block.lead)
+                    style = "Normal" if block.tone == "plain" else block.tone.title()
+                    paragraph = self.paragraph(style, block.text, block.lead)
+                    paragraph.paragraph_format.keep_with_next = isinstance(following, Figure | Table) or None
                 case Bullets():
                     for point in block.points:
                         self.paragraph("List Bullet", point.text, point.lead)

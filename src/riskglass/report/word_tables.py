@@ -13,24 +13,25 @@ from riskglass.report.word_styles import TEXT_WIDTH
 
 SHORT_TABLE = 16  # rows; these stay on one page
 
-_SHADED = f'<w:tcPr><w:shd w:val="clear" w:fill="{WASH[1:]}"/></w:tcPr>'
-_RULED = f'<w:tcPr><w:tcBorders><w:bottom w:val="single" w:sz="6" w:color="{INK[1:]}"/></w:tcBorders></w:tcPr>'
+_SHADED = f'<w:shd w:val="clear" w:fill="{WASH[1:]}"/>'
+_RULED = f'<w:tcBorders><w:bottom w:val="single" w:sz="6" w:color="{INK[1:]}"/></w:tcBorders>'
 
 
 def table_xml(table: Table) -> str:
-    header = _row(table, table.header, _RULED, bold=True, keep=True, repeat=True)
-    rows = [
-        _row(table, cells, _SHADED, bold=True, keep=True)
-        if place in table.headings
-        else _row(table, cells, keep=len(table.rows) <= SHORT_TABLE)
-        for place, cells in enumerate(table.rows)
-    ]
-    return _table('<w:tblStyle w:val="ReportTable"/>', _column_shares(table), [header, *rows])
+    n_columns, short = len(table.header), len(table.rows) <= SHORT_TABLE
+    rows = [_row(table, table.typeset_header, _RULED, n_bold=n_columns, keep=True, repeat=True)]
+    for place, cells in enumerate(table.typeset):
+        if place in table.headings:
+            span = f'<w:gridSpan w:val="{n_columns}"/>' * (len(cells) == 1)
+            rows.append(_row(table, cells, span + _SHADED, n_bold=n_columns if table.folded else 1, keep=True))
+        else:
+            rows.append(_row(table, cells, keep=short))
+    return _table('<w:tblStyle w:val="ReportTable"/>', _column_shares(table), rows)
 
 
 def key_figures_xml(block: KeyFigures) -> str:
     cells = "".join(
-        f"<w:tc>{_SHADED}{_paragraph(figure.label, 'TableText', bold=True)}"
+        f"<w:tc><w:tcPr>{_SHADED}</w:tcPr>{_paragraph(figure.label, 'TableText', bold=True)}"
         f"{_paragraph(figure.value, 'KeyFigure')}{_paragraph(figure.detail, 'TableText')}</w:tc>"
         for figure in block.figures
     )
@@ -39,12 +40,16 @@ def key_figures_xml(block: KeyFigures) -> str:
 
 def _column_shares(table: Table) -> np.ndarray:
     """Room for a column's longest word, and for its longest cell as far as the page allows."""
-    columns = list(zip(table.header, *table.rows, strict=True))
+    rows = (row for row in table.typeset if len(row) == len(table.header))
+    columns = list(zip(table.typeset_header, *rows, strict=True))
     words = np.array([max(len(word) for cell in column for word in cell.split(" ")) for column in columns])
     cells = np.array([max([len(column[0]) // 2, *map(len, column[1:])]) for column in columns])
-    least = np.minimum(words, 24) + 2.0
-    wanted = np.maximum(np.minimum(cells, 70) + 2 - least, 0)
-    characters_in_line = 115 if _is_dense(table) else 102
+    # Letters are wider than digits and their punctuation.
+    letters = np.where(np.arange(len(columns)) < table.text_columns, 1.15, 1)
+    least = letters * np.minimum(words, 24) + 2.5
+    least[0] = max(least[0], min(cells[0], 18))
+    wanted = np.maximum(letters * np.minimum(cells, 70) + 2.5 - least, 0)
+    characters_in_line = 128 if _is_dense(table) else 113
     return least + wanted * np.clip((characters_in_line - least.sum()) / max(wanted.sum(), 1), 0, 1)
 
 
@@ -61,11 +66,12 @@ def _table(style: str, shares: np.ndarray, rows: Sequence[str]) -> str:
 
 
 def _row(
-    table: Table, cells: Sequence[str], look: str = "", bold: bool = False, keep: bool = False, repeat: bool = False
+    table: Table, cells: Sequence[str], look: str = "", n_bold: int = 0, keep: bool = False, repeat: bool = False
 ) -> str:
     style = "TableSmall" if _is_dense(table) else "TableText"
     content = "".join(
-        f"<w:tc>{look}{_paragraph(cell, style, bold, keep, right=place >= table.text_columns)}</w:tc>"
+        f"<w:tc><w:tcPr>{look}</w:tcPr>"
+        f"{_paragraph(cell, style, place < n_bold, keep, right=place >= table.text_columns)}</w:tc>"
         for place, cell in enumerate(cells)
     )
     return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * repeat}</w:trPr>{content}</w:tr>"

@@ -7,7 +7,7 @@ from riskglass.charts.rendering import FORMATS
 from riskglass.errors import RiskglassError
 from riskglass.output import whole_file
 from riskglass.report.composing import compose_report
-from riskglass.report.document import Document
+from riskglass.report.document import Document, Figure, Table
 from riskglass.report.html import to_html
 from riskglass.study.results import Study
 
@@ -32,9 +32,13 @@ def write_reports(study: Study, folder: str | Path, figures: Sequence[str] = (),
     reports = [Path(folder, "report.html"), Path(folder, "report.docx")]
     for path in reports:
         _write(document, path)
-    saved = [(figure, "figures", suffix) for figure in document.figures.values() for suffix in figures]
-    parts = [*saved, *((table, "tables", "csv") for table in document.tables.values() if tables)]
-    paths = {Path(folder, place, f"{document.file_stem(part)}.{suffix}"): part for part, place, suffix in parts}
+    paths: dict[Path, Figure | Table] = {
+        Path(folder, "figures", f"{document.file_stem(figure)}.{suffix}"): figure
+        for figure in document.figures.values()
+        for suffix in figures
+    }
+    if tables:
+        paths |= {Path(folder, "tables", f"{document.file_stem(each)}.csv"): each for each in document.tables.values()}
     for path, part in paths.items():
         part.save(path)
     return [*reports, *paths]

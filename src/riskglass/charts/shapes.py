@@ -1,0 +1,119 @@
+"""Each variable's effect, with its band, over the variable's distribution."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+
+from riskglass.charts import theme
+from riskglass.charts.axes import VariableAxis
+from riskglass.charts.binning import histogram, n_distinct
+from riskglass.charts.parts import (
+    THIRD,
+    Chart,
+    chart_of,
+    colours,
+    grid,
+    padded,
+    panel,
+    plot,
+    records,
+    x_axis,
+    y_axis,
+)
+from riskglass.charts.terms import Terms, cell_edges
+from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.data.wording import count
+from riskglass.model.intervals import shape_band
+from riskglass.model.tables import TableScorer
+
+SHAPE_HEIGHT, HISTOGRAM_HEIGHT = 140, 22
+MOST_STEPS = 90
+
+
+def shapes(terms: Terms, shown: Sequence[int]) -> Chart:
+    """Main effects on one vertical scale, each with its band and over its variable's distribution."""
+    axes = [terms.axis(terms.scorer.terms[term][0]) for term in shown]
+    effects = [_effects(terms, term, axis) for term, axis in zip(shown, axes, strict=True)]
+    heights = [row[key] for parts in effects for rows in parts for row in rows for key in ("y", "low", "high")]
+    domain = padded([0, *heights])
+    title = "Contribution"
+    remarks = [_remark(terms, terms.scorer.terms[term][0], axis) for term, axis in zip(shown, axes, strict=True)]
+    panels = []
+    for place, term in enumerate(shown):
+        y = y_axis(None if place % 3 else title, domain, domain=False, ticks=False)
+        # A blank line keeps the titles of a row level.
+        remark = remarks[place] or "\u00a0" * any(remarks[place - place % 3 :][:3])
+        layers = _shape(terms, term, axes[place], *effects[place], y)
+        panels.append(panel(layers, THIRD, SHAPE_HEIGHT, terms.titles[term], remark))
+    return grid(panels, columns=3)
+
+
+def _effects(terms: Terms, term: int, axis: VariableAxis) -> tuple[list[dict], list[dict]]:
+    """Rows for a number's curve, and for the points of its levels and of a missing value."""
+    curve = cell_edges(terms.scorer, term, 0, axis, MOST_STEPS) if axis.codes is None else np.empty(0)
+    codes = np.empty(0) if axis.codes is None else axis.codes
+    values = np.concatenate([curve, codes, [np.nan] * bool(axis.missing)])
+    places = np.concatenate([curve, np.arange(len(codes)), [np.mean(axis.missing)] if axis.missing else []])
+    scores = low = high = terms.scorer.term_scores(term, values[:, None])
+    if len(terms.refits) > 1:
+        low, high = shape_band(terms.scorer, terms.refits, terms.scorer.terms[term][0], values)
+    # The classes' points stand side by side.
+    spread = 0.6 * (axis.missing[1] - axis.missing[0] if axis.missing else 1)
+    offsets = spread * ((np.arange(len(terms.outputs)) + 0.5) / len(terms.outputs) - 0.5)
+    lines, points = [], []
+    for output, name in enumerate(terms.outputs):
+        x = places + offsets[output] * (np.arange(len(places)) >= len(curve))
+        rows = records(x=x, y=scores[:, output], low=low[:, output], high=high[:, output], series=name)
+        lines += rows[: len(curve)]
+        points += rows[len(curve) :]
+    return lines, points
+
+
+def _shape(terms: Terms, term: int, axis: VariableAxis, lines: list[dict], points: list[dict], y: alt.Y) -> list[Chart]:
+    y["scale"]["range"] = [SHAPE_HEIGHT - HISTOGRAM_HEIGHT - 3, 0]
+    variable = terms.scorer.terms[term][0]
+    values, patients = terms.cohort.matrix[:, variable], terms.cohort.patients
+    colour = colours(terms.outputs)
+    layers: list[Chart] = [
+        _distribution(axis, values, patients).encode(x=x_axis(None, axis.domain, **axis.labels(THIRD)), x2="x2:Q"),
+        plot(y=0).mark_rule(color=theme.GREY).encode(y=y),
+    ]
+    band: dict[str, Any] = {"x": "x:Q", "y": "low:Q", "y2": "high:Q", "color": colour}
+    if lines:
+        steps: Any = "step-after" if isinstance(terms.scorer, TableScorer) else "linear"
+        if len(terms.refits) > 1:
+            opacity = 0.18 if len(terms.outputs) < 3 else 0.1
+            layers.append(chart_of(lines).mark_area(fillOpacity=opacity, interpolate=steps).encode(**band))
+        layers.append(
+            chart_of(lines).mark_line(interpolate=steps, strokeWidth=1.7).encode(x="x:Q", y="y:Q", color=colour)
+        )
+    if points:
+        layers.append(chart_of(points).mark_rule(strokeWidth=2, strokeOpacity=0.45).encode(**band))
+        layers.append(
+            chart_of(points).mark_point(size=45 / len(terms.outputs) ** 0.6).encode(x="x:Q", y="y:Q", color=colour)
+        )
+    return layers
+
+
+def _remark(terms: Terms, variable: int, axis: VariableAxis) -> str:
+    n_levels, remarks = len(terms.cohort.schema.variables[variable].levels), []
+    if axis.missing:
+        remarks.append(f"missing in {count(int(np.isnan(terms.cohort.matrix[:, variable]).sum()), 'row')}")
+    if n_levels > len(axis.ticks):
+        remarks.append(f"{len(axis.ticks)} of {n_levels} levels")
+    return "; ".join(remarks)
+
+
+def _distribution(axis: VariableAxis, values: np.ndarray, patients: np.ndarray) -> alt.Chart:
+    """Grey bars along the foot of a shape."""
+    if axis.codes is None:
+        low, high, size = histogram(values, patients, axis.edges).to_numpy().T
+    else:
+        groups = [values == code for code in axis.codes] + [np.isnan(values)] * bool(axis.missing)
+        size = np.array([rows.sum() * (n_distinct(patients[rows]) >= FEWEST_PATIENTS) for rows in groups])
+        low, high = np.arange(len(size)) - 0.35, np.arange(len(size)) + 0.35
+    top = SHAPE_HEIGHT - HISTOGRAM_HEIGHT * size / (size.max(initial=0) or 1)
+    bars = plot(x=low, x2=high, top=top)
+    return bars.mark_rect(color=theme.RULE, x2Offset=-0.7, y={"expr": "datum.top"}, y2=SHAPE_HEIGHT)

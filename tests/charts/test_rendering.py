@@ -1,0 +1,58 @@
+import struct
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from riskglass.charts import rendering
+from riskglass.charts.comparison import forest_plot
+from riskglass.charts.rendering import draw
+from riskglass.charts.text import distinct
+from riskglass.errors import RiskglassError
+from riskglass.stats.estimate import Estimate
+
+VALUE = Estimate(0.8, 0.7, 0.9)
+
+
+def texts(chart):
+    return [text.text for text in ElementTree.fromstring(draw(chart).svg).iterfind(".//{*}text")]
+
+
+@given(st.text(min_size=1, max_size=30).filter(lambda text: text == text.strip()))
+@example("__proto__")
+@example("constructor")
+@example("if")
+@example("datum.value")
+@example("\"]+alert(1)+[\\'")
+@example("url(#clip1) 1.23456")
+def test_any_name_is_drawn_as_text(name):
+    assert texts(forest_plot([(name, {name: VALUE, "other": VALUE})], "AUC")).count(distinct([name])[0]) >= 2
+
+
+def test_every_row_keeps_its_label():
+    labels = [f"site {number}" for number in range(30)]
+    assert set(labels) <= set(texts(forest_plot([(label, {"model": VALUE}) for label in labels], "AUC")))
+
+
+def test_names_that_shorten_alike_stay_apart():
+    assert len(set(distinct([f"{'a' * 40}{middle}{'z' * 40}" for middle in "123"]))) == 3
+
+
+def test_a_figure_saves_in_three_formats(tmp_path):
+    drawing = draw(forest_plot([("a", {"model": VALUE})], "AUC"))
+    for suffix in ("svg", "pdf", "png"):
+        drawing.save(tmp_path / f"figure.{suffix}")
+    assert (tmp_path / "figure.svg").read_text(encoding="utf-8") == drawing.svg
+    assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
+    png = (tmp_path / "figure.png").read_bytes()
+    (dots_per_metre,) = struct.unpack_from(">I", png, png.index(b"pHYs") + 4)
+    assert round(dots_per_metre * 0.0254) == 300
+    with pytest.raises(RiskglassError, match=r"\.svg, \.pdf or \.png"):
+        drawing.save(tmp_path / "figure.gif")
+
+
+def test_a_forked_process_is_refused_rather_than_left_to_hang(monkeypatch):
+    monkeypatch.setattr(rendering, "_first_process", lambda: -1)
+    with pytest.raises(RuntimeError, match="spawn"):
+        draw(forest_plot([("a", {"model": VALUE})], "AUC"))
