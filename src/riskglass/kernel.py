@@ -23,6 +23,11 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(**_OPTIONS)(function)
 
 
+def inner_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that only kernels call, and that is cached with them. Having no Python wrapper halves its compile."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
 def typed_kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Any]:
     """A kernel compiled for one signature only, so that users' strided or read-only arrays cost no second compile."""
 

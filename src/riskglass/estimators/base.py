@@ -59,9 +59,7 @@ class ScorerEstimator(BaseEstimator):
                 f"Column {self.layout_.names[infinite.argmax()]!r} holds infinity. Make it NaN or a number."
             )
         self.task_, codes = self._encode_outcome(outcome, weights > 0)
-        n_outputs = int(codes.max()) + 1 if self.task_ == "multiclass" else 1
-        shift = None if offset is None else _checked_offset(offset, (len(codes), n_outputs))
-        return gather_training_set(self.task_, matrix, codes, weights, patients, shift)
+        return gather_training_set(self.task_, matrix, codes, weights, patients, self._offset(offset, len(codes)))
 
     def _matrix(self, X: Any) -> np.ndarray:
         if not hasattr(self, "scorer_"):
@@ -78,7 +76,17 @@ class ScorerEstimator(BaseEstimator):
     def _scores(self, X: Any, offset: ArrayLike | None) -> np.ndarray:
         matrix = self._matrix(X)
         scores = self.scorer_.scores(matrix)
-        return scores if offset is None else scores + _checked_offset(offset, scores.shape)
+        return scores if offset is None else scores + self._offset(offset, len(matrix))
+
+    def _offset(self, offset: ArrayLike | None, n_rows: int) -> np.ndarray | None:
+        if offset is None:
+            return None
+        shape = (n_rows, len(self.classes_) if self.task_ == "multiclass" else 1)
+        values = np.asarray(offset, np.float64)
+        values = values[:, None] if values.ndim == 1 else values
+        if values.shape != shape or not np.isfinite(values).all():
+            raise DataError(f"offset must hold finite scores of shape {shape}, not of shape {values.shape}.")
+        return values
 
 
 class ScorerClassifier(ClassifierMixin, ScorerEstimator):
@@ -128,11 +136,3 @@ def _complete_column(values: ArrayLike | None, name: str) -> np.ndarray:
     if absent.any():
         raise DataError(f"Input {name} contains NaN or infinity, first at position {absent.argmax()}.")
     return column
-
-
-def _checked_offset(offset: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
-    values = np.asarray(offset, np.float64)
-    values = values[:, None] if values.ndim == 1 else values
-    if values.shape != shape or not np.isfinite(values).all():
-        raise DataError(f"offset must hold finite scores of shape {shape}, not of shape {values.shape}.")
-    return values

@@ -106,7 +106,9 @@ def as_table(X: Any) -> pd.DataFrame | np.ndarray:
     """Check that `X` is a dense table with rows and columns, leaving its values as they are."""
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
-    if isinstance(X, pd.DataFrame) and all(X.shape):
+    if isinstance(X, pd.DataFrame):
+        if not all(X.shape):
+            raise DataError(f"The table has {X.shape[0]} rows and {X.shape[1]} columns. It needs at least one of each.")
         return X
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind == "f":
         return X

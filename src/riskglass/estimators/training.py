@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.schema import Task
+from riskglass.stats.splitting import resample_patients
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,19 @@ class TrainingSet:
     @property
     def n_outputs(self) -> int:
         return int(self.y.max()) + 1 if self.task == "multiclass" else 1
+
+    def resampled(self, rng: np.random.Generator) -> "TrainingSet":
+        """A bootstrap sample of the patients. One that lacks a class is drawn again, as it cannot be compared."""
+        n_classes = 0 if self.task == "continuous" else len(np.unique(self.y))
+        while True:
+            copies = np.bincount(resample_patients(self.patients, rng), minlength=len(self.y))
+            if len(np.unique(self.y[copies > 0])) >= n_classes:
+                break
+        rows = np.flatnonzero(copies)
+        weights = (self.weights * copies)[rows]
+        offset = None if self.offset is None else self.offset[rows]
+        matrix, patients = np.asfortranarray(self.matrix[rows]), pd.factorize(self.patients[rows])[0]
+        return TrainingSet(self.task, matrix, self.y[rows], weights / weights.mean(), patients, offset)
 
 
 def gather_training_set(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from riskglass.kernel import kernel, typed_kernel
+from riskglass.kernel import inner_kernel, typed_kernel
 
 _BLOCK = 256  # rows searched in step, so that their memory look-ups overlap
 
@@ -20,7 +20,7 @@ def _array(dtype: Any, dimensions: int, layout: str = "C") -> Any:
 _MATRIX, _FLOATS, _INTEGERS = _array(types.float64, 2, "A"), _array(types.float64, 1), _array(types.int64, 1)
 
 
-@kernel
+@inner_kernel
 def _search_block(matrix: np.ndarray, first: int, edges: np.ndarray, edge_starts: np.ndarray, bins: np.ndarray) -> None:
     """Fill `bins`, of shape (variables, block), for the rows from `first` on: a binary search without branches."""
     n_rows = np.uint64(min(_BLOCK, matrix.shape[0] - first))

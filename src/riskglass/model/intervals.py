@@ -4,14 +4,28 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from riskglass.model.scorer import AdditiveScorer, Scorer
+from riskglass.data.schema import Task
+from riskglass.model.scorer import AdditiveScorer, Scorer, to_predictions
 
 _Z = 1.959964
 
 
-def score_interval(scorer: Scorer, refits: Sequence[Scorer], matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Low and high scores, each of shape (rows, outputs)."""
-    return interval_around(scorer.scores(matrix), (refit.scores(matrix) for refit in refits))
+def prediction_interval(
+    scorer: Scorer, refits: Sequence[Scorer], matrix: np.ndarray, task: Task, offset: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Low and high risks, or expected values of a continuous outcome, shaped like the predictions."""
+
+    def scores(model: Scorer) -> np.ndarray:
+        own = model.scores(matrix) + (0 if offset is None else offset)
+        if task != "multiclass":
+            return own[:, 0]
+        risks = np.clip(to_predictions(own, task), 1e-300, 1 - 1e-16)
+        return np.log(risks) - np.log1p(-risks)  # each class against the rest
+
+    low, high = interval_around(scores(scorer), map(scores, refits))
+    if task == "continuous":
+        return low, high
+    return to_predictions(low[..., None], "binary"), to_predictions(high[..., None], "binary")
 
 
 def shape_band(

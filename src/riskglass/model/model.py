@@ -14,7 +14,7 @@ from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import find_name
 from riskglass.errors import DataError, RiskglassError
 from riskglass.model.explanation import Explanation, shown_value, term_title
-from riskglass.model.intervals import interval_around, score_interval
+from riskglass.model.intervals import prediction_interval
 from riskglass.model.scorer import AdditiveScorer, Scorer, to_predictions
 from riskglass.stats.estimate import Estimate
 
@@ -135,14 +135,7 @@ class Model:
         if self.task == "continuous":
             values = self.predictions(matrix)
             return None if self.error_range is None else (values + self.error_range[0], values + self.error_range[1])
-        if len(self.refits) < 2:
-            return None
-        if self.task == "binary":
-            low, high = (limit[:, 0] for limit in score_interval(self.scorer, self.refits, matrix))
-        else:
-            replicates = (_against_the_rest(refit.scores(matrix)) for refit in self.refits)
-            low, high = interval_around(_against_the_rest(self.scorer.scores(matrix)), replicates)
-        return to_predictions(low[..., None], "binary"), to_predictions(high[..., None], "binary")
+        return prediction_interval(self.scorer, self.refits, matrix, self.task) if len(self.refits) > 1 else None
 
     def explain(self, patient: Any, target: str | None = None) -> Explanation:
         """The reasons for one patient's prediction. Of several classes it explains `target`, or else the likeliest."""
@@ -258,8 +251,3 @@ def _shape(scorer: Scorer) -> tuple[int, int]:
     if isinstance(scorer, AdditiveScorer):
         return scorer.n_variables, len(scorer.intercept)
     return scorer.n_variables, scorer.scores(np.empty((0, scorer.n_variables))).shape[1]
-
-
-def _against_the_rest(scores: np.ndarray) -> np.ndarray:
-    risks = np.clip(to_predictions(scores, "multiclass"), 1e-300, 1 - 1e-16)
-    return np.log(risks) - np.log1p(-risks)

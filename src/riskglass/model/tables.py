@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -176,5 +177,5 @@ def _ranges(edges: np.ndarray) -> list[str]:
     texts = [repr(edge).removesuffix(".0") for edge in edges.tolist()]
     if not texts:
         return ["any value"]
-    inner = [f"{low} to < {high}" for low, high in zip(texts, texts[1:], strict=False)]
+    inner = [f"{low} to < {high}" for low, high in pairwise(texts)]
     return [f"< {texts[0]}", *inner, f"≥ {texts[-1]}"]

@@ -1,0 +1,190 @@
+"""Eight bags boosted in step, and stopped by the rows that they hold out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from riskglass.estimators.ebm.grids import Grid
+from riskglass.estimators.ebm.lanes import WIDTH, zero_lanes
+from riskglass.estimators.ebm.steps import TINY, Prior, Rows, Terms, boost_round
+from riskglass.estimators.training import TrainingSet
+from riskglass.model.scorer import to_predictions
+from riskglass.stats.splitting import split_by_patient
+
+Term = tuple[int, ...]
+Tables = dict[Term, np.ndarray]
+
+IN_BAG = 1 - np.eye(WIDTH, dtype=np.float32)
+
+_GROWTH = 1.35  # of the prior variance in each round, so that some 30 rounds go from flat to overfitted
+_PATIENCE, _FEWEST_ROUNDS, _MOST_ROUNDS = 6, 10, 300
+_PROGRESS = 1e-4  # a smaller relative fall in held-out loss does not renew the patience
+_LARGEST_VARIANCE = 1e4
+
+
+@dataclass(frozen=True)
+class Style:
+    """One belief about shapes. Each gets eight bags, and their held-out loss decides its share of the model."""
+
+    prior: Prior  # with the rate for 500 rows
+    focus: float  # how strongly slopes' steps go to the terms that are already large: 0 is a ridge
+    hold: float = 1.0  # the variance waits while the loss falls by more than this share in a round
+
+
+# Slopes converge before curves may start, which correlated variables with opposite effects need.
+STRAIGHT = Style(Prior(quadratic=0.05, cubic=0.01, walk=0.01, jump=0.0, rate=0.25, slope_rate=1.3), 1.0, hold=0.03)
+SHARP = Style(Prior(quadratic=0.0, cubic=0.0, walk=0.05, jump=2.0, rate=0.1, slope_rate=0.1), 0.5)
+SMOOTH = Style(Prior(quadratic=0.2, cubic=0.05, walk=0.15, jump=0.0, rate=0.1, slope_rate=0.1), 0.5)
+_CURVE_FOCUS, _PAIR_FOCUS = 0.25, 0.75
+
+
+@dataclass(frozen=True)
+class Target:
+    """The outcome as the kernels see it: classes, or residuals with a variance of 1."""
+
+    classes: np.ndarray | None
+    start: np.ndarray  # (1, rows) residuals or (classes, rows) risks, from the intercept and offset alone
+    intercept: np.ndarray
+    unit: float  # of the tables, in the outcome's units
+    weights: np.ndarray
+    patients: np.ndarray
+
+    @classmethod
+    def of(cls, training: TrainingSet) -> Self:
+        offset, weights = training.offset, training.weights
+        if training.task == "continuous":
+            residuals = training.y if offset is None else training.y - offset[:, 0]
+            mean = np.average(residuals, weights=weights)
+            unit = float(np.sqrt(np.average((residuals - mean) ** 2, weights=weights))) or 1.0
+            return cls(None, ((residuals - mean) / unit)[None], np.array([mean]), unit, weights, training.patients)
+        classes = training.y.astype(np.intp)
+        shares = np.bincount(classes, weights) / len(classes)
+        logs, risks = np.log(shares), np.broadcast_to(shares, (len(classes), len(shares)))
+        if offset is not None:
+            logs, risks = _match_shares(shares, np.pad(offset, ((0, 0), (len(shares) - offset.shape[1], 0))), weights)
+        intercept = logs[1:] - logs[0] if len(shares) == 2 else logs
+        return cls(classes, risks.T, intercept, 1.0, weights, training.patients)
+
+
+def _match_shares(shares: np.ndarray, offset: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The intercepts under which the mean risks equal the shares of the classes, and the risks, by rescaling."""
+    logs = np.zeros(len(shares))
+    for _ in range(200):
+        risks = np.maximum(to_predictions(offset + logs, "multiclass"), TINY)
+        error = np.log(shares / np.average(risks, axis=0, weights=weights))
+        if np.abs(error).max() < 1e-6:
+            break
+        logs += error
+    return logs, risks
+
+
+class Bags:
+    """Each bag holds out one of eight folds of patients, so their held-out loss is a cross-validation."""
+
+    def __init__(self, grid: Grid, target: Target, style: Style, rng: np.random.Generator) -> None:
+        self.grid, self.style, self.rng = grid, style, rng
+        n_rows, classes = len(target.weights), target.classes
+        folds = split_by_patient(target.patients, WIDTH, rng, target.start[0] if classes is None else classes)
+        self.states = zero_lanes(*target.start.shape)
+        self.states[:] = target.start[..., None]
+        targets = np.zeros((len(target.intercept), n_rows), np.float32)
+        if classes is not None:
+            targets[:] = classes == np.arange(len(self.states))[-len(targets) :, None]
+        self.rows = Rows(
+            classes is not None, targets, target.weights.astype(np.float32), folds.astype(np.uint8), IN_BAG
+        )
+        self._held_out = (np.arange(n_rows) + n_rows * (0 if classes is None else classes)) * WIDTH + folds
+        # More rows make each step surer, so longer steps lose nothing.
+        self.prior = style.prior._replace(rate=min(style.prior.rate * max(n_rows / 500, 1) ** 0.5, 0.6))
+        self.loss = self._held_out_loss()
+
+    def boost(self, mains: Sequence[Term], monotone: Mapping[int, int], pairs: Tables | None = None) -> Tables:
+        """Boost on from the present state until the held-out loss stops falling, then go back to the best round.
+
+        `pairs` gives, for each pair, 1 in the lanes that may use it. Returns what each term gained in this call,
+        as (outputs, cells, 8).
+        """
+        pairs = pairs or {}
+        listed = [*mains, *pairs]
+        terms = self._pack(listed, monotone)
+        n_outputs, longest_axis = len(self.rows.targets), int(np.diff(terms.spans)[:, ::2].max())
+        tables, sizes = zero_lanes(n_outputs, terms.starts[-1]), zero_lanes(n_outputs, len(listed))
+        scratch = zero_lanes(5, max(int(np.diff(terms.starts).max()), 6 * longest_axis))
+        allowed = np.array(list(pairs.values()), np.float32).reshape(-1, WIDTH)
+        variance = self._first_variance(len(pairs) or len(mains)) * (0.3 if pairs else 1)
+        best_tables, best_states, best_loss = tables.copy(), self.states.copy(), np.inf
+        loss, waited, noise = self.loss, 0, np.zeros(0, np.float32)
+        for completed in range(1, _MOST_ROUNDS + 1):
+            if pairs:
+                noise = self.rng.uniform(-1, 1, 2 * len(listed) + longest_axis).astype(np.float32)
+            order, variances = self.rng.permutation(len(listed)), self._variances(variance, sizes, allowed)
+            boost_round(self.states, self.rows, terms, order, variances, self.prior, noise, tables, sizes, scratch)
+            previous, loss = loss, self._held_out_loss()
+            waited = 0 if loss < best_loss * (1 - _PROGRESS) else waited + 1
+            if loss < best_loss:
+                best_tables[:], best_states[:], best_loss = tables, self.states, loss
+            if (waited >= _PATIENCE and completed >= _FEWEST_ROUNDS) or loss < 1e-7:
+                break
+            if loss > previous * (1 - self.style.hold):
+                variance = min(variance * _GROWTH, _LARGEST_VARIANCE)
+        self.states[:], self.loss = best_states, best_loss
+        return {term: best_tables[:, terms.starts[t] : terms.starts[t + 1]] for t, term in enumerate(listed)}
+
+    def derivatives(self, output: int, rows: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        """The weighted negative gradient and the Hessian of each row's loss in each lane, as (rows, 8)."""
+        state, weights = self.states[output - len(self.rows.targets), rows], self.rows.weights[rows, None]
+        if not self.rows.logistic:
+            return weights * state, np.broadcast_to(weights, state.shape)
+        return weights * (self.rows.targets[output, rows, None] - state), weights * state * (1 - state)
+
+    def _held_out_loss(self) -> float:
+        held_out = self.states.take(self._held_out)
+        losses = -np.log(held_out) if self.rows.logistic else held_out * held_out
+        return float((losses * self.rows.weights).sum(dtype=np.float64)) / len(losses)
+
+    def _first_variance(self, n_terms: int) -> float:
+        """Small enough that the first round hardly fits: a tenth of the variance of an estimated slope."""
+        n_rows, risks = self.states.shape[1], self.states[-len(self.rows.targets) :, :, 0]
+        information = n_rows * (float(np.mean(risks * (1 - risks))) + 1e-6 if self.rows.logistic else 1)
+        return 0.1 / information * (max(n_rows / 1000, 1) / max(n_terms / 10, 1)) ** 0.5
+
+    def _variances(self, variance: float, sizes: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+        """Share out the prior variance. Large terms get more, so they are shrunk less and may bend more."""
+        if len(sizes) > 1:
+            sizes = sizes + sizes.sum(axis=0) / len(sizes)
+        n_mains = sizes.shape[1] - len(allowed)
+        variances = np.empty((*sizes.shape[:2], 2, WIDTH), np.float32)
+        variances[:, :n_mains] = _shares(sizes[:, :n_mains], (self.style.focus, _CURVE_FOCUS))
+        if len(allowed):
+            variances[:, n_mains:] = _shares(sizes[:, n_mains:], (_PAIR_FOCUS,)) * allowed[:, None]
+        variances *= variance
+        return variances
+
+    def _pack(self, listed: Sequence[Term], monotone: Mapping[int, int]) -> Terms:
+        grid = self.grid
+        geometry, spans = grid.axes.geometry, np.zeros((len(listed), 4), np.int64)
+        starts, pair_starts = grid.axes.starts.tolist(), (grid.pair_axes.starts + len(geometry)).tolist()
+        spans[:] = [
+            [*starts[a : a + 2], 0, 0] if not b else [*pair_starts[a : a + 2], *pair_starts[b[0] : b[0] + 2]]
+            for a, *b in listed
+        ]
+        if len(listed[-1]) == 2:
+            geometry = np.concatenate([geometry, grid.pair_axes.geometry])
+        cells = grid.bins
+        if listed != [(variable,) for variable in range(len(cells))]:
+            cells = np.empty((len(listed), cells.shape[1]), np.uint16)
+            for t, term in enumerate(listed):
+                cells[t] = grid.cells(term)
+        n_cells = (spans[:, 1] - spans[:, 0]) * np.maximum(spans[:, 3] - spans[:, 2], 1)
+        directions = np.array([monotone.get(term[0], 0) for term in listed], np.int64)
+        return Terms(cells, np.append(0, np.cumsum(n_cells)), spans, geometry, directions)
+
+
+def _shares(sizes: np.ndarray, powers: tuple[float, ...]) -> np.ndarray:
+    """For each power, weights with a mean of 1 over the terms that grow with their sizes. None falls to nothing."""
+    n_terms, sizes = sizes.shape[1], sizes + TINY
+    relative = sizes * (n_terms / sizes.sum(axis=1, keepdims=True)) + 0.1
+    weights = relative[:, :, None] ** np.array(powers, np.float32)[:, None]
+    return weights * (n_terms / weights.sum(axis=1, keepdims=True))

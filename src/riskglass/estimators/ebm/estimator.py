@@ -1,0 +1,242 @@
+"""The Explainable Boosting Machine as scikit-learn estimators."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from riskglass.errors import PlanError
+from riskglass.estimators.base import ScorerClassifier, ScorerEstimator, ScorerRegressor
+from riskglass.estimators.ebm.bags import Tables, Target
+from riskglass.estimators.ebm.fitting import Fit
+from riskglass.estimators.ebm.grids import make_grid
+from riskglass.estimators.ebm.request import NamedTerm, check_bins, check_monotone, columns_of, make_request
+from riskglass.estimators.frames import VariableTypes
+from riskglass.estimators.training import TrainingSet
+from riskglass.model.editing import with_monotone_shape, without_term
+from riskglass.model.intervals import prediction_interval, shape_band
+from riskglass.model.tables import TableScorer
+
+
+class _EBM(ScorerEstimator):
+    """A sum of one table for each variable and one for each chosen pair, learned by bagged boosting.
+
+    Text, categories and missing values need no preparation. A variable is given by its name or position, and a
+    pair by two of those.
+
+    Parameters
+    ----------
+    interactions : "auto", int or list of pairs
+        "auto" keeps the pairs that lower the loss on held-out patients. A count takes that many of the strongest.
+    exclude : list of variables and pairs
+        Terms to leave out. An excluded variable is in no pair either.
+    variable_types : dict, optional
+        For a variable, "numeric", "nominal", "ordinal", or its levels in order. By default text is nominal and an
+        ordered `Categorical` is ordinal.
+    monotone : dict, optional
+        For a numeric or ordinal variable, 1 if the prediction may only rise with it, or -1. It then joins no pair.
+    max_bins, max_pair_bins : int, optional
+        The most bins for a numeric variable, alone and in a pair. By default they grow with the rows.
+    n_refits : int
+        Refits on resampled patients, for the bands in `term_table` and for `predict_interval`. 200 is usual.
+    n_jobs : int or None
+        Threads, as in joblib. The result does not depend on it.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    terms_ : list of tuple of str
+        The variables of each term: main effects in column order, then pairs, the strongest first.
+    intercept_ : float, or array with one value for each of three or more classes
+    scorer_ : TableScorer
+    refits_ : tuple of TableScorer
+    """
+
+    scorer_: TableScorer
+    _cell_weights: Tables
+
+    def __init__(
+        self,
+        *,
+        interactions: Literal["auto"] | int | Sequence[NamedTerm] = "auto",
+        exclude: Sequence[NamedTerm] = (),
+        variable_types: VariableTypes | None = None,
+        monotone: Mapping[str | int, int] | None = None,
+        max_bins: int | None = None,
+        max_pair_bins: int | None = None,
+        n_refits: int = 0,
+        n_jobs: int | None = -1,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.interactions = interactions
+        self.exclude = exclude
+        self.variable_types = variable_types
+        self.monotone = monotone
+        self.max_bins = max_bins
+        self.max_pair_bins = max_pair_bins
+        self.n_refits = n_refits
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+    ) -> Self:
+        """Learn the tables.
+
+        Parameters
+        ----------
+        sample_weight : array of shape (rows,), optional
+            Relative weights: multiplying them all changes nothing.
+        groups : array of shape (rows,), optional
+            Each row's patient. Early stopping and refits keep a patient's rows together.
+        offset : array of shape (rows,) or (rows, classes), optional
+            A known part of the score, such as the log-odds of an existing model. Give it again to predict.
+        """
+        if not isinstance(self.n_refits, Integral) or not (self.n_refits == 0 or self.n_refits >= 20):
+            raise PlanError(f"n_refits must be 0, or 20 or more, not {self.n_refits!r}.")
+        training = self._training_set(X, y, sample_weight, groups, offset, self.variable_types)
+        seeds = np.random.default_rng(self._seed()).integers(2**63, size=1 + self.n_refits)
+        self.scorer_, self._cell_weights = self._fit_mains(training, seeds[0], self.n_jobs).finish()
+        refits = (delayed(self._refit)(training, seed) for seed in seeds[1:])
+        self.refits_ = tuple(Parallel(self.n_jobs, prefer="threads")(refits)) if self.n_refits else ()
+        return self
+
+    def rank_pairs(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+    ) -> pd.DataFrame:
+        """Rank pairs by what they would add to the main effects, leaving this estimator as it is.
+
+        Returns the columns `first`, `second` and `strength`, strongest first. The strength is the chi-squared of
+        the best split into quadrants, averaged over the bags. Among P pairs, chance alone reaches about 2 ln(P) + 2.
+        """
+        ranker = clone(self)
+        training = ranker._training_set(X, y, sample_weight, groups, offset, self.variable_types)
+        pairs, gains = ranker._fit_mains(training, self._seed(), self.n_jobs).rank_pairs()
+        ranking = pd.DataFrame([[ranker.layout_.names[v] for v in pair] for pair in pairs], columns=["first", "second"])
+        ranking["strength"] = np.hstack(gains).mean(axis=1, dtype=np.float64)
+        return ranking.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)  # building a RandomState would take a twentieth of a small fit
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _fit_mains(self, training: TrainingSet, seed: int, n_jobs: int | None) -> Fit:
+        grid = make_grid(training.matrix, self.layout_, *check_bins(self.max_bins, self.max_pair_bins))
+        request = make_request(self.layout_, grid, training.task, self.interactions, self.exclude, self.monotone or {})
+        return Fit(grid, Target.of(training), request, seed, n_jobs)
+
+    def _refit(self, training: TrainingSet, seed: int) -> TableScorer:
+        return self._fit_mains(training.resampled(np.random.default_rng(seed)), seed, 1).finish()[0]
+
+    @property
+    def terms_(self) -> list[tuple[str, ...]]:
+        return [tuple(self.layout_.names[variable] for variable in term) for term in self.scorer_.terms]
+
+    @property
+    def term_names_(self) -> list[str]:
+        return [" × ".join(term) for term in self.terms_]
+
+    @property
+    def intercept_(self) -> float | np.ndarray:
+        return self.scorer_.intercept if self.task_ == "multiclass" else float(self.scorer_.intercept[0])
+
+    def term_contributions(self, X: Any) -> pd.DataFrame:
+        """A column for each term, or for each term and class. With `intercept_` they sum to the score."""
+        matrix = self._matrix(X)
+        contributions = self.scorer_.contributions(matrix).reshape(len(matrix), -1)
+        columns: Any = self.term_names_
+        if self.task_ == "multiclass":
+            columns = pd.MultiIndex.from_product([columns, self.classes_], names=["term", "class"])
+        return pd.DataFrame(contributions, X.index if isinstance(X, pd.DataFrame) else None, columns)
+
+    def term_importances(self) -> pd.Series:
+        """Each term's mean absolute contribution over the training rows, in the order of `terms_`."""
+        check_is_fitted(self, "scorer_")
+        importances = [
+            np.average(np.abs(self.scorer_.grid(index)).mean(axis=-1), weights=self._cell_weights[term])
+            for index, term in enumerate(self.scorer_.terms)
+        ]
+        return pd.Series(importances, self.term_names_, np.float64, "importance")
+
+    def term_table(self, term: NamedTerm) -> pd.DataFrame:
+        """A term's contribution in each bin, with the share of the training rows there.
+
+        After a fit with `n_refits`, a main effect of a binary or continuous outcome also has its 95% band.
+        """
+        index = self._index_of(term)
+        variables, layout = self.scorer_.terms[index], self.layout_
+        table = self.scorer_.table(index, layout.names, layout.levels, getattr(self, "classes_", ()))
+        if self.refits_ and len(variables) == 1 and self.task_ != "multiclass":
+            low, high = shape_band(self.scorer_, self.refits_, variables[0], _inside_bins(self.scorer_.cuts(index)))
+            table["low"], table["high"] = low[:, 0], high[:, 0]
+        weights = self._cell_weights[variables].ravel()
+        return table.assign(share_of_rows=weights / weights.sum())
+
+    def predict_interval(self, X: Any, offset: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The 95% interval, low and high, for each row's risk, or for its expected outcome in regression.
+
+        It needs a fit with `n_refits`. With three or more classes each array has a column for each class.
+        """
+        matrix = self._matrix(X)
+        if not self.refits_:
+            raise PlanError("Intervals come from refits on resampled patients. Fit with n_refits=200.")
+        return prediction_interval(self.scorer_, self.refits_, matrix, self.task_, self._offset(offset, len(matrix)))
+
+    def without_term(self, term: NamedTerm) -> Self:
+        """A new model that lacks the term. Validate it again."""
+        return self._edited(without_term(self.scorer_, self._index_of(term)))
+
+    def with_monotone(self, variable: str | int, direction: int) -> Self:
+        """A new model whose shape for the variable is the nearest that only rises (1) or falls (-1)."""
+        index = self._index_of(variable)
+        columns = self.scorer_.terms[index]
+        check_monotone(self.layout_, self.task_, columns[0], direction, self.scorer_.terms)
+        return self._edited(with_monotone_shape(self.scorer_, index, direction, self._cell_weights[columns]))
+
+    def _edited(self, scorer: TableScorer) -> Self:
+        edited = copy.copy(self)
+        edited.scorer_, edited.refits_ = scorer, ()  # the refits describe the model before the edit
+        return edited
+
+    def _index_of(self, term: NamedTerm) -> int:
+        check_is_fitted(self, "scorer_")
+        if isinstance(term, str) and term in self.term_names_:
+            return self.term_names_.index(term)
+        columns = columns_of(self.layout_, term)
+        if columns not in self.scorer_.terms:
+            raise PlanError(f"The model has no term {term!r}. See terms_ for those that it has.")
+        return self.scorer_.terms.index(columns)
+
+
+def _inside_bins(edges: np.ndarray) -> np.ndarray:
+    """A value in each bin: missing, then the middle of each, or just inside the two open ones."""
+    if not len(edges):
+        return np.array([np.nan, 0.0])
+    return np.concatenate([[np.nan, np.nextafter(edges[0], -np.inf)], edges[:-1] / 2 + edges[1:] / 2, edges[-1:]])
+
+
+class EBMClassifier(_EBM, ScorerClassifier):
+    __doc__ = _EBM.__doc__
+
+
+class EBMRegressor(_EBM, ScorerRegressor):
+    __doc__ = _EBM.__doc__

@@ -1,0 +1,88 @@
+"""The whole fit: main effects, then ranked pairs, in each style; then the average."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from riskglass.estimators.ebm import selection
+from riskglass.estimators.ebm.assembly import assemble, average
+from riskglass.estimators.ebm.bags import SHARP, SMOOTH, STRAIGHT, Bags, Tables, Target, Term
+from riskglass.estimators.ebm.grids import Grid
+from riskglass.estimators.ebm.lanes import WIDTH
+from riskglass.estimators.ebm.ranking import pair_gains
+from riskglass.model.tables import TableScorer
+
+_MANY_ROWS = 20_000  # from here on a third style adds nothing
+_WORTH_THREADS = 100_000  # rows times variables
+
+
+@dataclass(frozen=True)
+class Request:
+    """The terms that the user wants, by column. A pair has its lower column first."""
+
+    mains: Sequence[Term]
+    pairs: Literal["auto"] | int | Sequence[Term]
+    excluded_pairs: frozenset[Term]
+    monotone: Mapping[int, int]
+
+
+class Fit:
+    """The main effects, from which pairs are ranked or the model is finished."""
+
+    def __init__(self, grid: Grid, target: Target, request: Request, seed: int, n_jobs: int | None) -> None:
+        self.grid, self.target, self.request = grid, target, request
+        self.n_jobs = n_jobs if grid.bins.size >= _WORTH_THREADS else 1
+        styles = (STRAIGHT, SHARP) if len(target.weights) >= _MANY_ROWS else (STRAIGHT, SHARP, SMOOTH)
+        rngs = np.random.default_rng(seed).spawn(len(styles))
+        self.bags = self._each(lambda style, rng: Bags(grid, target, style, rng), styles, rngs)
+        self.mains = self._each(lambda bags: bags.boost(request.mains, request.monotone), self.bags)
+
+    def rank_pairs(self) -> tuple[list[Term], list[np.ndarray]]:
+        """The candidate pairs, and for each style their gains in each bag."""
+        # A pair would undo a monotone main effect.
+        pairs = selection.candidate_pairs(self.grid, self.mains[0], self.request.monotone, self.request.excluded_pairs)
+        return pairs, self._each(lambda bags: pair_gains(bags, pairs) if pairs else np.zeros((0, WIDTH)), self.bags)
+
+    def finish(self) -> tuple[TableScorer, Tables]:
+        """Add the pairs, and return the scorer with the weight of the training rows in each term's cells."""
+        main_shares, tried = self._shares(), self._pairs_to_try()
+        added = self._each(self._boost_pairs, self.bags, tried)
+        shares, pairs = self._shares(), list(tried[0])
+        if self.request.pairs == "auto" and any(added):
+            patients = [self.target.patients] * len(added)
+            pairs = selection.earn_their_place(self._each(selection.held_out_gains, self.bags, added, patients), shares)
+        tables = average([*self.mains, *added], np.tile(shares, 2)) if pairs else average(self.mains, main_shares)
+        return assemble(self.grid, self.target, tables, pairs, self.request.monotone)
+
+    def _pairs_to_try(self) -> list[Tables]:
+        wanted = self.request.pairs
+        if not isinstance(wanted, str | int):
+            return [{pair: np.ones(WIDTH) for pair in wanted} for _ in self.bags]
+        candidates, gains = self.rank_pairs() if wanted else ([], [])
+        if not candidates:
+            return [{} for _ in self.bags]
+        if isinstance(wanted, int):
+            return selection.strongest(candidates, gains, wanted)
+        n_rows, n_outputs = len(self.target.weights), len(self.target.intercept)
+        return [selection.beyond_chance(candidates, own, n_rows, n_outputs) for own in gains]
+
+    @staticmethod
+    def _boost_pairs(bags: Bags, pairs: Tables) -> Tables:
+        """Their variables' main effects go on too, as a pair changes what is left for them to explain."""
+        variables = sorted({variable for pair in pairs for variable in pair})
+        return bags.boost([(variable,) for variable in variables], {}, pairs) if pairs else {}
+
+    def _shares(self) -> np.ndarray:
+        """Each style's weight. The more rows, the more a difference in held-out loss is believed."""
+        losses = np.array([bags.loss for bags in self.bags]) + 1e-12
+        weights = np.exp(-0.7 * np.sqrt(len(self.target.weights)) * (losses / losses.min() - 1))
+        return weights / weights.sum()
+
+    def _each(self, work: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
+        """Do the work for each style. The styles share nothing that changes, so threads alter no result."""
+        if self.n_jobs in (None, 1):
+            return list(map(work, *arguments))
+        return Parallel(self.n_jobs, require="sharedmem")(map(delayed(work), *arguments))

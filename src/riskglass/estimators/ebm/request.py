@@ -1,0 +1,75 @@
+"""Checking the terms and constraints that a user asks for, and turning their names into columns."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+from riskglass.data.schema import Task
+from riskglass.errors import PlanError
+from riskglass.estimators.ebm.bags import Term
+from riskglass.estimators.ebm.fitting import Request
+from riskglass.estimators.ebm.grids import Grid
+from riskglass.estimators.frames import Layout, position_of
+from riskglass.model.tables import MAX_BINS
+
+NamedTerm = str | int | Sequence[str | int]
+
+
+def make_request(
+    layout: Layout, grid: Grid, task: Task, interactions: Any, exclude: Iterable[NamedTerm], monotone: Mapping[Any, int]
+) -> Request:
+    excluded = {columns_of(layout, term) for term in ([exclude] if isinstance(exclude, str) else exclude)}
+    mains: list[Term] = [(column,) for column in range(len(layout.names)) if (column,) not in excluded]
+    if not mains:
+        raise PlanError("Every variable is excluded. Leave at least one in the model.")
+    pairs = _pairs(layout, grid, interactions, excluded)
+    directions = {position_of(layout.names, name): sign for name, sign in monotone.items() if sign != 0}
+    for column, direction in directions.items():
+        check_monotone(layout, task, column, direction, pairs if isinstance(pairs, list) else [])
+    return Request(mains, pairs, frozenset(excluded), directions)
+
+
+def columns_of(layout: Layout, term: NamedTerm) -> Term:
+    variables = [term] if isinstance(term, str | int | Integral) else list(term)
+    columns = tuple(sorted({position_of(layout.names, variable) for variable in variables}))
+    if len(columns) != len(variables) or len(columns) not in (1, 2):
+        raise PlanError(f"A term is one variable or two different ones, not {term!r}.")
+    return columns
+
+
+def check_bins(max_bins: Any, max_pair_bins: Any) -> tuple[int | None, int | None]:
+    for name, value, most in (("max_bins", max_bins, MAX_BINS - 1), ("max_pair_bins", max_pair_bins, 254)):
+        if value is not None and not (isinstance(value, Integral) and 2 <= int(value) <= most):
+            raise PlanError(f"{name} must be None or a whole number from 2 to {most}, not {value!r}.")
+    return max_bins, max_pair_bins
+
+
+def check_monotone(layout: Layout, task: Task, column: int, direction: Any, terms: Iterable[Term]) -> None:
+    name = layout.names[column]
+    if direction not in (1, -1):
+        raise PlanError(f"The direction for {name!r} must be 1 (rising) or -1 (falling), not {direction!r}.")
+    if task == "multiclass":
+        raise PlanError("A monotone shape needs a binary or continuous outcome: several classes have no one direction.")
+    if layout.kinds[column] == "nominal":
+        raise PlanError(f"The levels of {name!r} have no order. Make it ordinal, with its levels in order.")
+    if any(len(term) == 2 and column in term for term in terms):
+        raise PlanError(f"{name!r} is in a pair, which would undo a monotone shape. Take that pair out first.")
+
+
+def _pairs(layout: Layout, grid: Grid, interactions: Any, excluded: set[Term]) -> Any:
+    if isinstance(interactions, Integral) and int(interactions) >= 0:
+        return int(interactions)
+    if isinstance(interactions, str) and interactions == "auto":
+        return "auto"
+    if isinstance(interactions, str) or not isinstance(interactions, Iterable):
+        raise PlanError(f"interactions must be 'auto', a count or a list of pairs, not {interactions!r}.")
+    pairs = {columns_of(layout, named): named for named in interactions}
+    for pair, named in pairs.items():
+        if len(pair) != 2:
+            raise PlanError(f"Each interaction is a pair of variables, such as ('age', 'sex'), not {named!r}.")
+        if excluded & {pair, pair[:1], pair[1:]}:
+            raise PlanError(f"The pair {named!r} is asked for, but it or one of its variables is excluded.")
+        if math.prod(grid.shape(pair)) > MAX_BINS:
+            raise PlanError(f"The pair {named!r} has too many levels for one table. Merge some of them.")
+    return list(pairs)

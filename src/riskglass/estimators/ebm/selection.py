@@ -1,0 +1,69 @@
+"""Which pairs are tried, and which of them earn a place in the model."""
+
+from collections.abc import Collection, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from riskglass.estimators.ebm.bags import Bags, Tables, Term
+from riskglass.estimators.ebm.grids import Grid
+from riskglass.estimators.ebm.lanes import WIDTH
+
+MOST_LEVELS = 64  # a table by more levels cannot be read
+_MOST_VARIABLES = 200  # 19,900 pairs
+_MOST_PAIRS = 60  # for each bag
+_MOST_ROWS = 200_000  # enough to judge any pair that matters
+
+
+def candidate_pairs(grid: Grid, mains: Tables, barred: Collection[int], excluded: Collection[Term]) -> list[Term]:
+    """Every allowed pair. In a very wide table, those of the variables with the largest main effects."""
+    n_levels = np.add.reduceat(grid.pair_axes.counts > 0, grid.pair_axes.starts[:-1])
+    readable = ~grid.axes.nominal | (np.diff(grid.axes.starts) <= MOST_LEVELS + 1)
+    usable = (n_levels > 1) & readable & (np.diff(grid.pair_axes.starts) < 256)
+    variables = [variable for (variable,) in mains if usable[variable] and variable not in barred]
+    if len(variables) > _MOST_VARIABLES:
+        variables = sorted(sorted(variables, key=lambda v: -mains[v,].std(axis=1).sum())[:_MOST_VARIABLES])
+    return [pair for pair in combinations(variables, 2) if pair not in excluded]
+
+
+def beyond_chance(candidates: Sequence[Term], gains: np.ndarray, n_rows: int, n_outputs: int) -> Tables:
+    """For each pair, the lanes in which its gain is past what the luckiest of so many pairs would reach."""
+    chance = 2 * np.log(len(candidates) * n_outputs) + 2
+    picked = _among_best(gains, min(_MOST_PAIRS, n_rows // 15 + 1)) & (gains > chance)
+    return {candidates[pair]: picked[pair] for pair in np.flatnonzero(picked.any(axis=1))}
+
+
+def strongest(candidates: Sequence[Term], gains: Sequence[np.ndarray], count: int) -> list[Tables]:
+    """The `count` pairs that most bags rank so high. For each set of bags, the lanes that do."""
+    picked = [_among_best(own, count) for own in gains]
+    order = np.lexsort((-np.hstack(gains).mean(axis=1), -np.hstack(picked).sum(axis=1)))[:count]
+    return [{candidates[pair]: own[pair] for pair in order} for own in picked]
+
+
+def _among_best(gains: np.ndarray, count: int) -> np.ndarray:
+    return np.argsort(np.argsort(-gains, axis=0, kind="stable"), axis=0) < count
+
+
+def held_out_gains(bags: Bags, tables: Tables, patients: np.ndarray) -> dict[Term, np.ndarray]:
+    """For each pair and patient, how far the held-out loss would rise without the pair, to second order."""
+    rows, folds = slice(_MOST_ROWS), bags.rows.folds[:_MOST_ROWS]
+    held_out = np.arange(len(folds)) * WIDTH + folds
+    derivatives = [
+        [np.take(each, held_out) for each in bags.derivatives(k, rows)] for k in range(len(bags.rows.targets))
+    ]
+    gradient, hessian = np.swapaxes(derivatives, 0, 1)
+    gains = {}
+    for term in (term for term in tables if len(term) == 2):
+        effect = tables[term][:, bags.grid.cells(term)[rows], folds]
+        gains[term] = np.bincount(patients[rows], (effect * (gradient + 0.5 * hessian * effect)).sum(axis=0))
+    return gains
+
+
+def earn_their_place(gains: Sequence[dict[Term, np.ndarray]], shares: np.ndarray) -> list[Term]:
+    """The pairs that lower the held-out loss by more than one standard error, the most useful first."""
+    pooled: dict[Term, np.ndarray] = {}
+    for own, share in zip(gains, shares, strict=True):
+        for pair, gain in own.items():
+            pooled[pair] = pooled.get(pair, 0) + share * gain
+    useful = [pair for pair, gain in pooled.items() if gain.sum() > gain.std() * np.sqrt(len(gain))]
+    return sorted(useful, key=lambda pair: -pooled[pair].sum())
