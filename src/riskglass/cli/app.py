@@ -1,8 +1,10 @@
 """The commands and their options. Each imports the library when it runs, so that `--help` answers at once."""
 
+import atexit
 import os
 import signal
 import sys
+import threading
 from pathlib import Path
 from typing import Annotated
 
@@ -166,6 +168,10 @@ def validate(
 def main() -> None:
     """Status 0 is success, 2 a problem that the user can mend, and 130 Ctrl-C."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stopped = threading.Event()
+    # After Ctrl-C, threads may still be inside the compiler or a kernel, which the rest of an exit would unload.
+    # This is registered first, so it runs last: after joblib has ended its processes.
+    atexit.register(lambda: stopped.is_set() and os._exit(INTERRUPTED))
     try:
         app(prog_name="riskglass")
     except RiskglassError as error:
@@ -174,8 +180,7 @@ def main() -> None:
         typer.echo(f"Error: {printable(str(error))}", err=True)
         sys.exit(MENDABLE)
     except SystemExit as exit:
-        if exit.code != INTERRUPTED:
-            raise
-        typer.echo("Stopped.", err=True)
-        # Other threads may be inside a long kernel, which an ordinary exit would wait for or unload.
-        os._exit(INTERRUPTED)
+        if exit.code == INTERRUPTED:
+            stopped.set()
+            typer.echo("Stopped.", err=True)
+        raise

@@ -10,7 +10,7 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.export import write_table
 from riskglass.output import OutputFolder
 from riskglass.study.patient_level import held_out_table
-from riskglass.study.plan import Plan
+from riskglass.study.plan import EXTERNAL_KEYS, Plan
 from riskglass.study.results import Study
 from riskglass.study.summary import to_json
 
@@ -29,7 +29,8 @@ class Destination:
 
         say("Writing the report")
         with self.folder.replacing() as draft:
-            study.plan.save(draft / "plan.toml")
+            choices = study.plan.to_toml(EXTERNAL_KEYS if study.external else None)
+            (draft / "plan.toml").write_text(choices, encoding="utf-8")
             (draft / "results.json").write_text(to_json(study), encoding="utf-8")
             _save_models(study, draft)
             write_reports(study, draft, ("svg", "pdf", "png") if self.export else (), self.export)

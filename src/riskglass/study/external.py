@@ -17,7 +17,7 @@ from riskglass.study.final_model import threshold_reason, versions
 from riskglass.study.groups import count_rows, too_few
 from riskglass.study.measuring import at_prevalence, measure_subgroups, predicted_once
 from riskglass.study.performance import assess
-from riskglass.study.plan import Plan
+from riskglass.study.plan import EXTERNAL_KEYS, Plan
 from riskglass.study.recalibration import recalibrate
 from riskglass.study.results import Analysis, Design, ModelResult, Study
 from riskglass.study.review import review
@@ -90,7 +90,4 @@ def _prevalence_findings(model: Model, plan: Plan) -> list[Finding]:
 
 def _completed(plan: Plan, model: Model, cohort: Cohort) -> Plan:
     check_against(plan, cohort, model.task)
-    return Plan(
-        data=cohort.settings,
-        **{key: getattr(plan, key) for key in ("context", "thresholds", "prevalence", "subgroups", "existing_score")},
-    )
+    return Plan(**{key: getattr(plan, key) for key in EXTERNAL_KEYS} | {"data": cohort.settings})

@@ -131,5 +131,5 @@ def _without(setting: Any, absent: set[str]) -> Any:
     if isinstance(setting, dict):
         return {name: value for name, value in setting.items() if name not in absent}
     if isinstance(setting, list | tuple):
-        return [item for item in setting if absent.isdisjoint(np.ravel(item).tolist())]
+        return [item for item in setting if absent.isdisjoint(map(str, np.array(item, object).flat))]
     return setting

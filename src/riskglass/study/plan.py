@@ -21,6 +21,16 @@ Texts = Annotated[
 ]
 
 
+EXTERNAL_KEYS = {
+    "data",
+    "context",
+    "thresholds",
+    "prevalence",
+    "subgroups",
+    "existing_score",
+}  # the rest is for fitting
+
+
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -184,8 +194,9 @@ class Plan(Section):
         design = "cross-validation" if self.validation.design == "bootstrap" else self.validation.design
         return self.changed(validation=dict(self.validation, design=design, folds=5, repeats=1, refits=0))
 
-    def to_toml(self) -> str:
-        return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+    def to_toml(self, keys: set[str] | None = None) -> str:
+        """Every choice, or those under the top-level `keys`."""
+        return tomli_w.dumps(self.model_dump(mode="json", include=keys, exclude_none=True))
 
     @staticmethod
     def from_toml(text: str) -> "Plan":

@@ -19,8 +19,8 @@ Progress = Callable[[str, int, int], None]
 """Called with a stage, the fits done and the fits in all, from the caller's thread. Raise in it to cancel the study."""
 
 # Much of a small fit is Python, which threads take turns at. Processes cost seconds to start and a copy of the
-# libraries each, so they pay only for many small fits.
-FEWEST_FITS_FOR_PROCESSES = 150
+# libraries each, so they pay only for a great many small fits, on more cores than two threads keep busy.
+FEWEST_FITS_FOR_PROCESSES = 1_000
 MOST_ROWS_FOR_PROCESSES = 5_000
 MOST_WORKERS_UNASKED = 8
 SECONDS_TO_CONNECT = 10
@@ -57,9 +57,11 @@ class Workers:
         return results
 
     def _parallel(self, backend: str) -> joblib.Parallel:
+        if backend == "dask":  # `start_workers` has made it joblib's default
+            return joblib.Parallel(-1, return_as="generator")
         # Ctrl-C reaches every process of a terminal. This one ends the others, which would each print a traceback.
         deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)} if backend == "loky" else {}
-        return joblib.Parallel(-1 if backend == "dask" else self.count, backend, return_as="generator", **deaf)
+        return joblib.Parallel(self.count, backend, return_as="generator", **deaf)
 
 
 @contextmanager
@@ -71,14 +73,14 @@ def start_workers(
     count = n_jobs if n_jobs > 0 else min(joblib.effective_n_jobs(n_jobs), MOST_WORKERS_UNASKED)
     with _libraries().limit(limits=1):
         if scheduler is not None:
-            with _connect(scheduler):
+            with _connect(scheduler) as client, joblib.parallel_config("dask", client=client):
                 yield Workers(count, "dask", progress, n_fits)
         else:
             yield Workers(count, choose_backend(count, n_fits, n_rows), progress, n_fits)
 
 
 def choose_backend(n_workers: int, n_fits: int, n_rows: int) -> str:
-    pays = n_workers > 1 and n_fits >= FEWEST_FITS_FOR_PROCESSES and n_rows <= MOST_ROWS_FOR_PROCESSES
+    pays = n_workers > 2 and n_fits >= FEWEST_FITS_FOR_PROCESSES and n_rows <= MOST_ROWS_FOR_PROCESSES
     return "loky" if pays else "threading"
 
 
