@@ -37,7 +37,7 @@ class Cohort:
     row_numbers : int array of shape (rows,)
         As a spreadsheet or an editor shows them. A frame's or a statistics file's rows count from 1.
     table : DataFrame
-        Every column of the file as float64, datetime64, categories or text. It holds identifiers, so it is never shared.
+        Every column, as float64, datetime64, categories or text. It holds identifiers, so it is never shared.
     settings : ReadSettings
         Enough to repeat the read.
     source : str

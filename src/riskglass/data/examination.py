@@ -135,12 +135,16 @@ def find_patient_column(
     columns: dict[str, TypedColumn], roles: dict[str, str], settings: ReadSettings, row_numbers: np.ndarray
 ) -> Patients:
     # Leaving an identifier out of the predictors does not make its rows independent.
-    identifiers = {
-        name
-        for name, role in roles.items()
-        if role == "identifier" or (role == "excluded" and record_role(columns[name]) == "identifier")
+    asked_for = {*settings.include, *settings.kinds, *settings.levels, *settings.set_aside}
+    identifiers = {name for name, role in roles.items() if role == "identifier"}
+    identifiers |= {
+        name for name in {*asked_for, *settings.exclude} & set(columns) if record_role(columns[name]) == "identifier"
     }
-    candidates = [columns[name] for name, role in roles.items() if role != "outcome"]
+    candidates = [
+        column
+        for name, column in columns.items()
+        if roles[name] != "outcome" and (name not in asked_for or name == settings.patient or names_patient(name))
+    ]
     patients = find_patients(candidates, identifiers, settings, row_numbers)
     if patients.column:
         roles[patients.column] = "patient"

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 # Where the list separator is a semicolon or tab, a spreadsheet starts a new cell after one, even within quotes.
-_FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
+_FORMULA_START = re.compile(r"""(^|[;\t\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 def write_table(frame: "pd.DataFrame", target: str | Path | TextIO) -> None:
@@ -34,7 +34,8 @@ def as_text(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run. Numbers stay numbers."""
     if not isinstance(cell, str) or _PLAIN_NUMBER.fullmatch(cell):
         return cell
-    return _FORMULA_START.sub(r"\1'", cell)
+    # The CSV writer would leave a lone carriage return unquoted, and so start a row.
+    return _FORMULA_START.sub(r"\1'", re.sub(r"\r\n?", "\n", cell))
 
 
 def _write_csv(frame: "pd.DataFrame", stream: TextIO) -> None:

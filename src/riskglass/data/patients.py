@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from riskglass.data.columns import TypedColumn
+from riskglass.data.columns import SAMPLE_ROWS, TypedColumn
 from riskglass.data.levels import level_key
 from riskglass.data.names import names_age, names_category, names_patient, names_person, names_sex, words_of
 from riskglass.data.settings import ReadSettings
@@ -125,12 +125,14 @@ def _may_be_patient(column: TypedColumn, is_identifier: bool, is_first: bool, tr
         shapes = {re.sub(r"\d+", "0", level) for level in column.levels[:200]}
         is_numbered = len(shapes) <= 3 and all(re.fullmatch(r"[^\W\d]+[ _-]?0", shape) for shape in shapes)
         return is_numbered or bool(_same_traits(column, traits))
-    return is_first and column.is_whole and bool(_same_traits(column, traits))
+    # Age alone is also the same for everyone with one year of birth.
+    has_both_traits = {names_sex(trait.name) for trait in traits} == {True, False}
+    return (is_first or has_both_traits) and column.is_whole and bool(_same_traits(column, traits))
 
 
 def _same_traits(column: TypedColumn, traits: list[TypedColumn]) -> bool | None:
     """Whether rows with one code have one sex and about one age. None if the table cannot tell."""
-    rows = np.flatnonzero(~np.isnan(column.values))
+    rows = np.flatnonzero(~np.isnan(column.values[:SAMPLE_ROWS]))
     codes = pd.factorize(column.values[rows])[0]
     firsts = rows[np.unique(codes, return_index=True)[1][codes]]
     later = rows != firsts

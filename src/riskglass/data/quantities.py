@@ -145,7 +145,8 @@ def _stray_text(name: str, place: str, text: str) -> str:
 def _two_units(name: str, units: list[str]) -> str:
     table = ", ".join(f"{toml(unit)} = {'...' if place else 1}" for place, unit in enumerate(units[:4]))
     return (
-        f"Column {quote(name)} mixes the units {listing(unit or 'fraction' for unit in units)}. Convert the cells to one, or give the factor that "
+        f"Column {quote(name)} mixes the units {listing(unit or 'fraction' for unit in units)}. "
+        "Convert the cells to one, or give the factor that "
         f"turns each into the first, as in {setting('units', f'{{ {table} }}', name)}."
     )
 

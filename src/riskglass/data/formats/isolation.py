@@ -10,13 +10,15 @@ from typing import Any, TypeVar
 
 from riskglass.errors import DataError, RiskglassError
 
+LEAST_SECONDS = 20
+
 Result = TypeVar("Result")
 
 
 def parse_apart(parser: Callable[..., Result], path: Path, *arguments: Any) -> Result:
     """Return `parser(path, *arguments)`. The time and memory that it may take grow with the file's size."""
     size = path.stat().st_size
-    seconds, memory = 20 + size / 100_000, 2_000_000_000 + 200 * size
+    seconds, memory = LEAST_SECONDS + size / 100_000, 2_000_000_000 + 200 * size
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
     try:
         child = subprocess.run(
