@@ -1,0 +1,56 @@
+"""Scorers whose own output is no honest risk, so that a calibration step follows it."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from riskglass.model.scorer import Scorer
+
+# Added to each share of the votes before its logarithm, so that a unanimous vote has finite log-odds.
+SOFTENING = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class CalibratedScorer(Scorer):
+    """Its scores are `slope * uncalibrated + shift`, with `slope` of shape (1,) and `shift` of shape (outputs,).
+
+    A subclass gives `raw_scores`, and calls this `__post_init__` from its own.
+    """
+
+    votes: ClassVar[bool] = False  # whether the raw scores are shares of a vote, and not log-odds or values
+
+    slope: np.ndarray
+    shift: np.ndarray
+
+    def __post_init__(self) -> None:
+        self._store(np.float64, "slope", "shift")
+        if self.slope.shape != (1,) or self.shift.ndim != 1 or len(self.shift) in (0, 2) or not self.slope[0] > 0:
+            raise ValueError("its calibration is impossible")
+
+    @abstractmethod
+    def raw_scores(self, matrix: np.ndarray) -> np.ndarray:
+        """The method's own output, (rows, outputs). With two classes it has one column, that of the event."""
+
+    def uncalibrated(self, matrix: np.ndarray) -> np.ndarray:
+        """The raw scores, with shares of a vote turned to log-odds."""
+        raw = self.raw_scores(matrix)
+        if not self.votes:
+            return raw
+        shares = np.clip(raw, 0, 1)
+        return np.log(shares + SOFTENING) - (np.log(1 - shares + SOFTENING) if raw.shape[1] == 1 else 0)
+
+    def scores(self, matrix: np.ndarray) -> np.ndarray:
+        return self.slope * self.uncalibrated(matrix) + self.shift
+
+    def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
+        return replace(self, slope=self.slope * slope, shift=self.shift * slope + shift)
+
+    def _store(self, dtype: type, *names: str) -> None:
+        """Give these fields one type, as a file keeps whole numbers in the narrowest that holds them."""
+        for name in names:
+            array = np.asarray(getattr(self, name))
+            if not np.can_cast(array.dtype, dtype, "same_kind") or not np.isfinite(array).all():
+                raise ValueError(f"its {name} are of the wrong type, or not finite")
+            object.__setattr__(self, name, array.astype(dtype, copy=False))
