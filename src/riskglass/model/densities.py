@@ -1,0 +1,103 @@
+"""The scorer of naive Bayes: each class's density of each variable."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from riskglass.model.scorer import AdditiveScorer
+
+BLOCK_CELLS = 2**18  # components evaluated at a time
+_DIMENSIONS = {"intercept": 1, "slope": 1, "shares": 3, "means": 3, "spreads": 3, "level_starts": 1, "level_shares": 2}
+_FARTHEST = 1e40  # in standard deviations; an absurd value then gives an extreme score, never NaN
+
+
+@dataclass(frozen=True, eq=False)
+class DensityScorer(AdditiveScorer):
+    """The intercept is the log prior odds, and each variable contributes its log likelihood ratio, or 0 if missing.
+
+    A number's density in a class is a mixture of normals: `shares`, `means` and `spreads` have the shape (variables,
+    components, classes). A category's is `level_shares[level_starts[v] + code]`. Two classes have one ratio, of the
+    second to the first. With more, each is set against the geometric mean of all. `slope` is 1 until recalibration.
+    """
+
+    kind: ClassVar[str] = "densities"
+
+    slope: np.ndarray
+    shares: np.ndarray
+    means: np.ndarray
+    spreads: np.ndarray
+    level_starts: np.ndarray
+    level_shares: np.ndarray
+
+    def __post_init__(self) -> None:
+        for name, dimensions in _DIMENSIONS.items():
+            array, whole = np.asarray(getattr(self, name)), name == "level_starts"
+            if array.ndim != dimensions or array.dtype.kind != ("i" if whole else "f") or not np.isfinite(array).all():
+                raise ValueError(f"{name} has the wrong shape or type, or is not finite")
+            object.__setattr__(self, name, np.ascontiguousarray(array, np.int64 if whole else np.float64))
+        (n, _, classes), starts = self.shares.shape, self.level_starts
+        if not self.shares.size or not self.shares.shape == self.means.shape == self.spreads.shape:
+            raise ValueError("the densities do not match the variables")
+        if classes < 2 or len(self.intercept) != (classes if classes > 2 else 1) or len(self.slope) != 1:
+            raise ValueError("the priors do not match the classes")
+        if len(starts) != n + 1 or starts[0] != 0 or np.any(starts[1:] < starts[:-1]):
+            raise ValueError("the levels do not match the variables")
+        if self.level_shares.shape != (starts[-1], classes):
+            raise ValueError("the shares do not match the levels")
+        if np.any(self.shares < 0) or not np.allclose(self.shares.sum(axis=1), 1):
+            raise ValueError("the parts of a density do not add up to 1")
+        if np.any(self.spreads <= 0) or np.any(self.level_shares <= 0):
+            raise ValueError("a spread or a share is not above 0")
+
+    @property
+    def n_variables(self) -> int:
+        return len(self.shares)
+
+    @cached_property
+    def terms(self) -> list[tuple[int, ...]]:
+        return [(variable,) for variable in range(self.n_variables)]
+
+    def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
+        return replace(self, intercept=slope * self.intercept + shift, slope=slope * self.slope)
+
+    def scores(self, matrix: np.ndarray) -> np.ndarray:
+        if matrix.ndim != 2 or matrix.shape[1] != self.n_variables:
+            raise ValueError(f"Expected a matrix of {self.n_variables} columns, not one of shape {matrix.shape}.")
+        joint, step = np.empty((self.shares.shape[2], len(matrix))), max(BLOCK_CELLS // self.shares.size, 1)
+        for first in range(0, len(matrix), step):
+            block = matrix[first : first + step].T
+            joint[:, first : first + step] = self._log_densities(np.arange(self.n_variables), block).sum(axis=0)
+        return self.intercept + self._ratios(joint.T)
+
+    def term_scores(self, term: int, values: np.ndarray) -> np.ndarray:
+        return self._ratios(self.log_densities(term, values))
+
+    def log_densities(self, variable: int, values: np.ndarray) -> np.ndarray:
+        """Shape (rows, classes), with 0 for a missing value."""
+        return self._log_densities(np.array([variable]), np.reshape(values, (1, -1)))[0].T
+
+    def _ratios(self, logs: np.ndarray) -> np.ndarray:
+        ratios = logs[:, 1:] - logs[:, :1] if logs.shape[1] == 2 else logs - logs.mean(axis=1, keepdims=True)
+        return self.slope * ratios
+
+    def _log_densities(self, variables: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Shape (variables, classes, rows), from values of shape (variables, rows)."""
+        values = np.ascontiguousarray(values, np.float64)
+        spreads = self.spreads[variables, ..., None]
+        with np.errstate(over="ignore", divide="ignore"):
+            distances = np.abs(values[:, None, None] - self.means[variables, ..., None]) / spreads
+            heights = np.log(self.shares[variables, ..., None]) - np.log(spreads) - np.log(2 * np.pi) / 2
+        parts = heights - np.fmin(distances, _FARTHEST) ** 2 / 2
+        logs, known = parts.max(axis=1), ~np.isnan(values)
+        if parts.shape[1] > 1:
+            logs += np.log(np.exp(parts - logs[:, None]).sum(axis=1))
+        n_levels = np.diff(self.level_starts)[variables]
+        if n_levels.any():
+            categories = np.flatnonzero(n_levels)
+            known[categories] = (values[categories] >= 0) & (values[categories] < n_levels[categories, None])
+            codes = np.where(known[categories], values[categories], 0).astype(np.intp)
+            cells = self.level_starts[variables[categories], None] + codes
+            logs[categories] = np.log(self.level_shares)[cells].transpose(0, 2, 1)
+        return np.where(known[:, None], logs, 0)
