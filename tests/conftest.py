@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# scikit-learn skips one of its estimator checks without this, and SciPy reads it on import.
+os.environ["SCIPY_ARRAY_API"] = "1"
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)

@@ -22,7 +22,7 @@ def prediction_interval(
         risks = np.clip(to_predictions(own, task), 1e-300, 1 - 1e-16)
         return np.log(risks) - np.log1p(-risks)  # each class against the rest
 
-    low, high = interval_around(scores(scorer), map(scores, refits))
+    low, high = _interval(scores(scorer), map(scores, refits), scorer.error_to_spread)
     if task == "continuous":
         return low, high
     return to_predictions(low[..., None], "binary"), to_predictions(high[..., None], "binary")
@@ -39,16 +39,18 @@ def shape_band(
             return np.zeros((len(column), len(model.intercept)))
         return model.term_scores(model.terms.index((variable,)), column)
 
-    return interval_around(shape(scorer), map(shape, refits))
+    return _interval(shape(scorer), map(shape, refits), scorer.error_to_spread)
 
 
-def interval_around(estimate: np.ndarray, replicates: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The estimate, give or take 1.96 times the root mean square distance of the refits from it."""
+def _interval(
+    estimate: np.ndarray, replicates: Iterable[np.ndarray], error_to_spread: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The estimate, give or take 1.96 errors. The spread is the root mean square distance of the refits from it."""
     squares, count = np.zeros_like(estimate), 0
     for replicate in replicates:
         squares += (replicate - estimate) ** 2
         count += 1
     if count < 2:
         raise ValueError("An interval needs refits on resampled patients, and this model has none.")
-    margin = _Z * np.sqrt(squares / count)
+    margin = _Z * error_to_spread * np.sqrt(squares / count)
     return estimate - margin, estimate + margin

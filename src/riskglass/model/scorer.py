@@ -19,6 +19,8 @@ class Scorer(ABC):
     """Every field is a numeric array. `__post_init__` raises ValueError where they do not fit together."""
 
     kind: ClassVar[str]  # its name in the model file
+    # Its error over the spread of its refits. Refits cannot show a bias that they all share.
+    error_to_spread: ClassVar[float] = 1.0
 
     @property
     @abstractmethod

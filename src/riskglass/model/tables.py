@@ -28,6 +28,8 @@ class TableScorer(AdditiveScorer):
     """
 
     kind: ClassVar[str] = "tables"
+    # Smoothed at its best under a random-walk prior, a curve has as much squared bias as variance.
+    error_to_spread: ClassVar[float] = 2**0.5
 
     edges: np.ndarray
     edge_starts: np.ndarray

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_MOST_CLASSES = 20
+
 
 def split_by_patient(
     patients: np.ndarray, n_folds: int, rng: np.random.Generator, strata: np.ndarray | None = None
@@ -23,11 +25,15 @@ def split_by_patient(
     order = rng.permutation(np.flatnonzero(rows_of_patient))
     if strata is not None:
         stratum = np.bincount(patients, weights=strata)[order] / rows_of_patient[order]
-        order = order[np.argsort(stratum, kind="stable")]
-    # Each deal goes round in a new order, or a continuous outcome would give the same folds for every seed.
-    deals = rng.permuted(np.tile(np.arange(n_folds), (-(-len(order) // n_folds), 1)), axis=1)
+        by_stratum = np.argsort(stratum, kind="stable")
+        if np.count_nonzero(np.diff(stratum[by_stratum])) > _MOST_CLASSES:
+            # Shuffle within each deal, or a continuous outcome would give the same folds for every seed.
+            by_stratum = by_stratum[
+                np.argsort(np.arange(len(order)) // n_folds + rng.random(len(order)), kind="stable")
+            ]
+        order = order[by_stratum]
     fold_of_patient = np.zeros(len(rows_of_patient), np.intp)
-    fold_of_patient[order] = deals.ravel()[: len(order)]
+    fold_of_patient[order] = np.arange(len(order)) % n_folds
     return fold_of_patient[patients]
 
 

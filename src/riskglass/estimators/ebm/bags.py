@@ -1,5 +1,6 @@
 """Eight bags boosted in step, and stopped by the rows that they hold out."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -100,6 +101,13 @@ class Bags:
         self.prior = style.prior._replace(rate=min(style.prior.rate * max(n_rows / 500, 1) ** 0.5, 0.6))
         self.loss = self._held_out_loss()
 
+    def fork(self) -> "Bags":
+        """A copy to boost further, leaving these bags as they are."""
+        forked = copy.copy(self)
+        forked.states, forked.rng = zero_lanes(*self.states.shape[:2]), copy.deepcopy(self.rng)
+        forked.states[:] = self.states
+        return forked
+
     def boost(self, mains: Sequence[Term], monotone: Mapping[int, int], pairs: Tables | None = None) -> Tables:
         """Boost on from the present state until the held-out loss stops falling, then go back to the best round.
 
@@ -108,7 +116,7 @@ class Bags:
         """
         pairs = pairs or {}
         listed = [*mains, *pairs]
-        terms = self._pack(listed, monotone)
+        terms = pack_terms(self.grid, listed, monotone)
         n_outputs, longest_axis = len(self.rows.targets), int(np.diff(terms.spans)[:, ::2].max())
         tables, sizes = zero_lanes(n_outputs, terms.starts[-1]), zero_lanes(n_outputs, len(listed))
         scratch = zero_lanes(5, max(int(np.diff(terms.starts).max()), 6 * longest_axis))
@@ -162,24 +170,25 @@ class Bags:
         variances *= variance
         return variances
 
-    def _pack(self, listed: Sequence[Term], monotone: Mapping[int, int]) -> Terms:
-        grid = self.grid
-        geometry, spans = grid.axes.geometry, np.zeros((len(listed), 4), np.int64)
-        starts, pair_starts = grid.axes.starts.tolist(), (grid.pair_axes.starts + len(geometry)).tolist()
-        spans[:] = [
-            [*starts[a : a + 2], 0, 0] if not b else [*pair_starts[a : a + 2], *pair_starts[b[0] : b[0] + 2]]
-            for a, *b in listed
-        ]
-        if len(listed[-1]) == 2:
-            geometry = np.concatenate([geometry, grid.pair_axes.geometry])
-        cells = grid.bins
-        if listed != [(variable,) for variable in range(len(cells))]:
-            cells = np.empty((len(listed), cells.shape[1]), np.uint16)
-            for t, term in enumerate(listed):
-                cells[t] = grid.cells(term)
-        n_cells = (spans[:, 1] - spans[:, 0]) * np.maximum(spans[:, 3] - spans[:, 2], 1)
-        directions = np.array([monotone.get(term[0], 0) for term in listed], np.int64)
-        return Terms(cells, np.append(0, np.cumsum(n_cells)), spans, geometry, directions)
+
+def pack_terms(grid: Grid, listed: Sequence[Term], monotone: Mapping[int, int]) -> Terms:
+    """The terms as the kernels read them. Main effects come before pairs."""
+    geometry, spans = grid.axes.geometry, np.zeros((len(listed), 4), np.int64)
+    starts, pair_starts = grid.axes.starts.tolist(), (grid.pair_axes.starts + len(geometry)).tolist()
+    spans[:] = [
+        [*starts[a : a + 2], 0, 0] if not b else [*pair_starts[a : a + 2], *pair_starts[b[0] : b[0] + 2]]
+        for a, *b in listed
+    ]
+    if len(listed[-1]) == 2:
+        geometry = np.concatenate([geometry, grid.pair_axes.geometry])
+    cells = grid.bins
+    if listed != [(variable,) for variable in range(len(cells))]:
+        cells = np.empty((len(listed), cells.shape[1]), np.uint16)
+        for t, term in enumerate(listed):
+            cells[t] = grid.cells(term)
+    n_cells = (spans[:, 1] - spans[:, 0]) * np.maximum(spans[:, 3] - spans[:, 2], 1)
+    directions = np.array([monotone.get(term[0], 0) for term in listed], np.int64)
+    return Terms(cells, np.append(0, np.cumsum(n_cells)), spans, geometry, directions)
 
 
 def _shares(sizes: np.ndarray, powers: tuple[float, ...]) -> np.ndarray:

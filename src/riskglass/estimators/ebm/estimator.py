@@ -108,9 +108,9 @@ class _EBM(ScorerEstimator):
         if not isinstance(self.n_refits, Integral) or not (self.n_refits == 0 or self.n_refits >= 20):
             raise PlanError(f"n_refits must be 0, or 20 or more, not {self.n_refits!r}.")
         training = self._training_set(X, y, sample_weight, groups, offset, self.variable_types)
-        seeds = np.random.default_rng(self._seed()).integers(2**63, size=1 + self.n_refits)
-        self.scorer_, self._cell_weights = self._fit_mains(training, seeds[0], self.n_jobs).finish()
-        refits = (delayed(self._refit)(training, seed) for seed in seeds[1:])
+        seed = self._seed()
+        self.scorer_, self._cell_weights = self._fit_mains(training, seed, self.n_jobs).finish()
+        refits = (delayed(self._refit)(training, [seed, 1 + refit]) for refit in range(self.n_refits))
         self.refits_ = tuple(Parallel(self.n_jobs, prefer="threads")(refits)) if self.n_refits else ()
         return self
 
@@ -125,14 +125,31 @@ class _EBM(ScorerEstimator):
         """Rank pairs by what they would add to the main effects, leaving this estimator as it is.
 
         Returns the columns `first`, `second` and `strength`, strongest first. The strength is the chi-squared of
-        the best split into quadrants, averaged over the bags. Among P pairs, chance alone reaches about 2 ln(P) + 2.
+        the best split into quadrants, averaged over the bags. Among P pairs, chance seldom passes 2 ln(P) + 4.
         """
         ranker = clone(self)
-        training = ranker._training_set(X, y, sample_weight, groups, offset, self.variable_types)
-        pairs, gains = ranker._fit_mains(training, self._seed(), self.n_jobs).rank_pairs()
+        pairs, gains = ranker._mains_of(X, y, sample_weight, groups, offset).ranking
         ranking = pd.DataFrame([[ranker.layout_.names[v] for v in pair] for pair in pairs], columns=["first", "second"])
         ranking["strength"] = np.hstack(gains).mean(axis=1, dtype=np.float64)
         return ranking.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
+
+    def fit_each_pair_count(
+        self,
+        counts: Sequence[int],
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> list[TableScorer]:
+        """The `scorer_` that each count would give as `interactions`, fitting the main effects and ranking once."""
+        if not all(isinstance(count, Integral) and count >= 0 for count in counts):
+            raise PlanError(f"Each count of pairs must be a whole number from 0, not {list(counts)!r}.")
+        mains = clone(self).set_params(interactions=0)._mains_of(X, y, sample_weight, groups, None)
+        return [mains.finish(int(count))[0] for count in counts]
+
+    def _mains_of(self, X: Any, y: ArrayLike, weights: Any, groups: Any, offset: Any) -> Fit:
+        training = self._training_set(X, y, weights, groups, offset, self.variable_types)
+        return self._fit_mains(training, self._seed(), self.n_jobs)
 
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):
@@ -144,8 +161,9 @@ class _EBM(ScorerEstimator):
         request = make_request(self.layout_, grid, training.task, self.interactions, self.exclude, self.monotone or {})
         return Fit(grid, Target.of(training), request, seed, n_jobs)
 
-    def _refit(self, training: TrainingSet, seed: int) -> TableScorer:
-        return self._fit_mains(training.resampled(np.random.default_rng(seed)), seed, 1).finish()[0]
+    def _refit(self, training: TrainingSet, seeds: list[int]) -> TableScorer:
+        rng = np.random.default_rng(seeds)
+        return self._fit_mains(training.resampled(rng), int(rng.integers(2**31)), 1).finish()[0]
 
     @property
     def terms_(self) -> list[tuple[str, ...]]:

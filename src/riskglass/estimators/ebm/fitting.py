@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +16,8 @@ from riskglass.estimators.ebm.lanes import WIDTH
 from riskglass.estimators.ebm.ranking import pair_gains
 from riskglass.model.tables import TableScorer
 
+Pairs = Literal["auto"] | int | Sequence[Term]
+
 _MANY_ROWS = 20_000  # from here on a third style adds nothing
 _WORTH_THREADS = 100_000  # rows times variables
 
@@ -24,7 +27,7 @@ class Request:
     """The terms that the user wants, by column. A pair has its lower column first."""
 
     mains: Sequence[Term]
-    pairs: Literal["auto"] | int | Sequence[Term]
+    pairs: Pairs
     excluded_pairs: frozenset[Term]
     monotone: Mapping[int, int]
 
@@ -40,28 +43,33 @@ class Fit:
         self.bags = self._each(lambda style, rng: Bags(grid, target, style, rng), styles, rngs)
         self.mains = self._each(lambda bags: bags.boost(request.mains, request.monotone), self.bags)
 
-    def rank_pairs(self) -> tuple[list[Term], list[np.ndarray]]:
+    @cached_property
+    def ranking(self) -> tuple[list[Term], list[np.ndarray]]:
         """The candidate pairs, and for each style their gains in each bag."""
         # A pair would undo a monotone main effect.
         pairs = selection.candidate_pairs(self.grid, self.mains[0], self.request.monotone, self.request.excluded_pairs)
         return pairs, self._each(lambda bags: pair_gains(bags, pairs) if pairs else np.zeros((0, WIDTH)), self.bags)
 
-    def finish(self) -> tuple[TableScorer, Tables]:
-        """Add the pairs, and return the scorer with the weight of the training rows in each term's cells."""
-        main_shares, tried = self._shares(), self._pairs_to_try()
-        added = self._each(self._boost_pairs, self.bags, tried)
-        shares, pairs = self._shares(), list(tried[0])
-        if self.request.pairs == "auto" and any(added):
-            patients = [self.target.patients] * len(added)
-            pairs = selection.earn_their_place(self._each(selection.held_out_gains, self.bags, added, patients), shares)
-        tables = average([*self.mains, *added], np.tile(shares, 2)) if pairs else average(self.mains, main_shares)
+    def finish(self, wanted: Pairs | None = None) -> tuple[TableScorer, Tables]:
+        """The scorer with the request's pairs, or with others, and the weight of the training rows in its cells."""
+        wanted = self.request.pairs if wanted is None else wanted
+        tables, tried = average(self.mains, self._shares(self.bags)), self._pairs_to_try(wanted)
+        pairs = list(tried[0])
+        if any(tried):
+            continued = [bags.fork() for bags in self.bags]
+            added = self._each(self._boost_pairs, continued, tried)
+            shares = self._shares(continued)
+            if wanted == "auto":
+                gains = self._each(partial(selection.held_out_gains, patients=self.target.patients), continued, added)
+                pairs = selection.earn_their_place(gains, shares)
+            if pairs:
+                tables = average([*self.mains, *added], np.tile(shares, 2))
         return assemble(self.grid, self.target, tables, pairs, self.request.monotone)
 
-    def _pairs_to_try(self) -> list[Tables]:
-        wanted = self.request.pairs
+    def _pairs_to_try(self, wanted: Pairs) -> list[Tables]:
         if not isinstance(wanted, str | int):
             return [{pair: np.ones(WIDTH) for pair in wanted} for _ in self.bags]
-        candidates, gains = self.rank_pairs() if wanted else ([], [])
+        candidates, gains = self.ranking if wanted else ([], [])
         if not candidates:
             return [{} for _ in self.bags]
         if isinstance(wanted, int):
@@ -75,9 +83,9 @@ class Fit:
         variables = sorted({variable for pair in pairs for variable in pair})
         return bags.boost([(variable,) for variable in variables], {}, pairs) if pairs else {}
 
-    def _shares(self) -> np.ndarray:
+    def _shares(self, styles: Sequence[Bags]) -> np.ndarray:
         """Each style's weight. The more rows, the more a difference in held-out loss is believed."""
-        losses = np.array([bags.loss for bags in self.bags]) + 1e-12
+        losses = np.array([bags.loss for bags in styles]) + 1e-12
         weights = np.exp(-0.7 * np.sqrt(len(self.target.weights)) * (losses / losses.min() - 1))
         return weights / weights.sum()
 

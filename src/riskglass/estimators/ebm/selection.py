@@ -28,7 +28,7 @@ def candidate_pairs(grid: Grid, mains: Tables, barred: Collection[int], excluded
 
 def beyond_chance(candidates: Sequence[Term], gains: np.ndarray, n_rows: int, n_outputs: int) -> Tables:
     """For each pair, the lanes in which its gain is past what the luckiest of so many pairs would reach."""
-    chance = 2 * np.log(len(candidates) * n_outputs) + 2
+    chance = 2 * np.log(len(candidates) * n_outputs) + 4
     picked = _among_best(gains, min(_MOST_PAIRS, n_rows // 15 + 1)) & (gains > chance)
     return {candidates[pair]: picked[pair] for pair in np.flatnonzero(picked.any(axis=1))}
 
