@@ -26,7 +26,11 @@ LARGEST_NUMBER = 1e100  # so that no sum or square of a file's numbers overflows
 _IMMODEST = f"a number in it is missing or beyond {LARGEST_NUMBER:g}"
 
 # A file names a kind of scorer, never a module. Each is imported only when a file needs it.
-SCORERS = {"tables": ("riskglass.model.tables", "TableScorer"), "splines": ("riskglass.model.splines", "SplineScorer")}
+SCORERS = {
+    "c50": ("riskglass.model.c50", "C50Scorer"),
+    "tables": ("riskglass.model.tables", "TableScorer"),
+    "splines": ("riskglass.model.splines", "SplineScorer"),
+}
 
 
 class Manifest(BaseModel):

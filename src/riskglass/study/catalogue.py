@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from riskglass.data.schema import Task
+from riskglass.errors import PlanError
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Entry:
 
     def estimator(self, task: Task) -> Any:
         """A new estimator with its default settings."""
+        if task == "continuous" and not self.regressor:
+            raise PlanError(f"{self.title} predicts classes, and this outcome is continuous. Choose another model.")
         return getattr(import_module(self.module), self.regressor if task == "continuous" else self.classifier)()
 
 
@@ -42,5 +45,13 @@ CATALOGUE = {
         "The comparator is ridge regression, logistic for classes and linear for a continuous outcome. Inner folds "
         "chose its penalty and whether to use splines. A missing value takes the mean of the training rows, and has "
         "an indicator of its own.",
+    ),
+    "c50": Entry(
+        "C5.0",
+        "riskglass.estimators.c50.estimator",
+        "CalibratedC50Classifier",
+        "",
+        "C5.0 grows a decision tree by gain ratio and prunes it, and boosts further trees if the plan asks for them. A "
+        "row with a missing value goes down every branch with part of its weight. Inner folds calibrated the risks.",
     ),
 }

@@ -1,0 +1,112 @@
+"""C5.0 as a scikit-learn classifier."""
+
+from functools import partial
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from riskglass.errors import PlanError
+from riskglass.estimators.base import ScorerClassifier
+from riskglass.estimators.c50.boosting import fit_trees
+from riskglass.estimators.c50.growing import Grower
+from riskglass.estimators.calibration import fit_calibrated, generator
+from riskglass.estimators.training import TrainingSet
+from riskglass.model.c50 import C50Scorer
+
+
+class C50Classifier(ScorerClassifier):
+    """Quinlan's C5.0: tests chosen by gain ratio, missing values shared among branches, pruning and boosting.
+
+    Parameters
+    ----------
+    trials : int
+        The most trees to boost, from 1 to 100. Boosting may stop sooner.
+    cf : float
+        The confidence factor of local pruning, between 0 and 1. Less prunes harder.
+    min_cases : float
+        At least two branches of each test hold this many rows.
+    global_pruning : bool
+        Whether to go on pruning the whole tree, until its training errors have grown by one standard error.
+
+    Attributes
+    ----------
+    n_leaves_ : list of int
+        One count for each tree.
+    """
+
+    scorer_: C50Scorer
+
+    def __init__(self, trials: int = 1, cf: float = 0.25, min_cases: float = 2, global_pruning: bool = True) -> None:
+        self.trials = trials
+        self.cf = cf
+        self.min_cases = min_cases
+        self.global_pruning = global_pruning
+
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
+        """Weights are relative: they are scaled to a mean of 1."""
+        self._check_settings()
+        self.scorer_ = self._learn(self._training_set(X, y, sample_weight, groups))
+        self.n_leaves_ = [sum(branch.counts is not None for branch in tree) for tree in self._trees()]
+        return self
+
+    def _learn(self, training: TrainingSet) -> C50Scorer:
+        return self._grow(training, np.ones(len(training.y), bool))
+
+    def _grow(self, training: TrainingSet, rows: np.ndarray) -> C50Scorer:
+        n_levels = np.array([len(levels) for levels in self.layout_.levels])
+        grouped = (n_levels > 2) & (np.array(self.layout_.kinds) == "nominal")
+        columns, y = np.ascontiguousarray(training.matrix[rows].T), training.y[rows].astype(np.intp)
+        grower = Grower(columns, y, len(self.classes_), n_levels, grouped, float(self.min_cases))
+        return fit_trees(grower, training.weights[rows], self.trials, self.cf, self.global_pruning)
+
+    def to_text(self) -> str:
+        """The trees as indented conditions. A leaf has its class, then its training rows and the errors among them."""
+        check_is_fitted(self)
+        trees = []
+        for tree in self._trees():
+            lines = []
+            for depth, condition, counts in tree:
+                leaf = ""
+                if counts is not None:
+                    rows, errors = round(counts.sum(), 1), round(counts.sum() - counts.max(), 1)
+                    leaf = f" {self.classes_[counts.argmax()]} ({rows:g}{f'/{errors:g}' if errors else ''})"
+                lines.append(f"{'    ' * depth}{condition or 'always'}:{leaf}")
+            trees.append("\n".join(lines))
+        return "\n\n".join(trees)
+
+    def _trees(self) -> list[Any]:
+        layout = self.layout_
+        return [self.scorer_.branches(root, layout.names, layout.levels) for root in range(self.scorer_.n_trees)]
+
+    def _check_settings(self) -> None:
+        if not (isinstance(self.trials, Integral) and 1 <= self.trials <= 100):
+            raise PlanError(f"trials must be a whole number from 1 to 100, not {self.trials!r}.")
+        if not (isinstance(self.cf, Real) and 0 < self.cf < 1):
+            raise PlanError(f"cf must be a number between 0 and 1, not {self.cf!r}.")
+        if not (isinstance(self.min_cases, Real) and 1 <= self.min_cases < np.inf):
+            raise PlanError(f"min_cases must be a number of 1 or more, not {self.min_cases!r}.")
+        if not isinstance(self.global_pruning, bool | np.bool_):
+            raise PlanError(f"global_pruning must be True or False, not {self.global_pruning!r}.")
+
+
+class CalibratedC50Classifier(C50Classifier):
+    """The same trees, with risks calibrated on patients whom inner folds held out. A study fits this one."""
+
+    def __init__(
+        self,
+        trials: int = 1,
+        cf: float = 0.25,
+        min_cases: float = 2,
+        global_pruning: bool = True,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        super().__init__(trials, cf, min_cases, global_pruning)
+        self.random_state = random_state
+
+    def _learn(self, training: TrainingSet) -> C50Scorer:
+        return fit_calibrated(partial(self._grow, training), training, generator(self.random_state))
