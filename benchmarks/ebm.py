@@ -111,7 +111,8 @@ def compiling():
         "import time, numpy as np; from riskglass import EBMClassifier\n"
         "X = np.random.default_rng(0).normal(size=(500, 8)); y = X[:, 0] * X[:, 1] > X[:, 2]; times = []\n"
         "for _ in range(2):\n"
-        "    start = time.perf_counter(); EBMClassifier().fit(X, y).predict(X); times += [time.perf_counter() - start]\n"
+        "    start = time.perf_counter(); EBMClassifier().fit(X, y).predict(X)\n"
+        "    times.append(time.perf_counter() - start)\n"
         "print(f'{times[0] - times[1]:.2f} s')"
     )
     with tempfile.TemporaryDirectory() as cache:

@@ -61,6 +61,7 @@ class _EBM(ScorerEstimator):
     """
 
     scorer_: TableScorer
+    refits_: tuple[TableScorer, ...]
     _cell_weights: Tables
 
     def __init__(
