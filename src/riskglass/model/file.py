@@ -28,6 +28,7 @@ _IMMODEST = f"a number in it is missing or beyond {LARGEST_NUMBER:g}"
 # A file names a kind of scorer, never a module. Each is imported only when a file needs it.
 SCORERS = {
     "c50": ("riskglass.model.c50", "C50Scorer"),
+    "rules": ("riskglass.model.rule_scorer", "RuleScorer"),
     "tables": ("riskglass.model.tables", "TableScorer"),
     "splines": ("riskglass.model.splines", "SplineScorer"),
 }

@@ -46,6 +46,15 @@ CATALOGUE = {
         "chose its penalty and whether to use splines. A missing value takes the mean of the training rows, and has "
         "an indicator of its own.",
     ),
+    "rules": Entry(
+        "Rule set",
+        "riskglass.estimators.rules.estimator",
+        "RuleSetClassifier",
+        "",
+        "The rule set was extracted from a random forest grown on resampled patients, and reduced to a few rules, "
+        "each of which adds its points to the score where all its conditions hold. A missing value meets a "
+        "condition only where the condition says so, and nothing is imputed.",
+    ),
     "c50": Entry(
         "C5.0",
         "riskglass.estimators.c50.estimator",

@@ -1,0 +1,80 @@
+"""Every variable as a few bins, so that a condition is a bit mask of bins and two conditions merge with one AND."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from riskglass.estimators.frames import Layout
+from riskglass.estimators.rules.kernels import N_BINS
+from riskglass.model.rules import Condition
+
+MOST_CUTS = 31
+_CLOSE = 0.4  # a threshold may move this share of the way to the next quantile, to become a rounder number
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """Bin 0 holds the missing values. A number has `cuts`, and a category has the bin of each of its levels."""
+
+    cuts: tuple[np.ndarray, ...]
+    bin_of_level: tuple[np.ndarray, ...]
+    nominal: np.ndarray
+
+    @classmethod
+    def learn(cls, matrix: np.ndarray, layout: Layout) -> Self:
+        cuts, bin_of_level = [], []
+        for column, kind, levels in zip(matrix.T, layout.kinds, layout.levels, strict=True):
+            known = column[~np.isnan(column)]
+            cuts.append(round_cuts(known) if kind == "numeric" else np.empty(0))
+            bin_of_level.append(_bins_of_levels(known, len(levels), kind == "ordinal"))
+        return cls(tuple(cuts), tuple(bin_of_level), np.array(layout.kinds) == "nominal")
+
+    def of(self, matrix: np.ndarray) -> np.ndarray:
+        """Shape (variables, rows). A level that training did not have is in the last bin, which no condition holds."""
+        bins = np.zeros(matrix.shape[::-1], np.uint8)
+        for own, column, cuts, bin_of_level in zip(bins, matrix.T, self.cuts, self.bin_of_level, strict=True):
+            known = ~np.isnan(column)
+            values = column[known]
+            own[known] = bin_of_level[values.astype(np.intp)] if len(bin_of_level) else 1 + cuts.searchsorted(values)
+        return bins
+
+    def condition(self, variable: int, mask: int) -> Condition:
+        or_missing, first, last = bool(mask & 1), (mask >> 1 & -(mask >> 1)).bit_length(), (mask >> 1).bit_length()
+        if len(self.bin_of_level[variable]) or not last:
+            levels = np.flatnonzero(mask >> self.bin_of_level[variable] & 1)
+            return Condition(variable, 0.0, 0.0, tuple(levels.tolist()), or_missing)
+        edges = [-math.inf, *self.cuts[variable].tolist(), math.inf]
+        return Condition(variable, edges[first - 1], edges[last], (), or_missing)
+
+
+def round_cuts(values: np.ndarray) -> np.ndarray:
+    """Thresholds near the quantiles, each with the fewest digits that will do, and none finer than the measurements."""
+    values = np.sort(values)
+    steps = np.flatnonzero(values[1:] > values[:-1])  # a cut falls after one of these places
+    below = above = steps
+    if len(steps) > MOST_CUTS:
+        targets = np.arange(1, MOST_CUTS + 1)[:, None] + [-_CLOSE, _CLOSE]
+        below, above = steps[steps.searchsorted(targets * len(values) / (MOST_CUTS + 1) - 1).clip(max=len(steps) - 1)].T
+    return np.unique(_roundest(values[below], values[above + 1]))
+
+
+def _roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The number in each [low, high) that has the fewest digits, and of those the nearest to the middle."""
+    decimals = -np.floor(np.log10(high / 2 - low / 2 + 1e-300))[:, None] + np.arange(-3, 2)
+    up, down = 10.0 ** decimals.clip(0, 300), 10.0 ** (-decimals).clip(0, 300)
+    # Just under the middle, so that between 1 and 2 the threshold is 1.
+    rounded = np.ceil((low / 2 + high / 2)[:, None] * up / down - 0.500001) / up * down
+    inside = (low[:, None] <= rounded) & (rounded < high[:, None])
+    return np.where(inside.any(axis=1), rounded[np.arange(len(low)), inside.argmax(axis=1)], low) + 0.0
+
+
+def _bins_of_levels(codes: np.ndarray, n_levels: int, ordered: bool) -> np.ndarray:
+    """Beyond the bins that a mask can hold, neighbouring levels share one, or the rarest do."""
+    most = N_BINS - 2
+    if not n_levels or ordered:
+        return 1 + np.arange(n_levels) * min(most, n_levels) // max(n_levels, 1)
+    counts = np.bincount(codes.astype(np.intp), minlength=n_levels)
+    rank = np.argsort(np.argsort(-counts, kind="stable"))
+    return np.where(counts > 0, 1 + np.minimum(rank, most - 1), N_BINS - 1)
