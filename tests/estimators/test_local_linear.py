@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import Ridge
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from riskglass import PlanError
+from riskglass.estimators.local_linear import LocalLinearRegressor
+from riskglass.model.neighbours import NeighbourScorer, nearest
+
+
+@parametrize_with_checks([LocalLinearRegressor()])
+def test_scikit_learns_checks_pass(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("solver", ["direct", "descent"])
+@pytest.mark.parametrize("n_neighbours", [4, 25])
+def test_each_prediction_is_a_ridge_regression_on_the_nearest_rows(solver, n_neighbours):
+    rng = np.random.default_rng(0)
+    X, new = (rng.normal(size=(n, 6)) * [1, 10, 100, 1, 1, 0.01] for n in (300, 20))
+    y, weights = np.sin(X[:, 0]) + X[:, 1] / 10, rng.uniform(0.5, 2, 300)
+    weights /= weights.mean()
+    mean = np.average(X, axis=0, weights=weights)
+    sd = np.sqrt(np.average((X - mean) ** 2, axis=0, weights=weights))
+    points, expected = (X - mean) / sd, []
+    for row in (new - mean) / sd:
+        near = np.argsort(((points - row) ** 2).sum(axis=1))[:n_neighbours]
+        expected.append(Ridge(0.3).fit(points[near], y[near], weights[near]).predict(row[None])[0])
+    found = LocalLinearRegressor(n_neighbours, 0.3, solver).fit(X, y, weights).predict(new)
+    assert found == pytest.approx(expected, abs=1e-6)
+
+
+@given(st.integers(1, 300), st.integers(1, 9), st.integers(1, 12), st.integers(0, 99))
+def test_the_search_equals_a_stable_sort_even_among_ties(n_points, n_columns, count, seed):
+    rng = np.random.default_rng(seed)
+    points, queries = rng.integers(0, 3, (n_columns, n_points)) * 1.0, rng.integers(0, 3, (5, n_columns)) * 1.0
+    count = min(count, n_points)
+    expected = np.argsort(((queries[..., None] - points) ** 2).sum(axis=1), kind="stable")[:, :count]
+    assert (nearest(queries, points, count) == expected).all()
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame({"dose": rng.uniform(0, 10, 600), "arm": rng.choice(["a", "b"], 600)})
+    y = np.where(X["arm"] == "a", X["dose"], -X["dose"])
+    X.loc[:59, "dose"], y[:60] = np.nan, 40
+    return LocalLinearRegressor(penalty=1e-6).fit(X, y)
+
+
+def test_categories_and_gaps_have_lines_of_their_own(fitted):
+    new = pd.DataFrame({"dose": [4, 4, np.nan], "arm": ["a", "b", "a"]})
+    assert fitted.predict(new) == pytest.approx([4, -4, 40], abs=0.01)
+    assert np.isfinite(fitted.predict(pd.DataFrame({"dose": [1e308, 3], "arm": ["a", "unseen"]}))).all()
+
+
+def test_a_rescaled_scorer_gives_rescaled_scores(fitted):
+    matrix = np.array([[2.5, 0], [7.0, 1]])
+    assert fitted.scorer_.rescaled(2, 3).scores(matrix) == pytest.approx(2 * fitted.scorer_.scores(matrix) + 3)
+
+
+@pytest.mark.parametrize(
+    "damage", [{"n_neighbours": [10**6]}, {"penalty": [0.0]}, {"variables": [0, 0, 1, -1]}, {"outcomes": [1.0]}]
+)
+def test_arrays_that_do_not_fit_together_are_refused(fitted, damage):
+    with pytest.raises(ValueError, match=r"match|range|shape"):
+        NeighbourScorer(**fitted.scorer_.arrays() | damage)
+
+
+@pytest.mark.parametrize("settings", [{"n_neighbours": 0}, {"n_neighbours": 10**6}, {"penalty": 0}, {"solver": "x"}])
+def test_a_bad_setting_is_named(settings):
+    with pytest.raises(PlanError, match=next(iter(settings))):
+        LocalLinearRegressor(**settings).fit([[1], [2]], [1, 2])
