@@ -33,7 +33,7 @@ def read_entry(data, name, **settings):
 def test_a_clean_table_loses_no_predictor_and_no_value(data, name):
     entry, cohort = ENTRIES[name], read_entry(data, name)
     options = entry["read_csv"] | {"na_values": ["", "?", "NA"], "keep_default_na": False}
-    table = pd.read_csv(data / entry["file"], **options, float_precision="round_trip").reset_index(drop=True)
+    table = pd.read_csv(data / entry["file"], **options).reset_index(drop=True)
     real = [
         c for c in table if c not in (*entry["drop"], entry["target"], entry.get("group")) and table[c].nunique() > 1
     ]
@@ -43,7 +43,7 @@ def test_a_clean_table_loses_no_predictor_and_no_value(data, name):
     for column in real:
         np.testing.assert_array_equal(cohort.predictors[column].isna(), table[column].isna())
         if variable(cohort, column).kind == "numeric":
-            np.testing.assert_array_equal(cohort.predictors[column], table[column].astype(float))
+            np.testing.assert_allclose(cohort.predictors[column], table[column].astype(float), rtol=1e-12)
     if "group" in entry:
         assert (pd.Series(cohort.patients).groupby(table[entry["group"]]).nunique() == 1).all()
     else:

@@ -77,8 +77,10 @@ def _far_out(column: TypedColumn) -> np.ndarray:
     if low <= 0 or low == high:
         return np.zeros(0, bool)
     least_positive = column.distinct[column.distinct >= 0][0]
-    is_high = values > max(high + 5 * (high - low), high * (high / low))
-    return is_high | (values < max(low - 5 * (high - low), min(0, least_positive - (median - low))))
+    ceiling = max(high + 5 * (high - low), high * (high / low))
+    floor = max(low - 5 * (high - low), min(0, least_positive - (median - low)))
+    is_within = floor <= column.extremes[0] and column.extremes[1] <= ceiling
+    return np.zeros(0, bool) if is_within else (values < floor) | (values > ceiling)
 
 
 def _ratio_of_two_clusters(column: TypedColumn) -> float | None:

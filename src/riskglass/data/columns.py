@@ -46,6 +46,10 @@ class TypedColumn:
         return int(np.count_nonzero(np.isnan(self.values)))
 
     @cached_property
+    def extremes(self) -> tuple[float, float]:
+        return float(np.fmin.reduce(self.values, initial=np.inf)), float(np.fmax.reduce(self.values, initial=-np.inf))
+
+    @cached_property
     def sample(self) -> np.ndarray:
         """The values in `sample_rows`, which are the same rows in every column."""
         return self.values[sample_rows(len(self.values))]

@@ -53,7 +53,7 @@ def dates_from_numbers(values: np.ndarray) -> np.ndarray | None:
     if low >= 1 and 10_000 < high < 80_000:
         return values - _SPREADSHEET_1970
     if low >= 18000101 and high <= 22001231:
-        return _days(pd.to_datetime(pd.Series(values), format="%Y%m%d", errors="coerce", utc=True))
+        return _days(pd.to_datetime(pd.Series(values).map("{:.0f}".format), format="%Y%m%d", errors="coerce", utc=True))
     return None
 
 

@@ -35,13 +35,14 @@ def _copies(columns: Sequence[TypedColumn]) -> tuple[np.ndarray, np.ndarray]:
     """The rows that match an earlier row beyond chance, and the earliest row that each matches."""
     n_rows = len(columns[0].values)
     digest = np.zeros(n_rows, np.uint64)
-    for column in columns:
+    for n_done, column in enumerate(columns, 1):
         values = np.nan_to_num(column.values, nan=np.inf) if column.n_missing else column.values
         digest ^= (values + 0.0).view(np.uint64)  # adding zero makes -0 into 0
         digest *= _MIXER
         digest ^= digest >> np.uint64(29)
-    if np.diff(np.sort(digest)).all():
-        return np.empty(0, np.intp), np.empty(0, np.intp)
+        # A few measurements mostly tell all rows apart.
+        if n_done in (8, 24, len(columns)) and np.diff(np.sort(digest)).all():
+            return np.empty(0, np.intp), np.empty(0, np.intp)
     codes = pd.factorize(digest)[0]
     originals = np.unique(codes, return_index=True)[1][codes]
     rows = np.flatnonzero(originals < np.arange(n_rows))

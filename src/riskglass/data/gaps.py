@@ -10,7 +10,7 @@ from riskglass.data.cells import MANY_TEXTS, RawColumn, keys_of, spread
 from riskglass.data.columns import TypedColumn
 from riskglass.data.dates import is_date
 from riskglass.data.levels import is_closed_list, level_key, spell_number
-from riskglass.data.missing import MISSING_WORDS, UNKNOWN_WORDS, find_codes
+from riskglass.data.missing import CUSTOMARY_CODES, MISSING_WORDS, UNKNOWN_WORDS, find_codes
 from riskglass.data.numbers import read_quantity
 from riskglass.data.quantities import FEW_NUMBERS
 from riskglass.data.schema import Kind
@@ -31,6 +31,8 @@ def without_gaps(
     labelled_gaps = _gap_words(set(labelled.values()), real, kind == "numeric" or not is_labelled(raw))
     codes = (declared | {*book.missing} | {code for code in labelled if labelled[code] in labelled_gaps}) - real
     if raw.texts is None:
+        if not (codes or book.missing_ranges or np.isinf(raw.values).any()):
+            return raw
         numbers = [quantity.value(".") for quantity in map(read_quantity, codes) if quantity and not quantity.unit]
         is_code = np.isin(raw.values, numbers) if numbers else np.zeros(len(raw.values), bool)
         for low, high in book.missing_ranges:
@@ -81,7 +83,7 @@ def _note_gaps(notes: dict[str, str], code: str, texts: Iterable[str], n_cells: 
 
 def without_codes(column: TypedColumn, settings: ReadSettings) -> TypedColumn:
     """Blank the undeclared codes for missing, such as an age of 999."""
-    if column.form != "number":
+    if column.form != "number" or not np.isin(column.extremes, CUSTOMARY_CODES).any():
         return column
     real = keys_for(settings.not_missing, column.name)
     certain, doubtful = ([c for c in codes if spell_number(c) not in real] for codes in find_codes(column.values))

@@ -21,7 +21,7 @@ UNKNOWN_WORDS = _words(
 
 _NINES = [10.0**digits - 1 for digits in range(2, 9)]
 _HIGH_CODES = np.array([*_NINES, 77, 88, 97, 98, 99.9, 99.99, 666, 777, 888, 997, 998, 999.9, 999.99, 7777, 8888, 9998])
-_LOW_CODES = -np.array([*_HIGH_CODES, 7, 8, 9])
+CUSTOMARY_CODES = np.array([9, *_HIGH_CODES, -7, -8, -9, *-_HIGH_CODES])
 
 
 def find_codes(values: np.ndarray) -> tuple[list[float], list[float]]:
@@ -30,12 +30,8 @@ def find_codes(values: np.ndarray) -> tuple[list[float], list[float]]:
     A code among the real values is a real value. One above them is certain if the gap is three times their range, or
     as wide as their range when the code repeats. A negative one is also certain where no real value is negative.
     """
-    extremes = np.array([np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)])
-    candidates = np.concatenate([_HIGH_CODES, _LOW_CODES, [9]])
-    if not np.isin(extremes, candidates).any():
-        return [], []
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    is_candidate = np.isin(distinct, candidates)
+    is_candidate = np.isin(distinct, CUSTOMARY_CODES)
     real = distinct[~is_candidate]
     if len(real) < 2:
         return [], []

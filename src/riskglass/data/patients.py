@@ -127,7 +127,8 @@ def _may_be_patient(column: TypedColumn, is_identifier: bool, is_first: bool, tr
         return is_numbered or bool(_same_traits(column, traits))
     # Age alone is also the same for everyone with one year of birth.
     has_both_traits = {names_sex(trait.name) for trait in traits} == {True, False}
-    return (is_first or has_both_traits) and column.is_whole and bool(_same_traits(column, traits))
+    is_dense = np.ptp(column.distinct) < 3 * len(column.distinct)
+    return (is_first or (has_both_traits and is_dense)) and column.is_whole and bool(_same_traits(column, traits))
 
 
 def _same_traits(column: TypedColumn, traits: list[TypedColumn]) -> bool | None:

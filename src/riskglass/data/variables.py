@@ -27,7 +27,7 @@ def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -
     if column.form == "number" and kind is None and _holds_codes(column):
         column = column.with_numbers_as_levels()
     if column.form == "number":
-        if max(-np.fmin.reduce(column.values), np.fmax.reduce(column.values)) > _LARGEST:
+        if max(map(abs, column.extremes)) > _LARGEST:
             raise DataError(f"Column {quote(column.name)} has a number too large to be a measurement. Correct it.")
         return column
     if len(column.levels) > limits.LEVELS:

@@ -4,23 +4,18 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import chardet
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from riskglass.data import limits
-from riskglass.data.cells import Cells, RawColumn
-from riskglass.data.formats.batches import Batch, gather_columns
+from riskglass.data.cells import Cells
+from riskglass.data.formats.text_body import Body, TextFile, read_body
 from riskglass.data.header import HEAD_ROWS, Header, find_header
 from riskglass.data.names import names_identifier
 from riskglass.data.numbers import proven_marks, read_quantity
@@ -30,51 +25,25 @@ from riskglass.data.wording import count, setting, toml
 from riskglass.errors import DataError
 from riskglass.findings import Finding
 
-if TYPE_CHECKING:
-    from _csv import Reader
-
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp874", "cp932", "cp949", "gb18030"]
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1257)]  # given the Baltic page, chardet prefers it for Western text
 _ENCODING_SAMPLE = 16_000_000
 _SEPARATORS = "\t;,| "  # in order of preference: a comma may be a decimal mark
-_BATCH_CELLS = 500_000
-
-
-@dataclass(frozen=True)
-class _Text:
-    path: Path
-    encoding: str
-    separator: str = ","
-
-    def lines(self) -> Iterator[str]:
-        with self.path.open(encoding=self.encoding, newline="") as stream:
-            yield from stream
-
-    def records(self) -> "Reader":
-        lines = (line.strip(" \r\n") + "\n" for line in self.lines()) if self.separator == " " else self.lines()
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-
-
-@dataclass(frozen=True)
-class _Body:
-    """The part under the header. Rows and lines differ where a quoted cell holds a line break."""
-
-    rows_above: int
-    lines_above: int
-    width: int
-    most_rows: int
-    mark: str | None
 
 
 def read_delimited(path: Path, settings: ReadSettings, wanted: Collection[str]) -> Cells:
-    n_lines = _count_lines(path)
-    encoding = settings.encoding or _detect_encoding(path)
+    with ThreadPoolExecutor(1) as pool:
+        counting = pool.submit(_count_lines, path)
+        try:
+            encoding = settings.encoding or _detect_encoding(path)
+        finally:
+            n_lines = counting.result()  # a limit is the better reason for a refusal
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)
     except LookupError:
         raise DataError(f"There is no such text encoding. Correct {setting('encoding', toml(encoding))}.") from None
     try:
-        text = _Text(path, encoding)
+        text = TextFile(path, encoding)
         cells = _read(replace(text, separator=settings.separator or _find_separator(text)), n_lines, settings, wanted)
     except UnicodeError:
         mend = setting("encoding", toml("cp1252"))
@@ -113,7 +82,7 @@ def _detect_encoding(path: Path) -> str:
     return "utf-8" if encoding == "ascii" else encoding
 
 
-def _find_separator(text: _Text) -> str:
+def _find_separator(text: TextFile) -> str:
     """The separator under which most lines have one number of fields."""
     lines = list(islice(text.lines(), HEAD_ROWS))
     if declared := re.match(r'"?sep=([\t;,|])', "".join(lines[:1]), re.IGNORECASE):
@@ -133,7 +102,7 @@ def _find_separator(text: _Text) -> str:
     return best if agreement(best) else ","
 
 
-def _read(text: _Text, n_lines: int, settings: ReadSettings, wanted: Collection[str]) -> Cells:
+def _read(text: TextFile, n_lines: int, settings: ReadSettings, wanted: Collection[str]) -> Cells:
     reader = text.records()
     head, line_numbers = [], [0]
     for record in islice(reader, HEAD_ROWS + (settings.header or 0)):
@@ -149,9 +118,9 @@ def _read(text: _Text, n_lines: int, settings: ReadSettings, wanted: Collection[
     usual_mark = None if text.separator == ";" else "."
     likely_mark = None if len(marks) > 1 else min(marks, default=usual_mark)
     mark = settings.decimal or likely_mark
-    layout = _Body(header.end, line_numbers[header.end], width, n_lines + 1, mark)
+    layout = Body(header.end, line_numbers[header.end], width, n_lines + 1, mark)
     short_rows: list[int] = []
-    columns = _read_body(text, layout, body, short_rows)
+    columns = read_body(text, layout, body, short_rows)
     row_numbers = np.arange(len(columns[0].values)) + header.end + 1
     if len(row_numbers) < n_lines - line_numbers[header.end]:
         _check_quotes(text, header.end, width)
@@ -184,62 +153,7 @@ def _width(head: list[list[str]], header: Header) -> int:
     return named if any(cell.strip() for row in head[header.end :] for cell in row[named:]) else max(named, usual)
 
 
-def _read_body(text: _Text, body: _Body, first_rows: list[list[str]], short_rows: list[int]) -> list[RawColumn]:
-    """Try the quickest way that the first rows allow, and a slower one each time that a later row does not."""
-    shape = (body.most_rows, body.width)
-    is_spaced = text.separator == " " or any(f'{text.separator} "' in line for line in islice(text.lines(), HEAD_ROWS))
-    plain = re.compile(rf"-?\d{{0,15}}([{body.mark or '.'}]\d+)?([eE][+-]?\d+)? *")
-    by_column = enumerate(zip(*first_rows, strict=False)) if body.mark else ()
-    numeric = {place for place, cells in by_column if any(cells) and all(map(plain.fullmatch, cells))}
-    for places in () if is_spaced else (numeric, set[int]()):
-        with suppress(pa.ArrowInvalid):
-            return gather_columns(partial(_even_batches, text, body, places), shape, body.mark)
-    return gather_columns(partial(_uneven_batches, text, body, short_rows), shape, body.mark)
-
-
-def _even_batches(text: _Text, body: _Body, numeric: set[int]) -> Iterator[Batch]:
-    """Raises ArrowInvalid unless every row is of full width, with plain numbers in the `numeric` places."""
-    types = {str(place): pa.float64() if place in numeric else pa.string() for place in range(body.width)}
-    reading = pyarrow.csv.ReadOptions(
-        use_threads=False,
-        block_size=max(1 << 20, 4000 * body.width),
-        skip_rows=body.lines_above,
-        column_names=list(types),
-        encoding=text.encoding,
-    )
-    parsing = pyarrow.csv.ParseOptions(delimiter=text.separator, newlines_in_values=True, ignore_empty_lines=False)
-    converting = pyarrow.csv.ConvertOptions(
-        column_types=types, null_values=[""], strings_can_be_null=True, decimal_point=body.mark or "."
-    )
-    with (
-        pa.OSFile(str(text.path)) as file,
-        pyarrow.csv.open_csv(file, reading, parsing, converting) as batches,
-        ThreadPoolExecutor(1) as ahead,  # the next batch is parsed while this one is used
-    ):
-        coming = ahead.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = ahead.submit(next, batches, None)
-            yield batch.columns
-
-
-def _uneven_batches(text: _Text, body: _Body, short_rows: list[int]) -> Iterator[Batch]:
-    width = body.width
-    records = islice(enumerate(text.records(), 1), body.rows_above, None)
-    while batch := list(islice(records, _BATCH_CELLS // width)):
-        for number, row in batch:
-            if len(row) > width and any(cell.strip() for cell in row[width:]):
-                raise DataError(
-                    f"Row {number} has {len(row)} fields, but the table has {count(width, 'column')}. A value that "
-                    f"holds {text.separator!r} must be in quotation marks. If {text.separator!r} is not the "
-                    f"separator, give {setting('separator', toml(';'))}."
-                )
-            if 0 < len(row) < width:
-                short_rows.append(number)
-        padded = [(row + [""] * (width - len(row)))[:width] for _, row in batch]
-        yield [pa.array([cell or None for cell in column], pa.string()) for column in zip(*padded, strict=True)]
-
-
-def _check_quotes(text: _Text, skipped_rows: int, width: int) -> None:
+def _check_quotes(text: TextFile, skipped_rows: int, width: int) -> None:
     """A quotation mark that is never closed takes the rows below it into one cell."""
     for number, row in islice(enumerate(text.records(), 1), skipped_rows, None):
         for cell in row:
