@@ -53,8 +53,7 @@ class Fit:
     def finish(self, wanted: Pairs | None = None) -> tuple[TableScorer, Tables]:
         """The scorer with the request's pairs, or with others, and the weight of the training rows in its cells."""
         wanted = self.request.pairs if wanted is None else wanted
-        tables, tried = average(self.mains, self._shares(self.bags)), self._pairs_to_try(wanted)
-        pairs = list(tried[0])
+        tables, (tried, pairs) = average(self.mains, self._shares(self.bags)), self._pairs_to_try(wanted)
         if any(tried):
             continued = [bags.fork() for bags in self.bags]
             added = self._each(self._boost_pairs, continued, tried)
@@ -66,16 +65,17 @@ class Fit:
                 tables = average([*self.mains, *added], np.tile(shares, 2))
         return assemble(self.grid, self.target, tables, pairs, self.request.monotone)
 
-    def _pairs_to_try(self, wanted: Pairs) -> list[Tables]:
+    def _pairs_to_try(self, wanted: Pairs) -> tuple[list[Tables], list[Term]]:
+        """For each style, the lanes that try each pair; and the pairs that are sure of a place."""
         if not isinstance(wanted, str | int):
-            return [{pair: np.ones(WIDTH) for pair in wanted} for _ in self.bags]
+            return [{pair: np.ones(WIDTH) for pair in wanted} for _ in self.bags], list(wanted)
         candidates, gains = self.ranking if wanted else ([], [])
         if not candidates:
-            return [{} for _ in self.bags]
+            return [], []
         if isinstance(wanted, int):
             return selection.strongest(candidates, gains, wanted)
         n_rows, n_outputs = len(self.target.weights), len(self.target.intercept)
-        return [selection.beyond_chance(candidates, own, n_rows, n_outputs) for own in gains]
+        return [selection.beyond_chance(candidates, own, n_rows, n_outputs) for own in gains], []
 
     @staticmethod
     def _boost_pairs(bags: Bags, pairs: Tables) -> Tables:

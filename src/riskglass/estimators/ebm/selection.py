@@ -29,15 +29,21 @@ def candidate_pairs(grid: Grid, mains: Tables, barred: Collection[int], excluded
 def beyond_chance(candidates: Sequence[Term], gains: np.ndarray, n_rows: int, n_outputs: int) -> Tables:
     """For each pair, the lanes in which its gain is past what the luckiest of so many pairs would reach."""
     chance = 2 * np.log(len(candidates) * n_outputs) + 4
-    picked = _among_best(gains, min(_MOST_PAIRS, n_rows // 15 + 1)) & (gains > chance)
-    return {candidates[pair]: picked[pair] for pair in np.flatnonzero(picked.any(axis=1))}
+    return _lanes_by_pair(candidates, _among_best(gains, min(_MOST_PAIRS, n_rows // 15 + 1)) & (gains > chance))
 
 
-def strongest(candidates: Sequence[Term], gains: Sequence[np.ndarray], count: int) -> list[Tables]:
-    """The `count` pairs that most bags rank so high. For each set of bags, the lanes that do."""
+def strongest(candidates: Sequence[Term], gains: Sequence[np.ndarray], count: int) -> tuple[list[Tables], list[Term]]:
+    """For each style, the lanes that have each pair among their `count` best; and the pairs that most lanes have.
+
+    Each bag boosts all its own picks. Keeping only those that the other bags agree on would leak its held-out rows.
+    """
     picked = [_among_best(own, count) for own in gains]
     order = np.lexsort((-np.hstack(gains).mean(axis=1), -np.hstack(picked).sum(axis=1)))[:count]
-    return [{candidates[pair]: own[pair] for pair in order} for own in picked]
+    return [_lanes_by_pair(candidates, own) for own in picked], [candidates[pair] for pair in order]
+
+
+def _lanes_by_pair(candidates: Sequence[Term], picked: np.ndarray) -> Tables:
+    return {candidates[pair]: picked[pair] for pair in np.flatnonzero(picked.any(axis=1))}
 
 
 def _among_best(gains: np.ndarray, count: int) -> np.ndarray:
