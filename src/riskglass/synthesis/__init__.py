@@ -1,0 +1,1 @@
+"""Simulated stand-ins for cohorts that may not be shared."""

@@ -1,0 +1,170 @@
+"""From a cohort to a simulated one, with the evidence of how like it and how near to it that is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.export import write_table
+from riskglass.data.reading import read_cohort
+from riskglass.data.schema import FEWEST_PATIENTS, Column
+from riskglass.data.simulated import marked
+from riskglass.data.wording import count, listing
+from riskglass.errors import DataError, PlanError
+from riskglass.findings import Finding
+from riskglass.synthesis.generator import Draw, Generator
+from riskglass.synthesis.likeness import distances
+from riskglass.synthesis.margins import n_patients, patients_by_code
+from riskglass.synthesis.trials import Trials, run_trials
+
+NOTICE = "These rows are simulated. This is no formal guarantee of privacy: your data's own rules still apply."
+FEWEST_IN_ALL = 4 * FEWEST_PATIENTS
+MOST_CELLS = 200_000_000
+TOO_NEAR = 0.6  # of simulated rows nearer to their source than to held-out patients
+MUCH_WORSE = 0.05  # in AUC or R²
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Synthesis:
+    """A stand-in, which holds nothing of the real cohort but summaries.
+
+    Attributes
+    ----------
+    table : DataFrame
+        New patient codes, the predictors and the outcome, and a column that marks each row as simulated.
+    likeness : DataFrame
+        For each variable, the distance between its real and simulated distributions, and each one's share missing.
+    trials : Trials or None
+        Likeness and disclosure against held-out patients, unless they are too few or it was not asked for.
+    """
+
+    table: pd.DataFrame
+    likeness: pd.DataFrame
+    trials: Trials | None
+    findings: tuple[Finding, ...]
+
+    def save(self, path: str | Path) -> None:
+        """Write CSV, or Excel if `path` ends in .xlsx."""
+        write_table(self.table, path)
+
+    def __repr__(self) -> str:
+        return f"<Synthesis: {count(len(self.table), 'simulated row')}>"
+
+
+def synthesize(
+    source: Any,
+    outcome: str | None = None,
+    *,
+    size: int | None = None,
+    seed: int = 0,
+    trials: bool = True,
+    **read_settings: Any,
+) -> Synthesis:
+    """Make a simulated stand-in for a cohort. It gives no formal guarantee of privacy.
+
+    Parameters
+    ----------
+    source : Cohort, path or frame
+        A path or frame is read by `read_cohort`, with `outcome` and `read_settings`.
+    size : int, optional
+        How many patients to simulate. By default, as many as there are.
+    trials : bool
+        Whether to measure likeness and disclosure against held-out patients, which takes most of the time.
+    """
+    if isinstance(source, Cohort) and (read_settings or outcome not in (None, source.schema.outcome.name)):
+        raise PlanError("A cohort has been read already. Give the outcome and the settings to read_cohort.")
+    read = source if isinstance(source, Cohort) else read_cohort(source, outcome, **read_settings)
+    cohort, findings = _shareable(read)
+    size = cohort.n_patients if size is None else size
+    most = max(MOST_CELLS // cohort.matrix.size, 1) * cohort.n_patients
+    if not (isinstance(size, Integral) and 1 <= size <= most):
+        raise PlanError(f"The size is {size!r}. Give a whole number of patients from 1 to {most:,}.")
+    rng = np.random.default_rng(seed)
+    drawn = Generator(cohort).draw(size, rng)
+    if drawn.n_lost > len(drawn.matrix):
+        raise DataError("Most rows that these variables allow are some patient's own. Use more variables, or fewer.")
+    tried = run_trials(cohort, rng) if trials else None
+    findings += _doubts(drawn, tried, trials)
+    return Synthesis(_table(cohort, drawn), _likeness(cohort, drawn), tried, tuple(findings))
+
+
+def _shareable(cohort: Cohort) -> tuple[Cohort, list[Finding]]:
+    """The cohort less the variables that so few patients have that a likeness would be of them."""
+    findings, few = [], f"fewer than {FEWEST_PATIENTS} patients"
+    if (
+        cohort.schema.outcome.levels
+        and patients_by_code(cohort.outcome, cohort.patients)[cohort.outcome].min() < FEWEST_PATIENTS
+    ):
+        raise DataError(f"A class has {few}, whom a stand-in would describe. Merge it with another, or leave it out.")
+    holders = [n_patients(cohort.patients[~np.isnan(values)]) for values in cohort.matrix.T]
+    kept = [name for name, n in zip(cohort.names, holders, strict=True) if n >= FEWEST_PATIENTS]
+    if n_patients(cohort.patients) < FEWEST_IN_ALL or not kept:
+        raise DataError(
+            f"A stand-in needs {FEWEST_IN_ALL} or more patients with values, or it would describe each one."
+        )
+    if sparse := [name for name in cohort.names if name not in kept]:
+        findings.append(
+            Finding("variable-not-simulated", "warning", f"Left out, as {few} have them: {listing(sparse)}.")
+        )
+    return cohort.with_variables(kept), findings
+
+
+def _doubts(drawn: Draw, tried: Trials | None, asked: bool) -> Iterator[Finding]:
+    if drawn.n_moved:
+        message = f"By chance, {count(drawn.n_moved, 'simulated row')} fell on a real patient's, and had to be moved."
+        message += f" Of those, {drawn.n_lost:,} found no free place and were left out." * bool(drawn.n_lost)
+        is_many = drawn.n_moved > 0.1 * len(drawn.matrix)
+        message += " With so few possible rows, the gaps may show where real patients are." * is_many
+        yield Finding("rows-moved", "warning" if is_many else "note", message)
+    if tried is None:
+        if asked:
+            yield Finding("not-checked", "warning", "There are too few patients to measure likeness and disclosure.")
+        return
+    if tried.disclosure.nearer_to_source > TOO_NEAR:
+        message = (
+            "Simulated rows lie nearer to the patients that they were made from than to others, so someone who has a "
+            "patient's values may be able to tell that the patient took part. Leave out variables with --exclude."
+        )
+        yield Finding("near-real-rows", "warning", message)
+    if tried.performance.simulated < tried.performance.real - MUCH_WORSE:
+        message = "A model learns clearly less from the stand-in than from the real rows. Use it only to try out code."
+        yield Finding("weak-likeness", "warning", message)
+
+
+def _table(cohort: Cohort, drawn: Draw) -> pd.DataFrame:
+    schema = cohort.schema
+    described = zip((*schema.variables, schema.outcome), (*drawn.matrix.T, drawn.outcome), strict=True)
+    columns = {column.name: _cells(column, values) for column, values in described}
+    if schema.patient:
+        width = len(str(drawn.patients[-1] + 1))
+        columns[schema.patient] = pd.Series([f"SIM{code + 1:0{width}}" for code in drawn.patients.tolist()])
+    return marked(pd.DataFrame({name: columns[name] for name in cohort.table.columns if name in columns}))
+
+
+def _cells(column: Column, values: np.ndarray) -> pd.Series:
+    """Whole numbers are written without a decimal point, and levels that are whole numbers stay numbers."""
+    known = ~np.isnan(values)
+    if column.levels:
+        codes = np.where(known, values, -1).astype(np.intp)
+        if not all(level.isascii() and level.isdigit() and level == f"{float(level):.0f}" for level in column.levels):
+            is_ordered = getattr(column, "kind", None) == "ordinal"
+            return pd.Series(pd.Categorical.from_codes(codes, list(column.levels), is_ordered))
+        values = np.array([*map(float, column.levels), np.nan])[codes]
+    is_whole = np.all((values[known] % 1 == 0) & (np.abs(values[known]) < 2**53))
+    return pd.Series(values).astype(("int64" if known.all() else "Int64") if is_whole else float)
+
+
+def _likeness(cohort: Cohort, drawn: Draw) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "variable": cohort.names,
+            "distance": distances(cohort.schema.variables, cohort.matrix, drawn.matrix),
+            "missing_real": np.isnan(cohort.matrix).mean(axis=0),
+            "missing_simulated": np.isnan(drawn.matrix).mean(axis=0),
+        }
+    )
