@@ -16,6 +16,7 @@ from riskglass.data.settings import ReadSettings
 from riskglass.errors import ModelFileError, RiskglassError
 from riskglass.model.archive import TooLarge, open_archive, read_arrays, read_manifest, write_archive
 from riskglass.model.model import Model, Provenance
+from riskglass.model.reference import Reference
 from riskglass.model.scorer import Scorer
 from riskglass.output import whole_file
 from riskglass.stats.estimate import Estimate
@@ -27,6 +28,10 @@ _IMMODEST = f"a number in it is missing or beyond {LARGEST_NUMBER:g}"
 
 # A file names a kind of scorer, never a module. Each is imported only when a file needs it.
 SCORERS = {
+    "neighbours": ("riskglass.model.neighbours", "NeighbourScorer"),
+    "trees": ("riskglass.model.trees", "TreeScorer"),
+    "voting-trees": ("riskglass.model.trees", "VotingTreeScorer"),
+    "support-vectors": ("riskglass.model.support_vectors", "SupportVectorScorer"),
     "c50": ("riskglass.model.c50", "C50Scorer"),
     "rules": ("riskglass.model.rule_scorer", "RuleScorer"),
     "tables": ("riskglass.model.tables", "TableScorer"),
@@ -50,13 +55,19 @@ class Manifest(BaseModel):
     error_range: tuple[float, float] | None
     provenance: Provenance
     settings: ReadSettings
+    reference: Reference | None
 
 
-_AS_IN_MODEL = ("name", "threshold", "threshold_reason", "performance", "error_range", "provenance", "settings")
+_AS_IN_MODEL = [field.name for field in fields(Model) if field.name not in ("schema", "scorer", "refits")]
 
 
-def save_model(model: Model, path: str | Path) -> None:
+def save_model(model: Model, path: str | Path, patient_level: bool = False) -> None:
     """Write the file whole or not at all. The same model always gives the same bytes."""
+    if model.holds_rows and not patient_level:
+        raise ModelFileError(
+            f"The model {model.name!r} holds patients' rows, so its file must be kept as the data are. "
+            "To save it all the same, give patient_level=True."
+        )
     described = {name: getattr(model, name) for name in _AS_IN_MODEL}
     described["settings"] = model.settings.for_prediction()
     manifest = Manifest(

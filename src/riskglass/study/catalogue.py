@@ -17,11 +17,15 @@ class Entry:
     classifier: str
     regressor: str
     method: str
+    holds_rows: bool = False  # so that it is saved only as patient-level output
+    most_refits: int = 200  # unless the plan says how many, for a model whose refits are slow or large
 
     def estimator(self, task: Task) -> Any:
         """A new estimator with its default settings."""
         if task == "continuous" and not self.regressor:
             raise PlanError(f"{self.title} predicts classes, and this outcome is continuous. Choose another model.")
+        if task != "continuous" and not self.classifier:
+            raise PlanError(f"{self.title} predicts a measurement, and this outcome has classes. Choose another model.")
         return getattr(import_module(self.module), self.regressor if task == "continuous" else self.classifier)()
 
 
@@ -46,6 +50,37 @@ CATALOGUE = {
         "chose its penalty and whether to use splines. A missing value takes the mean of the training rows, and has "
         "an indicator of its own.",
     ),
+    "xgboost": Entry(
+        "XGBoost",
+        "riskglass.estimators.boosting",
+        "XGBoostClassifier",
+        "XGBoostRegressor",
+        "XGBoost adds up gradient-boosted trees, in which each patient counts once and each leaf holds five patients "
+        "or more. Three inner folds by patient chose the number of rounds, unless the plan states it, and "
+        "calibrated any risks by Platt's method. Each split learned which way to send a missing value.",
+        most_refits=50,
+    ),
+    "forest": Entry(
+        "Random forest",
+        "riskglass.estimators.forest",
+        "ForestClassifier",
+        "ForestRegressor",
+        "The random forest averages trees, each grown on one row from each patient of a bootstrap sample, with five "
+        "patients or more in a leaf. Any risks were calibrated by Platt's method in three inner folds by patient. "
+        "Each split learned which way to send a missing value.",
+        most_refits=25,
+    ),
+    "svm": Entry(
+        "Support vector machine",
+        "riskglass.estimators.svm",
+        "SVMClassifier",
+        "SVMRegressor",
+        "The support vector machine has a radial kernel on standardised variables, and learned from a random sample "
+        "where there were more rows than its `max_rows`. Any risks were calibrated by Platt's method in three inner "
+        "folds by patient. A missing value takes the mean of the training rows, and has an indicator of its own.",
+        holds_rows=True,
+        most_refits=25,
+    ),
     "rules": Entry(
         "Rule set",
         "riskglass.estimators.rules.estimator",
@@ -62,5 +97,30 @@ CATALOGUE = {
         "",
         "C5.0 grows a decision tree by gain ratio and prunes it, and boosts further trees if the plan asks for them. A "
         "row with a missing value goes down every branch with part of its weight. Inner folds calibrated the risks.",
+    ),
+    "least-squares": Entry(
+        "Least squares",
+        "riskglass.estimators.linear",
+        "",
+        "LeastSquaresRegressor",
+        "Least squares fits straight lines with no penalty, on variables that were standardised on the training rows. "
+        "A missing value takes their mean, and has an indicator of its own.",
+    ),
+    "steepest-descent": Entry(
+        "Steepest descent",
+        "riskglass.estimators.linear",
+        "",
+        "SteepestDescentRegressor",
+        "Steepest descent approaches the least-squares fit by steps down the gradient, and stops when the gradient's "
+        "norm is small. Variables were standardised, and missing values given their mean and an indicator.",
+    ),
+    "local-linear": Entry(
+        "Local linear regression",
+        "riskglass.estimators.local_linear",
+        "",
+        "LocalLinearRegressor",
+        "Local linear regression predicts each row by a ridge regression on its nearest training rows, with variables "
+        "standardised. A missing value takes the mean of the training rows, and has an indicator of its own.",
+        holds_rows=True,
     ),
 }
