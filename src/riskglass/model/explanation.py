@@ -26,6 +26,12 @@ class Explanation:
         Every class's risk.
     warnings : str
         Empty where the model can vouch for every value.
+    calibration : float or None
+        The step from `score` to the prediction, on the same scale. None for a model that has no such step.
+    row, variables
+        The patient's values as the scorer takes them, and each term's positions among those.
+    rules : tuple of str
+        The rules that fired, for a model that has rules.
     """
 
     task: Task
@@ -42,6 +48,10 @@ class Explanation:
     decision: str | None = None
     risks: dict[str, float] = field(default_factory=dict)
     warnings: str = ""
+    calibration: float | None = None
+    row: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    variables: tuple[tuple[int, ...], ...] = ()
+    rules: tuple[str, ...] = ()
 
     @property
     def score(self) -> float:
@@ -61,8 +71,10 @@ class Explanation:
         interval = "" if self.low is None else f" ({self.low:{spec}} to {self.high:{spec}})"
         lines = [
             f"{'Predicted' if self.risk is None else 'Risk of'} {self.target}: {self.prediction:{spec}}{interval}",
-            f"Baseline {self.baseline:.4g} ({self.scale})",
+            f"Baseline {self.baseline:.4g} ({self.scale}; {self.method})",
             self.to_frame().to_string(index=False, max_rows=30, float_format="{:+.3g}".format),
+            *([] if self.calibration is None else [f"Calibration {self.calibration:+.3g}"]),
+            *(f"Rule: {rule}" for rule in self.rules),
             *([f"Warning: {self.warnings}"] if self.warnings else []),
         ]
         return "\n".join(lines)

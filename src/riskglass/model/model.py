@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
+from riskglass.data.cohort import Cohort
 from riskglass.data.conforming import Conformed, conform
 from riskglass.data.schema import Schema, Task
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import find_name
 from riskglass.errors import DataError, RiskglassError
+from riskglass.model.attribution import Attribution, attribute
 from riskglass.model.explanation import Explanation, shown_value, term_title
 from riskglass.model.intervals import prediction_interval
+from riskglass.model.reference import Reference
 from riskglass.model.scorer import AdditiveScorer, Scorer, to_predictions
 from riskglass.stats.estimate import Estimate
 
@@ -58,6 +61,8 @@ class Model:
         Validated measures by name. Empty for a model that has not been validated.
     error_range : (float, float) or None
         Added to a continuous prediction, it gives the 95% prediction interval.
+    reference : Reference or None
+        Summaries of the training patients, for charts and Shapley values.
     """
 
     name: str
@@ -70,6 +75,7 @@ class Model:
     error_range: tuple[float, float] | None = None
     provenance: Provenance = field(default_factory=Provenance)
     settings: ReadSettings = field(default_factory=ReadSettings)
+    reference: Reference | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "refits", tuple(self.refits))
@@ -87,6 +93,8 @@ class Model:
             )
         if self.error_range and not (self.task == "continuous" and self.error_range[0] <= self.error_range[1]):
             raise RiskglassError("An error range runs from low to high, and belongs to a continuous outcome.")
+        if self.reference is not None and not self.reference.fits(self.schema):
+            raise RiskglassError("The reference ranges are not those of the model's variables and classes.")
 
     @property
     def task(self) -> Task:
@@ -95,6 +103,16 @@ class Model:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.schema.outcome.levels
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether patients' rows are part of the model, so that it must not be shared."""
+        return getattr(self.scorer, "holds_rows", False)
+
+    def view(self, cohort: Cohort) -> Cohort:
+        """The cohort with the model's own variables alone, which are fewer after selection."""
+        names = [variable.name for variable in self.schema.variables]
+        return cohort if names == cohort.names else cohort.with_variables(names)
 
     def conform(self, source: Any) -> Conformed:
         """Read and check new patients' values. The result has the reader's findings, and is itself a source."""
@@ -137,6 +155,10 @@ class Model:
             return None if self.error_range is None else (values + self.error_range[0], values + self.error_range[1])
         return prediction_interval(self.scorer, self.refits, matrix, self.task) if len(self.refits) > 1 else None
 
+    def attribute(self, matrix: np.ndarray) -> Attribution:
+        """Each term's contribution, for rows that are conformed already."""
+        return attribute(self.scorer, matrix, self.task, self.reference)
+
     def explain(self, patient: Any, target: str | None = None) -> Explanation:
         """The reasons for one patient's prediction. Of several classes it explains `target`, or else the likeliest."""
         conformed = self.conform(patient)
@@ -146,17 +168,14 @@ class Model:
 
     def explain_each(self, source: Any, target: str | None = None) -> list[Explanation]:
         """An explanation for each row of `source`."""
-        if not isinstance(self.scorer, AdditiveScorer):
-            raise RiskglassError(f"The model {self.name!r} is not a sum of terms, so it has no exact explanation.")
         if target is not None and self.task != "multiclass":
             raise RiskglassError("Only a model of several classes has a class to choose. Leave out the target.")
         chosen = None if target is None else self.classes.index(find_name(str(target), self.classes, noun="class"))
-        conformed, terms, variables = self.conform(source), self.scorer.terms, self.schema.variables
+        conformed, variables = self.conform(source), self.schema.variables
+        parts, fired_rules = self.attribute(conformed.matrix), getattr(self.scorer, "fired_rules", None)
+        terms = tuple(parts.terms)
         predictions, limits = self.predictions(conformed.matrix), self.limits(conformed.matrix)
         decisions, titles = self._decisions(predictions), tuple(term_title(self.schema, term) for term in terms)
-        baseline, contributions = self.scorer.intercept, self.scorer.contributions(conformed.matrix)
-        if self.task == "multiclass":  # Only differences between classes matter, so show each against their mean.
-            baseline, contributions = (a - a.mean(axis=-1, keepdims=True) for a in (baseline, contributions))
 
         def explain_row(row: int) -> Explanation:
             output = int(predictions[row].argmax()) if chosen is None else chosen
@@ -169,16 +188,20 @@ class Model:
                 target=target,
                 terms=titles,
                 values=tuple(", ".join(shown[variable] for variable in term) for term in terms),
-                contributions=contributions[row, :, output],
-                baseline=float(baseline[output]),
-                scale=scale,
-                method="exact terms of an additive model",
+                contributions=parts.contributions[row, :, output],
+                baseline=float(parts.baseline[output]),
+                scale="risk" if parts.in_risk else scale,
+                method=parts.method,
                 prediction=prediction,
                 low=min(interval, default=None),
                 high=max(interval, default=None),
                 decision=None if decisions is None else decisions[row],
                 risks=dict(zip(self.classes, risks, strict=False)),
                 warnings=conformed.warnings[row],
+                calibration=None if parts.calibration is None else float(parts.calibration[row, output]),
+                row=conformed.matrix[row].copy(),
+                variables=terms,
+                rules=tuple(fired_rules(conformed.matrix[row], self.schema)) if fired_rules else (),
             )
 
         return [explain_row(row) for row in range(len(predictions))]
@@ -203,10 +226,11 @@ class Model:
             provenance=self.provenance.model_copy(update={"design": "", "optimistic": False, "changes": changes}),
         )
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, patient_level: bool = False) -> None:
+        """A model that `holds_rows` is saved only with `patient_level`."""
         from riskglass.model.file import save_model
 
-        save_model(self, path)
+        save_model(self, path, patient_level)
 
     def _decisions(self, predictions: np.ndarray) -> np.ndarray | None:
         if self.task == "multiclass":

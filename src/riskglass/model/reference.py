@@ -17,8 +17,8 @@ class _Summary(BaseModel):
 class Box(_Summary):
     """One number in one group, rounded.
 
-    `low` and `high` are the 2.5th and 97.5th percentiles, moved in until five patients lie at or beyond each. Where
-    `Reference.extremes` is set they are the minimum and maximum.
+    `low` and `high` are the 2.5th and 97.5th percentiles, but never further out than the second most extreme
+    patient. Where `Reference.extremes` is set they are the minimum and maximum, rounded outwards.
     """
 
     low: float

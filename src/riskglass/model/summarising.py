@@ -1,0 +1,119 @@
+"""From a cohort to its `Reference`, with each patient counted once and every number rounded."""
+
+import numpy as np
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.model.reference import Box, Reference
+from riskglass.model.scorer import AdditiveScorer, Scorer
+
+PERCENTILES = np.array([2.5, 25, 50, 75, 97.5])
+FEWEST_IN_A_GROUP = 2 * FEWEST_PATIENTS
+MOST_BACKGROUND_ROWS = 8
+MOST_PATIENTS = 5_000  # in a group; more would not move a rounded percentile
+_MOST_SCORED = 1_000
+
+
+def describe_reference(cohort: Cohort, scorer: Scorer | None = None, extremes: bool = False) -> Reference:
+    """With a `scorer` that needs one, the reference has a background for its Shapley values."""
+    outcome, variables = cohort.schema.outcome, cohort.schema.variables
+    groups = outcome.levels or (f"lower {outcome.name}", f"higher {outcome.name}")
+    codes = cohort.outcome if outcome.levels else _halves(cohort.outcome)
+    members = [np.flatnonzero(codes == code) for code in range(len(groups))]
+    samples = [cohort.matrix[_one_row_each(cohort, rows)] for rows in members]
+    numeric = [place for place, variable in enumerate(variables) if not variable.levels]
+    boxes = [
+        _boxes(sample[:, numeric], cohort.matrix[np.ix_(rows, numeric)] if extremes else None)
+        for sample, rows in zip(samples, members, strict=True)
+    ]
+    background, shares = ((), ()) if scorer is None or not _needs_background(scorer) else _background(cohort, scorer)
+    return Reference(
+        groups=groups,
+        extremes=extremes,
+        boxes=dict(zip((variables[place].name for place in numeric), zip(*boxes, strict=True), strict=True)),
+        shares={
+            variable.name: tuple(_shares(sample[:, place], len(variable.levels)) for sample in samples)
+            for place, variable in enumerate(variables)
+            if variable.levels
+        },
+        background=background,
+        background_shares=shares,
+    )
+
+
+def _halves(values: np.ndarray) -> np.ndarray:
+    median = np.median(values)
+    return values > median if median < values.max() else values == median
+
+
+def _one_row_each(cohort: Cohort, rows: np.ndarray) -> np.ndarray:
+    """In random order. First rows would all be first visits."""
+    shuffled = np.random.default_rng(0).permutation(rows)
+    return shuffled[np.sort(np.unique(cohort.patients[shuffled], return_index=True)[1])[:MOST_PATIENTS]]
+
+
+def _percentiles(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of shape (5, columns), never touching the most extreme patient; the power of ten to round to; and the counts."""
+    ordered, counts = np.sort(np.vstack([sample, np.full(sample.shape[1], np.nan)]), axis=0), (sample == sample).sum(0)
+    places = np.maximum(np.clip(PERCENTILES[:, None] / 100 * (counts - 1), 1, counts - 2), 0)
+    below, above = (np.take_along_axis(ordered, side(places).astype(np.intp), 0) for side in (np.floor, np.ceil))
+    values = np.nan_to_num(below + (above - below) * (places % 1))
+    size = np.where(values[-1] > values[0], values[-1] - values[0], np.abs(values[0]))
+    return values, np.floor(np.log10(np.where(size > 1e-100, size, 10))) - 1, counts
+
+
+def _rounded(values: np.ndarray, powers: np.ndarray, direction: np.ufunc = np.rint) -> np.ndarray:
+    scale = 10.0 ** np.abs(powers)  # whole, so that 0.3 does not come out as 0.30000000000000004
+    return np.where(powers < 0, direction(values * scale) / scale, direction(values / scale) * scale) + 0.0
+
+
+def _boxes(sample: np.ndarray, every_row: np.ndarray | None) -> list[Box | None]:
+    values, powers, counts = _percentiles(sample)
+    values = _rounded(values, powers)
+    if every_row is not None and len(every_row):
+        values[0] = _rounded(np.fmin.reduce(every_row), powers, np.floor)
+        values[-1] = _rounded(np.fmax.reduce(every_row), powers, np.ceil)
+    return [
+        Box(low=low, q1=q1, median=median, q3=q3, high=high) if count >= FEWEST_IN_A_GROUP else None
+        for (low, q1, median, q3, high), count in zip(np.sort(values.T).tolist(), counts.tolist(), strict=True)
+    ]
+
+
+def _level_counts(values: np.ndarray, n_levels: int) -> np.ndarray:
+    return np.bincount(values[~np.isnan(values)].astype(np.intp), minlength=n_levels)
+
+
+def _shares(values: np.ndarray, n_levels: int) -> tuple[float, ...] | None:
+    counts = _level_counts(values, n_levels)
+    return tuple((np.rint(20 * counts / counts.sum()) / 20).tolist()) if counts.sum() >= FEWEST_IN_A_GROUP else None
+
+
+def _needs_background(scorer: Scorer) -> bool:
+    if isinstance(scorer, AdditiveScorer):
+        return False
+    from riskglass.model.trees import TreeScorer  # Late, as it imports Numba.
+
+    return not isinstance(scorer, TreeScorer)
+
+
+def _background(cohort: Cohort, scorer: Scorer) -> tuple[tuple[tuple[float | None, ...], ...], tuple[float, ...]]:
+    """Patients in order of their score are cut into equal slices, and each slice gives its typical row."""
+    sample = cohort.matrix[_one_row_each(cohort, np.arange(len(cohort)))[:_MOST_SCORED]]
+    n_slices = min(MOST_BACKGROUND_ROWS, len(sample) // FEWEST_IN_A_GROUP)
+    if not n_slices:
+        return (), ()
+    scores = scorer.scores(sample)
+    slices = np.array_split(sample[np.lexsort((scores.max(axis=1), scores.argmax(axis=1)))], n_slices)
+    return tuple(_typical(cohort, rows) for rows in slices), (1 / n_slices,) * n_slices
+
+
+def _typical(cohort: Cohort, rows: np.ndarray) -> tuple[float | None, ...]:
+    """The rounded median or the commonest level, or missing where most are."""
+    values, powers, counts = _percentiles(rows)
+    medians = _rounded(values[2], powers)
+    for place, variable in enumerate(cohort.schema.variables):
+        if variable.levels:
+            medians[place] = _level_counts(rows[:, place], len(variable.levels)).argmax()
+    return tuple(
+        value if 2 * count >= len(rows) else None for value, count in zip(medians.tolist(), counts, strict=True)
+    )
