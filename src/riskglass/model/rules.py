@@ -11,6 +11,7 @@ import pandas as pd
 from riskglass.data.schema import Schema
 
 NO_RULE = "No rule applies"
+REDUCTIONS = {"sparse": "Sparse weighted choice", "score": "By score", "hc": "RF+HC", "hc-cmpr": "RF+HC_CMPR"}
 
 
 @dataclass(frozen=True)

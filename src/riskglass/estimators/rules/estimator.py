@@ -18,9 +18,9 @@ from riskglass.errors import PlanError
 from riskglass.estimators.base import ScorerClassifier
 from riskglass.estimators.frames import position_of
 from riskglass.estimators.rules.forest import Forest
-from riskglass.estimators.rules.reduction import REDUCTIONS, Wishes, reduce_forest
+from riskglass.estimators.rules.reduction import Wishes, reduce_forest
 from riskglass.model.rule_scorer import RuleScorer
-from riskglass.model.rules import NO_RULE, Condition, Rule, Wording, shown_points
+from riskglass.model.rules import NO_RULE, REDUCTIONS, Condition, Rule, Wording, shown_points
 
 Variables = Sequence[str | int]
 Described = Sequence[Mapping[str, Any]]  # a rule's conditions by name, as `describe` gives them

@@ -14,7 +14,6 @@ from riskglass.estimators.rules.sparse import choose_sparse
 from riskglass.model.rule_scorer import RuleScorer
 from riskglass.model.rules import Condition, all_hold
 
-REDUCTIONS = {"sparse": "Sparse weighted choice", "score": "By score", "hc": "RF+HC", "hc-cmpr": "RF+HC_CMPR"}
 ALIKE = 0.5  # two rules are counterparts when they share this much of the rows that either covers
 
 
