@@ -41,7 +41,7 @@ def test_a_lone_prediction_is_joined_to_its_neighbours():
 
 def test_a_thinned_curve_keeps_its_ends_and_its_area():
     x = np.linspace(0, 1, 5000)
-    few = thinned(pd.DataFrame({"x": x, "y": x**0.1}))
+    few = thinned(pd.DataFrame({"x": x, "y": x**0.1}), 5000)
     assert len(few) <= 50
     assert few.iloc[[0, -1]].to_numpy().tolist() == [[0, 0], [1, 1]]
     assert np.trapezoid(few.y, few.x) == pytest.approx(1 / 1.1, abs=1e-3)

@@ -10,6 +10,7 @@ from riskglass.charts.rendering import draw
 from riskglass.charts.shapes import shapes
 from riskglass.charts.terms import Terms
 from riskglass.data.reading import read_cohort
+from riskglass.model.intervals import shape_band
 from riskglass.model.tables import TableScorer
 
 GRADES = ["-1", "1", "2", "10"]
@@ -45,7 +46,9 @@ def texts(chart):
 def test_a_curve_steps_at_its_edge_inside_its_band(terms):
     curve = drawn(shapes(terms, [0]), "line")
     assert curve[["x", "y"]].to_numpy().tolist() == [[0, -1], [5, 1], [10, 1]]
-    assert (curve.high - curve.low).tolist() == pytest.approx([2 * 0.196] * 3, abs=1e-4)
+    low, high = shape_band(terms.scorer, terms.refits, 0, curve.x.to_numpy())
+    assert curve[["low", "high"]].to_numpy() == pytest.approx(np.hstack([low, high]))
+    assert ((curve.low < curve.y) & (curve.y < curve.high)).all()
 
 
 def test_the_effect_of_being_missing_is_drawn_with_its_count(terms):

@@ -64,13 +64,11 @@ def variable_axis(variable: Variable, values: np.ndarray, patients: np.ndarray) 
 
 
 def few_numbers(values: np.ndarray, patients: np.ndarray) -> dict[Any, str]:
-    """The values of a number that takes only a few, each in many patients. Those read best as levels."""
+    """The common values of a number that takes only a few. Those read best as levels."""
     numbers = np.unique(values[np.isfinite(values)]).tolist()
-    if len(numbers) > MOST_NUMBERS_AS_LEVELS or any(
-        n_distinct(patients[values == n]) < FEWEST_PATIENTS for n in numbers
-    ):
+    if len(numbers) > MOST_NUMBERS_AS_LEVELS:
         return {}
-    return {number: _tick_text(number) for number in numbers}
+    return {each: _tick_text(each) for each in numbers if n_distinct(patients[values == each]) >= FEWEST_PATIENTS}
 
 
 def _number_axis(values: np.ndarray, has_missing: bool) -> VariableAxis:
@@ -87,9 +85,9 @@ def _round_ticks(edges: np.ndarray, parts: int) -> dict[float, str]:
     if edges[1] - edges[0] == 1:
         step = max(step, 1.0)
     multiples = range(math.ceil(edges[0] / step - 1e-9), math.floor(edges[-1] / step + 1e-9) + 1)
-    ticks = {step * multiple: _tick_text(step * multiple) for multiple in multiples}
-    too_long = sum(len(label) + 1 for label in ticks.values()) > 6 * parts
-    return dict(list(ticks.items())[:: 2 if too_long else 1])
+    ticks = [(step * multiple, _tick_text(step * multiple)) for multiple in multiples]
+    longest = max((len(label) for _, label in ticks), default=0)
+    return dict(ticks[:: 1 + (longest + 1) * len(ticks) // (6 * parts + 1)])
 
 
 def _tick_text(value: float) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from riskglass.data.schema import FEWEST_PATIENTS
 
 BOX_PERCENTILES = (10, 25, 50, 75, 90)
+MOST_POINTS = 50
 FEWEST_IN_BOX = 2 * FEWEST_PATIENTS
 
 
@@ -82,8 +83,9 @@ def box(values: np.ndarray, patients: np.ndarray) -> np.ndarray:
     return np.percentile(values[observed], BOX_PERCENTILES)
 
 
-def thinned(curve: pd.DataFrame, most: int = 50) -> pd.DataFrame:
-    """At most `most` points, evenly spread along a curve, with both of its ends."""
+def thinned(curve: pd.DataFrame, n_rows: int) -> pd.DataFrame:
+    """Points spread evenly along a curve, with both of its ends, and about one for every five rows at most."""
+    most = int(np.clip(n_rows // FEWEST_PATIENTS, 5, MOST_POINTS))
     if len(curve) <= most:
         return curve
     distance = np.append(0, np.cumsum(np.abs(np.diff(curve.to_numpy(float), axis=0)).sum(axis=1)))

@@ -24,9 +24,7 @@ MOST_CELLS = 16  # along a side
 
 def pair_heatmaps(terms: Terms, shown: Sequence[int]) -> Chart:
     """What each pair adds to its two main effects. Of several classes, the one that the pair moves most is drawn."""
-    return grid([_heatmap(terms, term) for term in shown], columns=2).resolve_scale(
-        fill="independent", stroke="independent"
-    )
+    return grid([_heatmap(terms, term) for term in shown], columns=2).resolve_scale(color="independent")
 
 
 def _heatmap(terms: Terms, term: int) -> Chart:
@@ -38,18 +36,17 @@ def _heatmap(terms: Terms, term: int) -> Chart:
     output = int(np.abs(scores).mean(axis=0).argmax())
     limit = float(np.abs(scores[:, output]).max()) or 1.0
     scale = {"domain": [-limit, 0, limit], "range": list(theme.LOWER_TO_HIGHER), "interpolate": "lab"}
-    legend = {"title": None, "orient": "right", "offset": 8, "gradientThickness": 8, "gradientLength": 170}
+    legend = {"title": None, "format": ".2~r", "orient": "right", "gradientThickness": 8, "gradientLength": 170}
     names = term_titles(terms.cohort.schema.variables, [(variable,) for variable in variables], limit=32)
     cells = (
         plot(x=x[:, 0], x2=x[:, 1], y=y[:, 0], y2=y[:, 1], score=scores[:, output])
-        .mark_rect(strokeWidth=0.6)
+        .mark_rect(x2Offset=0.5, y2Offset=-0.5)  # an overlap closes the seams
         .encode(
             x=x_axis(names[0], axes[0].domain, **axes[0].labels(200)),
             y=y_axis(names[1], axes[1].domain, **axes[1].labels()),
             x2="x2:Q",
             y2="y2:Q",
-            fill=alt.Fill("score:Q", scale=scale, legend=legend),
-            stroke=alt.Stroke("score:Q", scale=scale, legend=None),  # closes the seams between cells
+            color=alt.Color("score:Q", scale=scale, legend=legend),
         )
     )
     subtitle = f"Class: {terms.outputs[output]}" if len(terms.outputs) > 1 else ""

@@ -43,6 +43,8 @@ def y_axis(title: str | None, span: Sequence[float], field: str = "y", **axis: A
 
 
 def _exact(title: str | None, span: Sequence[float], axis: dict[str, Any]) -> dict[str, Any]:
+    if not 1e-3 < max(map(abs, span)) < 1e7:
+        axis = {"format": ".3~e", "tickCount": 3} | axis
     return {
         "scale": {"domain": [float(end) for end in span], "nice": False, "zero": False},
         "axis": {"title": title and shortened(printable(title), 60), **axis},
@@ -71,7 +73,8 @@ def line_styles(names: Sequence[str], references: Sequence[str] = ()) -> dict[st
 
 
 def _by_series(names: Sequence[str], styles: Sequence[Any], legend: bool, **look: int) -> dict[str, Any]:
-    columns = max(1, 90 // (max(map(len, names)) + 6))
+    widths = [len(name) + 7 for name in names]
+    columns = len(names) if sum(widths) <= 100 else max(1, 90 // max(widths))
     return {
         "field": "series",
         "type": "nominal",

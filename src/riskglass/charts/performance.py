@@ -42,16 +42,16 @@ def _named(curves: Mapping[str, Performance], part: str) -> dict[str, pd.DataFra
     return {name: frame for name, frame in zip(distinct(list(curves)), frames, strict=True) if frame is not None}
 
 
-def roc_curves(curves: Mapping[str, Performance], width: int = HALF) -> Chart:
-    frames = {name: thinned(frame) for name, frame in _named(curves, "roc").items()}
+def roc_curves(curves: Mapping[str, Performance], counts: Counts, width: int = HALF) -> Chart:
+    frames = {name: thinned(frame, counts.rows) for name, frame in _named(curves, "roc").items()}
     drawn = lines(frames, "false_positive_rate", "sensitivity").encode(
         x=x_axis("1 − specificity", UNIT), y=y_axis("Sensitivity", UNIT), **line_styles(distinct(list(curves)))
     )
     return panel([guide(UNIT, UNIT), drawn], width, width - 30, "ROC curve")
 
 
-def precision_recall_curves(curves: Mapping[str, Performance]) -> Chart:
-    frames = {name: thinned(frame) for name, frame in _named(curves, "precision_recall").items()}
+def precision_recall_curves(curves: Mapping[str, Performance], counts: Counts) -> Chart:
+    frames = {name: thinned(frame, counts.rows) for name, frame in _named(curves, "precision_recall").items()}
     drawn = lines(frames, "sensitivity", "ppv").encode(
         x=x_axis("Sensitivity (recall)", UNIT),
         y=y_axis("Positive predictive value (precision)", UNIT),
@@ -62,8 +62,8 @@ def precision_recall_curves(curves: Mapping[str, Performance]) -> Chart:
     return panel([*guides, drawn], HALF, 250, "Precision-recall curve")
 
 
-def discrimination(curves: Mapping[str, Performance]) -> Chart:
-    return grid([roc_curves(curves), precision_recall_curves(curves)], columns=2)
+def discrimination(curves: Mapping[str, Performance], counts: Counts) -> Chart:
+    return grid([roc_curves(curves, counts), precision_recall_curves(curves, counts)], columns=2)
 
 
 def calibration_plots(curves: Mapping[str, Performance], quantity: str | None = None) -> Chart:

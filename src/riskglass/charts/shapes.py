@@ -36,18 +36,24 @@ def shapes(terms: Terms, shown: Sequence[int]) -> Chart:
     """Main effects on one vertical scale, each with its band and over its variable's distribution."""
     axes = [terms.axis(terms.scorer.terms[term][0]) for term in shown]
     effects = [_effects(terms, term, axis) for term, axis in zip(shown, axes, strict=True)]
-    heights = [row[key] for parts in effects for rows in parts for row in rows for key in ("y", "low", "high")]
-    domain = padded([0, *heights])
-    title = "Contribution"
+    domain = _vertical_span([row for parts in effects for rows in parts for row in rows])
     remarks = [_remark(terms, terms.scorer.terms[term][0], axis) for term, axis in zip(shown, axes, strict=True)]
     panels = []
     for place, term in enumerate(shown):
-        y = y_axis(None if place % 3 else title, domain, domain=False, ticks=False)
+        y = y_axis(None if place % 3 else "Contribution", domain, domain=False, ticks=False)
         # A blank line keeps the titles of a row level.
         remark = remarks[place] or "\u00a0" * any(remarks[place - place % 3 :][:3])
         layers = _shape(terms, term, axes[place], *effects[place], y)
         panels.append(panel(layers, THIRD, SHAPE_HEIGHT, terms.titles[term], remark))
     return grid(panels, columns=3)
+
+
+def _vertical_span(rows: list[dict]) -> tuple[float, float]:
+    """Every effect, and the bands as far as they do not flatten the effects."""
+    effects = [0, *(row["y"] for row in rows)]
+    return padded(
+        np.clip([*effects, *(row[end] for row in rows for end in ("low", "high"))], *padded(effects, 0.3)), 0.02
+    )
 
 
 def _effects(terms: Terms, term: int, axis: VariableAxis) -> tuple[list[dict], list[dict]]:
@@ -72,7 +78,7 @@ def _effects(terms: Terms, term: int, axis: VariableAxis) -> tuple[list[dict], l
 
 
 def _shape(terms: Terms, term: int, axis: VariableAxis, lines: list[dict], points: list[dict], y: alt.Y) -> list[Chart]:
-    y["scale"]["range"] = [SHAPE_HEIGHT - HISTOGRAM_HEIGHT - 3, 0]
+    y["scale"].update(range=[SHAPE_HEIGHT - HISTOGRAM_HEIGHT - 3, 0], clamp=True)
     variable = terms.scorer.terms[term][0]
     values, patients = terms.cohort.matrix[:, variable], terms.cohort.patients
     colour = colours(terms.outputs)
@@ -89,6 +95,9 @@ def _shape(terms: Terms, term: int, axis: VariableAxis, lines: list[dict], point
         layers.append(
             chart_of(lines).mark_line(interpolate=steps, strokeWidth=1.7).encode(x="x:Q", y="y:Q", color=colour)
         )
+    if axis.codes is not None and terms.cohort.schema.variables[variable].kind != "nominal":
+        ordered = chart_of([point for point in points if point["x"] < axis.edges[-1]])
+        layers.append(ordered.mark_line(strokeWidth=1, strokeOpacity=0.6).encode(x="x:Q", y="y:Q", color=colour))
     if points:
         layers.append(chart_of(points).mark_rule(strokeWidth=2, strokeOpacity=0.45).encode(**band))
         layers.append(

@@ -32,7 +32,12 @@ def use(study: Study) -> Section:
 
 
 def limitations(study: Study, doubts: Sequence[str]) -> Section:
-    warnings = [finding.message for finding in study.findings if finding.severity == "warning"]
+    # The sample size is among the `doubts`.
+    warnings = [
+        finding.message
+        for finding in study.findings
+        if finding.severity == "warning" and finding.code != "small-sample"
+    ]
     prompt = "how well the cohort stands for the patients of intended use, what the results mean, and the next steps."
     blocks: list[Block] = [
         Bullets([*(Paragraph(text, "Warning.") for text in warnings[:MOST_FINDINGS]), *map(Paragraph, doubts)]),

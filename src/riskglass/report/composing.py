@@ -46,7 +46,7 @@ def compose_report(study: Study) -> Document:
 
 
 def _summary(scope: Scope, terms: Terms | None) -> list[Block]:
-    chart = partial(at_a_glance, scope.primary.validated, terms, scope.quantity)
+    chart = partial(at_a_glance, scope.primary.validated, scope.analysis.design.tested, terms, scope.quantity)
     return [*verdict_blocks(scope), Figure("at-a-glance", f"The {scope.model} at a glance.", chart, scope.note(""))]
 
 

@@ -60,6 +60,15 @@ class Table:
     headings: frozenset[int] = frozenset()
     folded: bool = False
     data: Callable[[], pd.DataFrame] | None = None
+    group: int = 0  # columns in each of several groups that are set side by side
+
+    def starts_group(self, column: int) -> bool:
+        return bool(self.group and column and column % self.group == 0)
+
+    @property
+    def wide(self) -> bool:
+        """It fits a page only in small type, with its cells broken at any space."""
+        return len(self.header) > 8
 
     @property
     def typeset_header(self) -> list[str]:
@@ -68,7 +77,10 @@ class Table:
     @cached_property
     def typeset(self) -> list[list[str]]:
         """The rows with each bracket kept on one line. A heading with nothing beside it is one cell, for the row."""
-        rows = [[*row[: self.text_columns], *map(_unbroken, row[self.text_columns :])] for row in self.rows]
+        rows = [
+            [*row[: self.text_columns], *map(str if self.wide else _unbroken, row[self.text_columns :])]
+            for row in self.rows
+        ]
         return [row[:1] if place in self.headings and not any(row[1:]) else row for place, row in enumerate(rows)]
 
     def to_frame(self) -> pd.DataFrame:

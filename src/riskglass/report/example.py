@@ -32,7 +32,9 @@ def invented_patient(cohort: Cohort) -> np.ndarray:
             sizes = np.bincount(recorded.astype(np.intp), minlength=len(variable.levels))
             values.append(float(np.argmax(sizes * [level != POOLED for level in variable.levels])))
         else:
-            edges = np.array(list(few_numbers(column, cohort.patients)) or round_edges(recorded))
+            lower, upper = np.quantile(recorded, [0.25, 0.75], method="nearest")
+            central = recorded[(recorded >= lower) & (recorded <= upper)]
+            edges = np.array(list(few_numbers(column, cohort.patients)) or round_edges(central, 10))
             nearest = edges[np.abs(edges - np.quantile(recorded, 0.65 if place % 2 else 0.35)).argmin()]
             values.append(float(f"{nearest:.10g}"))
     return np.array([values], dtype=float)

@@ -140,7 +140,7 @@ def _models(scope: Scope) -> Iterator[str]:
     plan = scope.study.plan
     for name, result in scope.analysis.models.items():
         yield result.method
-        if settings := plan.settings.get(name):
+        if settings := {key: value for key, value in plan.settings.get(name, {}).items() if value not in ((), [], {})}:
             yield f"Its settings were {join((f'{key} = {value}' for key, value in settings.items()), 40)}."
         if search := plan.search.get(name):
             yield (

@@ -84,12 +84,8 @@ def _shapes(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
     yield Paragraph(text)
     band = "No refits were made, so there are no bands."
     if len(terms.refits) > 1:
-        band = (
-            f"Bands are approximate 95% intervals at each value, from {len(terms.refits)} refits on resampled patients."
-        )
-    note = (
-        f"The panels share one vertical scale, in {score_scale(outcome)}. The most extreme values are not drawn. {band}"
-    )
+        band = f"Bands are approximate 95% intervals from {len(terms.refits)} refits, cut off at a panel's edge."
+    note = f"The panels share one scale ({score_scale(outcome)}). Rare and extreme values are not drawn. {band}"
     shown = ranked[:most]
     # Figures of about one size, each of whole rows.
     size = 3 * math.ceil(len(shown) / math.ceil(len(shown) / SHAPES_IN_FIGURE) / 3)

@@ -17,7 +17,7 @@ from riskglass.report.document import Block, Paragraph, Table
 from riskglass.report.numbers import number
 from riskglass.report.scope import event_text
 
-MOST_CELLS, MOST_TERMS, MOST_COEFFICIENTS = 6000, 60, 250
+MOST_ENTRIES, SAMPLE_ENTRIES, MOST_TERMS, MOST_COEFFICIENTS = 10_000, 1000, 100, 250
 PAIR_COLUMNS = 10
 MISSING = "(missing)"
 
@@ -73,14 +73,7 @@ def _look_up_tables(
     scorer: TableScorer, terms: Terms, form: str, name: str, title: str, printed: bool
 ) -> Iterator[Block]:
     schema, outputs = terms.cohort.schema, output_names(terms.cohort.schema.outcome)
-    tables: dict[int, list[Table]] = {}
-    room = MOST_CELLS
-    for term in (terms.ranked(1) + terms.ranked(2))[: MOST_TERMS * printed]:
-        bins, values = _merged(scorer, term, schema.variables)
-        if values.size <= room:
-            room -= values.size
-            build = _main_table if len(bins) == 1 else _pair_tables
-            tables[term] = list(build(f"{name}-term-{term + 1}", terms.titles[term], bins, values, outputs, form))
+    shown = _printable(scorer, terms) if printed else {}
     note = f"Contributions are in {score_scale(schema.outcome)}. This table's CSV holds every term at full precision."
     rows = [["Intercept", *(number(value, form) for value in scorer.intercept)]]
     yield Table(name, f"{title}: the intercept.", ["Term", *outputs], rows, note, data=partial(_long, scorer, schema))
@@ -88,13 +81,25 @@ def _look_up_tables(
         text = (
             "For a number, take the last entry that it reaches: a value exactly on an edge belongs to the entry with ≥."
         )
-        if len(tables) < len(scorer.terms):
+        if len(shown) < len(scorer.terms):
             text += (
-                f" For reasons of length, {len(tables)} of the {len(scorer.terms)} terms are printed. A prediction "
-                "needs all of them: they are in the CSV of the table above, and in the model file."
+                f" The model is too long to print, so {len(shown)} of its {len(scorer.terms):,} terms follow. A "
+                "prediction needs them all: they are in the model file, and in the CSV of the table above (--export)."
             )
         yield Paragraph(text)
-        yield from (table for parts in tables.values() for table in parts)
+    for term, (bins, values) in shown.items():
+        build = _main_table if len(bins) == 1 else _pair_table
+        yield build(f"{name}-term-{term + 1}", terms.titles[term], bins, values, outputs, form)
+
+
+def _printable(scorer: TableScorer, terms: Terms) -> dict[int, tuple[list[list[Bin]], np.ndarray]]:
+    """Every term, or else only the leading few: many pages of part of a model would be of no use."""
+    order = (terms.ranked(1) + terms.ranked(2))[:MOST_TERMS]
+    merged = {term: _merged(scorer, term, terms.cohort.schema.variables) for term in order}
+    entries = np.cumsum([values.size for _, values in merged.values()])
+    if len(order) == len(scorer.terms) and (entries <= MOST_ENTRIES).all():
+        return merged
+    return {term: merged[term] for term in order[: max(1, int(np.searchsorted(entries, SAMPLE_ENTRIES)))]}
 
 
 def _merged(scorer: TableScorer, term: int, variables: Sequence[Variable]) -> tuple[list[list[Bin]], np.ndarray]:
@@ -114,7 +119,7 @@ def _merged(scorer: TableScorer, term: int, variables: Sequence[Variable]) -> tu
 
 def _main_table(
     name: str, title: str, bins: list[list[Bin]], values: np.ndarray, outputs: list[str], form: str
-) -> Iterator[Table]:
+) -> Table:
     """A long table is set in columns, to be read down and then across."""
     header = ["Value", *outputs]
     rows = [[each.label, *(number(value, form) for value in row)] for each, row in zip(bins[0], values, strict=True)]
@@ -126,12 +131,14 @@ def _main_table(
     def data() -> pd.DataFrame:
         return pd.DataFrame([[each.label, *row] for each, row in zip(bins[0], values, strict=True)], columns=header)
 
-    yield Table(name, f"{title}.", header * abreast, wrapped, text_columns=0, folded=True, data=data)
+    return Table(
+        name, f"{title}.", header * abreast, wrapped, text_columns=0, folded=True, data=data, group=len(header)
+    )
 
 
-def _pair_tables(
+def _pair_table(
     name: str, title: str, bins: list[list[Bin]], values: np.ndarray, outputs: list[str], form: str
-) -> Iterator[Table]:
+) -> Table:
     """The first variable runs down. The second runs across, in as many bands as the page's width calls for."""
     n_bands = -(-len(bins[1]) // PAIR_COLUMNS)
     width = -(-len(bins[1]) // n_bands)
@@ -143,9 +150,10 @@ def _pair_tables(
         rows.append([outputs[output] if len(outputs) > 1 else "", *(each.label for each in bins[1][band])])
         for each, cells in zip(bins[0], values[:, band, output].tolist(), strict=True):
             rows.append([each.label, *(number(cell, form) for cell in cells)])
-    header, *body = [row + [""] * (width + 1 - len(row)) for row in rows]
+    # Each band has its own row of labels. A table's header repeats on every page, so it cannot hold them.
+    header, *body = [row + [""] * (width + 1 - len(row)) for row in (["First ↓", "Second →"], *rows)]
     caption = f"{title}: the first variable down, the second across."
-    yield Table(name, caption, header, body, headings=frozenset(place - 1 for place in headings[1:]), folded=True)
+    return Table(name, caption, header, body, headings=frozenset(headings), folded=True)
 
 
 def _long(scorer: TableScorer, schema: Schema) -> pd.DataFrame:

@@ -39,7 +39,14 @@ def study_html(study: Study) -> str:
     scope = scopes[0]
     blocks = [*verdict_blocks(scope), measures_table(scope)]
     if scope.task == "binary":
-        blocks.append(Figure("", "Discrimination.", partial(discrimination, scope.curves), scope.note("")))
+        blocks.append(
+            Figure(
+                "",
+                "Discrimination.",
+                partial(discrimination, scope.curves, scope.analysis.design.tested),
+                scope.note(""),
+            )
+        )
     curves = scope.primary.validated.classes or scope.curves
     blocks.append(Figure("", "Calibration.", partial(calibration_plots, curves, scope.quantity), scope.note("")))
     return _html([*blocks, *([findings_table(study.findings)] if study.findings else []), Paragraph(NOTICE)])

@@ -15,7 +15,7 @@ from riskglass.report.scope import size_text
 from riskglass.report.table_one import characteristics, tukey_pairs
 from riskglass.study.results import Counts, Study, TableOne
 
-MOST_VARIABLES, MOST_BOXES = 40, 12
+MOST_VARIABLES, LEADING_VARIABLES, MOST_BOXES = 40, 20, 12
 
 
 def participants(study: Study, ranking: list[str]) -> Section:
@@ -60,7 +60,7 @@ def _described(counts: Counts, cohort: Cohort) -> list[str]:
 
 
 def _shown(table: TableOne, ranking: list[str]) -> list[int]:
-    left_out = set(ranking[MOST_VARIABLES:])
+    left_out = set(ranking[LEADING_VARIABLES:] if len(ranking) > MOST_VARIABLES else [])
     return [position for position, (column, _) in enumerate(table.rows) if column.name not in left_out]
 
 

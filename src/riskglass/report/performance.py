@@ -114,9 +114,12 @@ def _discrimination(scope: Scope) -> Iterator[Block]:
     if not curves:
         return
     yield Paragraph("Discrimination is how well the risks rank those with the outcome above those without it.")
-    note = scope.note(f"Dashed lines show chance. The curves are thinned, so no step is one patient.{which}")
+    note = scope.note(f"Dashed lines show chance. The curves are thinned.{which}")
     yield Figure(
-        scope.name("discrimination"), "ROC and precision-recall curves.", partial(charts.discrimination, curves), note
+        scope.name("discrimination"),
+        "ROC and precision-recall curves.",
+        partial(charts.discrimination, curves, scope.analysis.design.tested),
+        note,
     )
     validated, sizes = scope.primary.validated, scope.analysis.design.tested
     if scope.task == "binary":
@@ -208,5 +211,5 @@ def _confusion(scope: Scope, confusion: np.ndarray) -> Table:
     ]
     where = f"a threshold of {threshold_text(thresholds[0].threshold)}" if thresholds else "the likeliest class"
     note = scope.note(f"{scope.primary.title}. Cells count rows{'' if whole else ', as a mean over the repeats'}.")
-    header = ["Observed", *(f"Predicted {level}" for level in levels)]
+    header = ["Observed", *(f"Predicted {level}" for level in scope.outcome.levels)]
     return Table(scope.name("confusion"), f"Confusion matrix, by {where}.", header, rows, note)

@@ -1,5 +1,6 @@
 """The opening verdict: how good, how sure, better than regression or not, and what to distrust."""
 
+from riskglass.charts.text import class_label
 from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Bullets, KeyFigure, KeyFigures, Paragraph
 from riskglass.report.numbers import MEASURES, interval, measured, number, threshold_text, with_interval
@@ -8,7 +9,7 @@ from riskglass.stats.estimate import Estimate
 from riskglass.study.catalogue import COMPARATOR
 from riskglass.study.results import Comparison, Metrics, Study
 
-# The words for a measure, each from the value that earns it. The lower end of the interval is what is judged.
+# The words for a measure, each from the value that earns it.
 _SEPARATION = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.5, "weakly"))
 _EXPLANATION = ((0.75, "closely"), (0.5, "moderately well"), (0.2, "roughly"), (0.0, "weakly"))
 _KEY_MEASURES = {
@@ -40,8 +41,11 @@ def headline(scope: Scope) -> str:
     if value is None or value.estimate is None:
         return f"The {MEASURES[scope.headline].title} of the {scope.model} cannot be estimated from these data."
     grades = _EXPLANATION if scope.task == "continuous" else _SEPARATION
-    assured = value.estimate if value.low is None else value.low
-    grade = next((words for least, words in grades if assured > least), None)
+    likely, assured = (
+        next((words for least, words in grades if size > least), None)
+        for size in (value.estimate, value.estimate if value.low is None else value.low)
+    )
+    grade = assured and (assured if assured == likely else f"{likely}, but perhaps only {assured}")
     figure = f"{MEASURES[scope.headline].title} {with_interval(value, '.3f')}"
     unseen = f"On {'rows' if _rows_may_share(scope) else 'patients'} it had not seen"
     subject = f"{'In this cohort' if scope.study.external else unseen}, the {scope.model}"
@@ -85,7 +89,11 @@ def _how_good(scope: Scope) -> str:
         if validated.error_range:
             sentences.append("Of the errors, 95% lay between {} and {}.".format(*map(number, validated.error_range)))
     elif scope.task == "multiclass":
-        aucs = {name: own.metrics["auc"].estimate or 0 for name, own in validated.classes.items() if own.metrics}
+        aucs = {
+            class_label("class", name): own.metrics["auc"].estimate or 0
+            for name, own in validated.classes.items()
+            if own.metrics
+        }
         if aucs:
             worst, best = min(aucs, key=aucs.__getitem__), max(aucs, key=aucs.__getitem__)
             sentences.append(
@@ -103,7 +111,10 @@ def _how_good(scope: Scope) -> str:
 def calibration_verdict(scope: Scope) -> str:
     validated = scope.primary.validated
     if scope.task == "multiclass":
-        found = {f"The risks of {level}": _miscalibration(own.metrics) for level, own in validated.classes.items()}
+        found = {
+            f"The risks of {class_label('class', level)}": _miscalibration(own.metrics)
+            for level, own in validated.classes.items()
+        }
     else:
         found = {"The predictions" if scope.quantity else "The risks": _miscalibration(validated.metrics)}
     if faults := [f"{subject} were {fault}." for subject, fault in found.items() if fault]:
@@ -164,12 +175,13 @@ def comparison_verdicts(scope: Scope) -> dict[str, str]:
 
 
 def _compared(comparisons: list[Comparison]) -> str:
-    found = {comparison.verdict for comparison in comparisons} - {"unclear"}
     by = {
-        verdict: join(MEASURES[each.measure].title for each in comparisons if each.verdict == verdict)
-        for verdict in sorted(found)
+        words: join(MEASURES[each.measure].title for each in comparisons if each.verdict == verdict)
+        for verdict, words in (("better", "better"), ("worse", "worse"), ("unclear", "not clearly different"))
     }
-    opening = join(f"{verdict} by {measures}" for verdict, measures in by.items()) or "not clearly better or worse"
+    opening = "not clearly better or worse"
+    if by["better"] or by["worse"]:
+        opening = join(f"{words} by {measures}" for words, measures in by.items() if measures)
     differences = join(
         f"{MEASURES[each.measure].title} {with_interval(each.difference, MEASURES[each.measure].form)}"
         for each in comparisons
@@ -185,9 +197,12 @@ def distrust(scope: Scope) -> list[str]:
             f"The cohort is small for {count(size.parameters, 'parameter')}: "
             f"it has {size.available:,} patients, and about {size.needed:,} are needed."
         )
-    if scope.task == "binary" and scope.study.plan.prevalence is None:
+    if prevalence := scope.study.plan.prevalence:
+        sentences.append(f"The figures assume that {threshold_text(prevalence)} have the event, as the plan states.")
+    elif scope.task == "binary":
         share = (analysis.counts.events or 0) / analysis.counts.rows
-        sentences.append(f"Predictive values apply where about {100 * share:.2g}% have the event, as here.")
+        what = "Predictive values" if scope.study.external else "Risks and predictive values"
+        sentences.append(f"{what} apply where about {100 * share:.2g}% have the event, as here.")
     return [*study_doubts(scope), *sentences]
 
 

@@ -41,7 +41,10 @@ def characteristics(table: TableOne, name: str, caption: str, shown: Sequence[in
             + ("." if len(table.groups) == 2 else ", the largest of any two groups.")
         )
     if any(counts.rows > counts.patients for counts in table.groups.values()):
-        notes.append("A patient counts once in a group, by the mean of their numbers or their first recorded category.")
+        notes.append(
+            "A patient counts once in each group that they have rows in, "
+            "by the mean of their numbers or their first recorded category."
+        )
     if len(shown) < len(table.rows):
         notes.append(f"The {len(shown)} variables that matter most are shown; the CSV has all {len(table.rows)}.")
     if len(table.groups) > MOST_GROUPS:
@@ -56,7 +59,8 @@ def _whole(table: TableOne) -> pd.DataFrame:
 
 def _cells(table: TableOne, shown: Sequence[int], most_groups: int) -> tuple[list[str], Cells, frozenset[int]]:
     compared = len(table.groups) > 1
-    groups = [f"{class_label(table.by, name)} (n = {size.patients:,})" for name, size in table.groups.items()]
+    by = table.by if len(table.groups) < 4 else ""  # the caption has it, and more columns have no room
+    groups = [f"{class_label(by, name)} (n = {size.patients:,})" for name, size in table.groups.items()]
     header = ["Variable", *(["All", *groups[:most_groups], "p", "SMD", "Test"] if compared else groups or ["All"])]
     names = titles([column for column, _ in table.rows])
     rows: Cells = []
@@ -84,7 +88,8 @@ def _numeric(title: str, row: NumericRow) -> Iterator[Line]:
     def median(group: GroupSummary) -> str:
         if group.quartiles is None:
             return ABSENT
-        return "{1} [{0}, {2}]".format(*(number(quartile, form) for quartile in group.quartiles))
+        whole = form.endswith("f") and all(quartile.is_integer() for quartile in group.quartiles)
+        return "{1} [{0}, {2}]".format(*(number(quartile, ",.0f" if whole else form) for quartile in group.quartiles))
 
     yield Line(f"{title}, mean (SD)", mean(row.overall), [mean(group) for group in row.groups], row.anova)
     yield Line(f"{INDENT}median [quartiles]", median(row.overall), [median(group) for group in row.groups], row.kruskal)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from itertools import zip_longest
 from pathlib import Path
 
@@ -38,6 +39,7 @@ class _Writer:
     def front_matter(self) -> None:
         properties = self.file.core_properties
         properties.title = printable(self.document.title)[:255]
+        properties.created = properties.modified = datetime.now(UTC)
         properties.author = properties.comments = ""
         self.paragraph("Subtitle", self.document.subtitle)
         self.paragraph("Title", self.document.title)

@@ -7,13 +7,14 @@ import numpy as np
 from docx.oxml.ns import nsdecls
 
 from riskglass.charts.text import printable
-from riskglass.charts.theme import INK, WASH
+from riskglass.charts.theme import GREY, INK, WASH
 from riskglass.report.document import KeyFigures, Table
 from riskglass.report.word_styles import TEXT_WIDTH
 
-SHORT_TABLE = 16  # rows; these stay on one page
+SHORT_TABLE = 20  # rows; these stay on one page
 
 _SHADED = f'<w:shd w:val="clear" w:fill="{WASH[1:]}"/>'
+_DIVIDED = f'<w:tcBorders><w:left w:val="single" w:sz="6" w:color="{GREY[1:]}"/></w:tcBorders>'
 _RULED = f'<w:tcBorders><w:bottom w:val="single" w:sz="6" w:color="{INK[1:]}"/></w:tcBorders>'
 
 
@@ -70,7 +71,7 @@ def _row(
 ) -> str:
     style = "TableSmall" if _is_dense(table) else "TableText"
     content = "".join(
-        f"<w:tc><w:tcPr>{look}</w:tcPr>"
+        f"<w:tc><w:tcPr>{look or _DIVIDED * table.starts_group(place)}</w:tcPr>"
         f"{_paragraph(cell, style, place < n_bold, keep, right=place >= table.text_columns)}</w:tc>"
         for place, cell in enumerate(cells)
     )
