@@ -1,0 +1,120 @@
+"""Small studies of simulated patients, one for each kind of report."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from riskglass.data.reading import read_cohort
+from riskglass.report.composing import compose_report
+from riskglass.study.external import validate_model
+from riskglass.study.plan import Plan
+from riskglass.study.run import run_study
+
+AWKWARD = {"age": "dose_1.0", "marker": "x[1] <b>bold</b> a{b", "grade": "=1+1", "sex": "quotes \"'`${x}` {{7*7}}"}
+
+
+def simulated(rows=240, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "patient_id": [f"MRN{70000 + row // 2}" for row in range(rows)],
+            "age": rng.normal(60, 10, rows).round(),
+            "marker": rng.lognormal(0, 0.5, rows).round(2),
+            "grade": rng.choice(["mild", "moderate", "severe"], rows),
+            "sex": rng.choice(["F", "M"], rows),
+            "site": np.repeat(["North", "South", "West"], rows // 3),
+        }
+    )
+    signal = (frame.age - 60) / 6 + 3 * np.log(frame.marker) * np.where(frame.sex == "M", 1, 0.2)
+    frame["result"] = signal + rng.normal(0, 1, rows)
+    frame.loc[rng.choice(rows, 17, replace=False), "marker"] = np.nan
+    return frame
+
+
+def binary(frame):
+    return frame.assign(result=np.where(frame.result > 0.3, "disease", "healthy"))
+
+
+def classes(frame):
+    return frame.assign(result=pd.cut(frame.result, [-99, -1, 1, 99], labels=["A", "B", "C"]).astype(str))
+
+
+def studied(frame, event=None, patient="patient_id", pairs=1, validation=(), **choices):
+    cohort = read_cohort(frame, "result", event=event, patient=patient, set_aside=["site"])
+    validation = {"folds": 3, "repeats": 1, "refits": 0, **dict(validation)}
+    plan = Plan(validation=validation, settings={"ebm": {"interactions": pairs}}, **choices)
+    return run_study(cohort, plan, n_jobs=1)
+
+
+def awkward():
+    frame = binary(simulated()).replace({"sex": {"F": "<script>alert(1)</script>", "M": "constructor"}})
+    frame = frame.replace({"result": {"disease": "</svg><i>ill", "healthy": "@SUM(1)"}}).rename(columns=AWKWARD)
+    context = {"title": "</title><img src=x>", "funding": "bell\x07 null\x00 \uffff"}
+    frame["control\x07\x1b"] = frame.index * 7 % 11
+    return studied(frame, "</svg><i>ill", subgroups=[AWKWARD["grade"]], context=context, validation={"refits": 3})
+
+
+def fellow_eyes():
+    frame = binary(simulated()).drop(columns="patient_id")
+    return studied(frame.assign(eye=["OD", "OS"] * 120, age=np.repeat(frame.age[::2].to_numpy(), 2)), "disease", None)
+
+
+def several():
+    contrasts = [{"other": "A", "event": "C"}, {"other": "A", "event": "B"}]
+    sets = [{"name": "all"}, {"name": "without marker", "exclude": "marker"}]
+    return studied(classes(simulated()), contrasts=contrasts, variable_sets=sets)
+
+
+def searched():
+    cohort = read_cohort(binary(simulated()), "result", event="disease", patient="patient_id", set_aside=["site"])
+    search = {"ebm": {"setting": "interactions", "values": [0, 1], "folds": 2}}
+    validation = {"design": "hold-out", "test_share": 0.3, "refits": 0}
+    return run_study(cohort, Plan(search=search, validation=validation, prevalence=0.03), n_jobs=1)
+
+
+STUDIES = {
+    "binary": lambda: studied(binary(simulated()), "disease", subgroups=["sex"], validation={"refits": 4}),
+    "multiclass": lambda: studied(classes(simulated()), validation={"refits": 3}),
+    "continuous": lambda: studied(simulated(), validation={"refits": 3}),
+    "site": lambda: studied(binary(simulated()), "disease", validation={"design": "site", "column": "site"}),
+    "bootstrap": lambda: studied(simulated(), models=["regression"], validation={"design": "bootstrap", "refits": 20}),
+    "by row": lambda: studied(binary(simulated()), "disease", validation={"split_rows": True}),
+    "noise": lambda: studied(binary(simulated().assign(result=simulated(seed=1).result)), "disease"),
+    "external": lambda: validate_model(_study("binary").model, binary(simulated(seed=2))),
+    "searched": searched,
+    "several": several,
+    "fellow eyes": fellow_eyes,
+    "awkward": awkward,
+}
+
+
+@cache
+def _study(kind):
+    return STUDIES[kind]()
+
+
+@cache
+def _report(kind):
+    return compose_report(_study(kind))
+
+
+@pytest.fixture(scope="session")
+def study():
+    return _study
+
+
+@pytest.fixture(scope="session")
+def report():
+    return _report
+
+
+@pytest.fixture(params=STUDIES)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def awkward_headers():
+    return list(AWKWARD.values())

@@ -1,0 +1,95 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from riskglass.report.composing import compose_report
+from riskglass.report.document import Figure, Paragraph, Table, walk
+from riskglass.report.html import to_html
+
+COMMON = {"flow", "box-plots", "calibration", "importance", "shapes-1", "pairs", "example"}
+RISKS = {"discrimination", "risk-distributions", "decision-curve"}
+
+
+def words(document):
+    return re.sub(r"<style>.*?</style>|<[^>]*>", " ", to_html(document), flags=re.DOTALL)
+
+
+def test_every_kind_of_study_has_a_whole_report(report, kind):
+    document = report(kind)
+    blocks = list(walk(document.sections))
+    assert len(document.figures) == sum(isinstance(block, Figure) for block in blocks)
+    assert len(document.tables) == sum(isinstance(block, Table) for block in blocks)
+    assert next(iter(document.tables)) == "characteristics"
+    assert all(len(row) == len(table.header) for table in document.tables.values() for row in table.rows)
+    text = words(document)
+    assert "not a certified medical device" in text
+    assert not re.search(r"\b(nan|NaN|inf|None|undefined)\b", text)
+
+
+def test_no_identifier_is_in_a_report(report, kind):
+    assert "MRN" not in to_html(report(kind))
+
+
+@pytest.mark.parametrize(
+    ("name", "figures", "tables"),
+    [
+        ("binary", COMMON | RISKS | {"instability", "subgroups"}, {"thresholds", "confusion", "comparisons"}),
+        ("multiclass", COMMON | RISKS | {"instability"}, {"classes", "confusion", "pairs"}),
+        ("continuous", COMMON | {"residuals", "instability"}, {"apparent", "model-ebm", "model-regression"}),
+        ("site", {"sites"}, {"sites", "characteristics-by-split"}),
+        ("searched", {"search-ebm"}, {"characteristics-by-split"}),
+        ("external", RISKS, {"against-development"}),
+        ("several", {"analyses", "analysis-4-calibration"}, {"comparison", "analysis-4-model-ebm"}),
+    ],
+)
+def test_a_report_holds_what_its_study_calls_for(report, name, figures, tables):
+    assert figures <= set(report(name).figures)
+    assert tables <= set(report(name).tables)
+
+
+@pytest.mark.parametrize("name", ["binary", "multiclass"])
+def test_charts_follow_the_vega_lite_schema(report, name):
+    for figure in report(name).figures.values():
+        assert figure.chart().to_dict(validate=True)
+
+
+def test_the_comparison_table_has_every_analysis_and_model(report, study):
+    rows = report("several").tables["comparison"].rows
+    aucs = [result.validated.metrics["auc"] for each in study("several").analyses for result in each.models.values()]
+    assert len(aucs) == 8
+    assert [row[1] for row in rows if row[1]] == [f"{auc:.3f}" for auc in aucs]
+
+
+def test_the_worked_example_is_labelled_as_invented(report):
+    assert "invented" in report("binary").figures["example"].caption
+    assert "invented" in report("binary").tables["example"].caption
+
+
+def test_the_methods_follow_the_plan(report):
+    text = words(report("searched"))
+    assert "“interactions” was chosen from 0 and 1 in 2 inner folds" in text
+    assert "The target prevalence was 3%" in text
+    assert "30% held out" in text
+
+
+def statuses(document):
+    return {item: (where, status) for item, _, where, status in document.tables["checklist"].rows}
+
+
+def test_the_checklist_points_to_sections_that_exist(report):
+    document = report("site")
+    titles = {document.numbers[block]: block.title for block in document.numbers if hasattr(block, "covers")}
+    found = statuses(document)
+    assert len(found) == 52
+    assert titles[found["23b"][0]] == "Sites"
+    assert titles[found["22"][0].split(", ")[-1]] == "The whole model"
+
+
+def test_the_authors_items_stay_open_until_the_plan_gives_them(report, study):
+    before = study("binary")
+    after = compose_report(replace(before, plan=before.plan.changed(context={"ethics": "Approved as 12/345."})))
+    assert statuses(report("binary"))["17"][1].startswith("Open")
+    assert statuses(after)["17"][1] == "Reported"
+    assert statuses(after)["18a"][1].startswith("Open")
+    assert Paragraph("Approved as 12/345.", "Ethics.") in list(walk(after.sections))
