@@ -19,10 +19,11 @@ def test_a_terminal_gets_a_bar_with_the_time_left_and_the_library_s_notices(monk
 def test_a_log_gets_a_line_for_each_stage_and_now_and_then(monkeypatch, capsys):
     monkeypatch.setenv("TTY_COMPATIBLE", "0")
     with console.showing_progress() as progress:
-        for done, now in enumerate([0, 10, 20, 30]):
+        for done, now in enumerate([0, 100, 100, 110, 120, 130]):
             monkeypatch.setattr(console.time, "monotonic", lambda now=now: now)
-            progress("Validating", done, 10)
+            progress("Validating" if done >= 2 else "Fitting", done, 10)
     assert capsys.readouterr().err.splitlines() == [
-        "Validating (0 of 10 fits done)",
-        "Validating (2 of 10 fits done, about 80 s left)",
+        "Fitting (0 of 10 fits done)",
+        "Validating (2 of 10 fits done)",
+        "Validating (4 of 10 fits done, about 60 s left)",
     ]

@@ -90,7 +90,7 @@ def _lines() -> Iterator[Callable[[str, int, int], None]]:
         seconds = time.monotonic() - last_time
         if stage != last_stage:
             say(f"{stage} ({done} of {total} fits done)")
-        elif seconds >= SECONDS_BETWEEN_LINES and done > last_done:
+        elif seconds >= SECONDS_BETWEEN_LINES and done > last_done > 0:  # the first fit may include compiling
             remaining = (total - done) * seconds / (done - last_done)
             say(f"{stage} ({done} of {total} fits done, about {remaining:.0f} s left)")
         else:
