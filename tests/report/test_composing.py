@@ -93,3 +93,7 @@ def test_the_authors_items_stay_open_until_the_plan_gives_them(report, study):
     assert statuses(after)["17"][1] == "Reported"
     assert statuses(after)["18a"][1].startswith("Open")
     assert Paragraph("Approved as 12/345.", "Ethics.") in list(walk(after.sections))
+
+
+def test_the_methods_name_only_the_settings_that_were_changed(report):
+    assert re.findall(r"default settings, except ([^.]*)", words(report("binary"))) == ["interactions = 1"]

@@ -1,16 +1,19 @@
 """What was asked and how it was answered, written from the plan."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic_core import to_jsonable_python
 
 from riskglass.data.cohort import Cohort
-from riskglass.data.schema import Variable
+from riskglass.data.schema import Task, Variable
 from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, threshold_text
 from riskglass.report.scope import Scope, outcome_sentence
+from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.plan import Context
 from riskglass.study.results import Study
 
@@ -140,8 +143,8 @@ def _models(scope: Scope) -> Iterator[str]:
     plan = scope.study.plan
     for name, result in scope.analysis.models.items():
         yield result.method
-        if settings := {key: value for key, value in plan.settings.get(name, {}).items() if value not in ((), [], {})}:
-            yield f"Its settings were {join((f'{key} = {value}' for key, value in settings.items()), 40)}."
+        if changed := _changed_settings(name, plan.settings.get(name, {}), scope.task):
+            yield f"It used the default settings, except {join(changed, 40)}."
         if search := plan.search.get(name):
             yield (
                 f"Its setting “{search.setting}” was chosen from {join(search.values, 25)} in {search.folds} inner "
@@ -149,6 +152,15 @@ def _models(scope: Scope) -> Iterator[str]:
             )
     if not scope.study.external:
         yield "Everything learned from data, tuning included, was learned again in each training set."
+
+
+def _changed_settings(model: str, settings: dict[str, Any], task: Task) -> list[str]:
+    defaults = CATALOGUE[model].estimator(task).get_params() if settings else {}
+    # A plan read from TOML has lists where the defaults have tuples.
+    same = (
+        key for key, value in settings.items() if to_jsonable_python(value) == to_jsonable_python(defaults.get(key))
+    )
+    return [f"{key} = {settings[key]}" for key in sorted(settings.keys() - same)]
 
 
 def _missing_values(study: Study) -> str:
