@@ -165,6 +165,30 @@ def validate(
     validate_saved(model, file, chosen, Destination(out, [model, file], patient_level, export))
 
 
+@app.command()
+def synthesize(
+    file: Table,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv or .xlsx file to write.")],
+    outcome: Outcome = None,
+    event: Event = None,
+    patient: Patient = None,
+    exclude: Exclude = None,
+    patients: Annotated[
+        int | None, typer.Option("--size", metavar="N", help="How many patients to simulate; as many as FILE has.")
+    ] = None,
+    plan: PlanFile = None,
+    seed: Seed = None,
+) -> None:
+    """Write a simulated stand-in for a cohort.
+
+    It reports how like the real one it is, and how near it comes to real patients. It gives no formal privacy.
+    """
+    from riskglass.cli.choices import choose_plan
+    from riskglass.cli.synthesis import write_stand_in
+
+    write_stand_in(file, out, choose_plan(plan, outcome, event, patient, exclude, seed=seed), patients)
+
+
 def main() -> None:
     """Status 0 is success, 2 a problem that the user can mend, and 130 Ctrl-C."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -17,6 +17,8 @@ def show_summary(study: Study, folder: OutputFolder, patient_level: bool) -> Non
     for analysis in study.analyses:
         _show_analysis(analysis)
     say("")
+    if any(finding.code == "simulated-data" for finding in study.findings):
+        say("These figures are from simulated data.", "yellow")
     if n_warnings := sum(finding.severity == "warning" for finding in study.findings):
         say(f"{count(n_warnings, 'warning')} above may bear on these figures.", "yellow")
     say(f"Report: {folder.path / 'report.html'} (and report.docx)")

@@ -42,6 +42,8 @@ def compose_report(study: Study) -> Document:
     sections = [*body, checklist(study, [*body, Section("", []), *appendix]), *appendix]
     kind = "External validation" if study.external else "Development and validation"
     title = study.plan.context.title or f"Predicting {study.cohort.schema.outcome.title}"
+    if any(finding.code == "simulated-data" for finding in study.findings):
+        title = f"Simulated data: {title}"
     return Document(title, f"{kind} of a prediction model", NOTICE, sections)
 
 

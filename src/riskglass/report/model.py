@@ -11,8 +11,10 @@ from riskglass.charts.shapes import shapes
 from riskglass.charts.terms import Terms, importance_bars, score_scale
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import count, join
+from riskglass.model.densities import DensityScorer
 from riskglass.model.model import Model
 from riskglass.model.scorer import AdditiveScorer
+from riskglass.report.densities import density_section
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.example import worked_example
 from riskglass.report.numbers import number
@@ -33,6 +35,8 @@ def model_sections(scope: Scope, terms: Terms) -> Iterator[Section]:
     """With several analyses, each shows only its leading terms."""
     alone = len(scope.study.analyses) == 1
     yield Section("What matters most", list(_importance(scope, terms)))
+    if isinstance(terms.scorer, DensityScorer):
+        yield density_section(scope, terms, terms.scorer)
     if terms.ranked(1):
         yield Section("Each variable's effect", list(_shapes(scope, terms, MOST_SHAPES if alone else 6)), ["12b"])
     if terms.ranked(2):

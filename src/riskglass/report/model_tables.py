@@ -10,9 +10,11 @@ import pandas as pd
 
 from riskglass.charts.terms import Terms, score_scale
 from riskglass.data.schema import Outcome, Schema, Variable
+from riskglass.model.densities import DensityScorer
 from riskglass.model.model import Model
 from riskglass.model.splines import SplineScorer
 from riskglass.model.tables import TableScorer
+from riskglass.report.densities import density_table
 from riskglass.report.document import Block, Paragraph, Table
 from riskglass.report.numbers import number
 from riskglass.report.scope import event_text
@@ -65,6 +67,8 @@ def model_tables(model: Model, terms: Terms, name: str, title: str, printed: boo
     """Without `printed`, a model of tables is given by its intercept and its CSV alone."""
     if isinstance(model.scorer, SplineScorer):
         yield _equation(model.scorer, model.schema, name, title)
+    elif isinstance(model.scorer, DensityScorer):
+        yield density_table(model.scorer, model.schema, name, title)
     elif isinstance(model.scorer, TableScorer):
         yield from _look_up_tables(model.scorer, terms, score_form(model, terms), name, title, printed)
 

@@ -14,7 +14,10 @@ _SHARED_PATIENTS = dict.fromkeys(
     "Some rows may be of one patient, such as fellow eyes, so the figures may be optimistic.",
 )
 # Findings that put the validated figures themselves in doubt, each with the words that stand beside a figure.
-DOUBTS = _SHARED_PATIENTS | {"near-outcome": "A predictor may give the outcome away."}
+DOUBTS = _SHARED_PATIENTS | {
+    "simulated-data": "The data are simulated.",
+    "near-outcome": "A predictor may give the outcome away.",
+}
 
 
 def patients_unknown(cohort: Cohort) -> bool:
