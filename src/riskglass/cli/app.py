@@ -189,6 +189,30 @@ def synthesize(
     write_stand_in(file, out, choose_plan(plan, outcome, event, patient, exclude, seed=seed), patients)
 
 
+@app.command()
+def compare_rules(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Model files from --model rules, or one table with --by.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The report: .html or .docx.")],
+    name: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="A model's name in the report. Repeatable, in order.")
+    ] = None,
+    by: Annotated[str | None, typer.Option(metavar="COL", help="Fit a rule set in each group, such as a site.")] = None,
+    outcome: Outcome = None,
+    event: Event = None,
+    patient: Patient = None,
+    exclude: Exclude = None,
+    plan: PlanFile = None,
+    seed: Seed = None,
+) -> None:
+    """Compare rule sets between diseases or sites."""
+    from riskglass.cli.choices import choose_plan
+    from riskglass.cli.rule_comparison import write_rule_comparison
+
+    write_rule_comparison(files, out, name or [], by, choose_plan(plan, outcome, event, patient, exclude, seed=seed))
+
+
 def main() -> None:
     """Status 0 is success, 2 a problem that the user can mend, and 130 Ctrl-C."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -16,6 +16,7 @@ from riskglass.report.model_tables import model_tables, recipe
 from riskglass.report.participants import participants
 from riskglass.report.performance import performance_sections
 from riskglass.report.robustness import robustness_sections
+from riskglass.report.rules import rule_sections
 from riskglass.report.scope import Scope
 from riskglass.report.summary import distrust, verdict_blocks
 from riskglass.study.results import Study
@@ -57,6 +58,7 @@ def _single(scope: Scope, terms: Terms | None) -> Iterator[Section]:
     yield Section("Performance", [*performance_sections(scope), *robustness_sections(scope), *external])
     if terms:
         yield Section("The model", list(model_sections(scope, terms)))
+    yield from rule_sections(scope)
 
 
 def _several(scopes: list[Scope], terms: list[Terms | None]) -> Iterator[Section]:
@@ -65,6 +67,7 @@ def _several(scopes: list[Scope], terms: list[Terms | None]) -> Iterator[Section
         parts = [
             *performance_sections(scope),
             *robustness_sections(scope),
+            *rule_sections(scope),
             *(model_sections(scope, own) if own else []),
         ]
         yield Section(f"Analysis {scope.place}: {scope.analysis.name}", [*verdict_blocks(scope), *parts])

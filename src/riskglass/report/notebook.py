@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from riskglass.charts.performance import calibration_plots, discrimination
 from riskglass.charts.terms import explanation_bars
@@ -12,16 +13,21 @@ from riskglass.model.model import Model
 from riskglass.report.analyses import comparison_table, overview
 from riskglass.report.closing import findings_table
 from riskglass.report.composing import NOTICE
-from riskglass.report.document import Block, Figure, Paragraph, Table
+from riskglass.report.document import Block, Figure, Paragraph, Section, Table, walk
 from riskglass.report.example import prediction_sentence
 from riskglass.report.html import templates
 from riskglass.report.methods import MOST_VARIABLES, dictionary, variable_cells
 from riskglass.report.numbers import MEASURES, measured, number, threshold_text
 from riskglass.report.performance import measures_table
+from riskglass.report.rules import rule_blocks, steering_blocks
 from riskglass.report.scope import Scope, outcome_sentence, size_text
 from riskglass.report.summary import verdict_blocks
 from riskglass.study.groups import count_rows
 from riskglass.study.results import Study
+
+if TYPE_CHECKING:
+    from riskglass.study.rule_comparison import RuleComparison
+    from riskglass.study.rule_workshop import RuleWorkshop
 
 
 def cohort_html(cohort: Cohort) -> str:
@@ -84,6 +90,18 @@ def explanation_html(explanation: Explanation) -> str:
         Figure("", "What moves this prediction.", partial(explanation_bars, explanation), note),
         Table("", "Every term.", ["Term", "Value", f"Contribution ({explanation.scale})"], rows, "", 2, folded=True),
     ]
+    return _html([*blocks, Paragraph(NOTICE)])
+
+
+def workshop_html(workshop: "RuleWorkshop") -> str:
+    before, after = workshop.before.model, workshop.after.model
+    return _html([*steering_blocks(before, after, ""), *rule_blocks(after, ""), Paragraph(NOTICE)])
+
+
+def rule_comparison_html(comparison: "RuleComparison") -> str:
+    from riskglass.report.rule_comparison import compose_comparison
+
+    blocks = [block for block in walk(compose_comparison(comparison).sections) if not isinstance(block, Section)]
     return _html([*blocks, Paragraph(NOTICE)])
 
 

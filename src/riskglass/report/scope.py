@@ -15,6 +15,7 @@ _SHARED_PATIENTS = dict.fromkeys(
 )
 # Findings that put the validated figures themselves in doubt, each with the words that stand beside a figure.
 DOUBTS = _SHARED_PATIENTS | {
+    "struck-rules": "The rule set's figures are exploratory: rules were struck.",
     "simulated-data": "The data are simulated.",
     "near-outcome": "A predictor may give the outcome away.",
 }

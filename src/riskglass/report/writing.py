@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from riskglass.charts.rendering import FORMATS
 from riskglass.errors import RiskglassError
@@ -11,13 +12,20 @@ from riskglass.report.document import Document, Figure, Table
 from riskglass.report.html import to_html
 from riskglass.study.results import Study
 
+if TYPE_CHECKING:
+    from riskglass.study.rule_comparison import RuleComparison
 
-def write_report(study: Study, path: str | Path) -> None:
+
+def write_report(study: "Study | RuleComparison", path: str | Path) -> None:
     """Write the report as one HTML file or as a Word file, by the suffix of `path`."""
     path = Path(path)
     if path.suffix.lower() not in (".html", ".htm", ".docx"):
         raise RiskglassError(f"Cannot write a report as {path.name!r}. End the name in .html or .docx.")
-    _write(compose_report(study), path)
+    if isinstance(study, Study):
+        return _write(compose_report(study), path)
+    from riskglass.report.rule_comparison import compose_comparison
+
+    _write(compose_comparison(study), path)
 
 
 def write_reports(study: Study, folder: str | Path, figures: Sequence[str] = (), tables: bool = False) -> list[Path]:

@@ -134,6 +134,18 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
+class RuleViews:
+    """A rule set beside its forest, in the folds of the first repeat."""
+
+    design: str
+    n_forest_rules: int
+    forest_auc: float
+    curve: pd.DataFrame  # reduction, max_rules, rules (the mean number kept), auc
+    coverage: float  # the share of held-out rows on which some rule fired
+    steering: tuple[Model, Model] | None  # without and with the plan's preferred, forbidden and struck
+
+
+@dataclass(frozen=True)
 class ModelResult:
     name: str  # in the catalogue, such as "ebm"
     title: str  # such as "Explainable Boosting Machine"
@@ -148,6 +160,7 @@ class ModelResult:
     optimism: dict[str, float] = field(default_factory=dict)  # bootstrap design: what was taken off `apparent`
     instability: Instability | None = None
     search: SearchResult | None = None
+    rules: RuleViews | None = None
 
 
 @dataclass(frozen=True)
