@@ -22,7 +22,7 @@ LARGEST_EXACT = 2**53  # beyond it, two record numbers may be one float
 MANY_TEXTS = 20_000
 _LIKE_THOUSANDS = re.compile(r"-?\d{1,3}\.\d{3}")
 
-Purpose = Literal["patient", "identifier", "free text", "bookkeeping"]
+Purpose = Literal["patient", "identifier", "free text", "bookkeeping", "description"]
 
 
 @dataclass(frozen=True)

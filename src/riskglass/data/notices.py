@@ -31,6 +31,7 @@ _LEFT_OUT = {
     "date": ("date-column", "Left out as dates: {}." + _INCLUDE),
     "free text": ("free-text-column", "Left out as free text: {}."),
     "bookkeeping": ("bookkeeping-column", "Left out as the database's own bookkeeping: {}." + _INCLUDE),
+    "description": ("description-column", "Kept to describe the cohort, and not as predictors: {}." + _INCLUDE),
     "unnamed": ("unnamed-column", "Left out for having no name: {}." + _INCLUDE),
     "empty": ("empty-column", "Left out as empty: {}."),
     "constant": ("constant-column", "Left out for having one value only: {}."),

@@ -36,6 +36,7 @@ class ReadSettings(BaseModel):
     separator: str | None = Field(default=None, pattern=r"^[\t -!#-~]$")
     encoding: str | None = None
     dictionary: str | None = None
+    visits: tuple[str, ...] = ()  # of a PPMI folder, from the most wanted
 
     # What the cells mean.
     decimal: Literal[".", ","] | None = None
@@ -52,7 +53,7 @@ class ReadSettings(BaseModel):
     def _spell_event(cls, event: Any) -> Any:
         return event if event is None else str(event)
 
-    @field_validator("exclude", "include", "set_aside", mode="before")
+    @field_validator("exclude", "include", "set_aside", "visits", mode="before")
     @classmethod
     def _allow_one_name(cls, names: Any) -> Any:
         return (names,) if isinstance(names, str) else names

@@ -13,6 +13,7 @@ from riskglass.data.formats.frames import read_frame, read_parquet
 from riskglass.data.formats.redcap import with_dictionary
 from riskglass.data.formats.statistics_file import SAS_CATALOG, read_statistics_file
 from riskglass.data.settings import ReadSettings
+from riskglass.data.simulated import noting_mark
 from riskglass.data.wording import count, quote, setting, toml
 from riskglass.errors import DataError
 
@@ -47,11 +48,15 @@ def load_cells(source: Any, settings: ReadSettings, wanted: Collection[str] = ()
         cells = with_dictionary(cells, _read_file(Path(settings.dictionary), ReadSettings(header=1, header_rows=1), ()))
     if not len(cells.row_numbers) or not cells.columns:
         raise DataError("The table has no rows of data. It needs a row for each patient under the column names.")
-    return cells
+    return noting_mark(cells)
 
 
 def _read_file(path: Path, settings: ReadSettings, wanted: Collection[str]) -> Cells:
     try:
+        if path.is_dir():
+            from riskglass.data.ppmi.baseline import read_download
+
+            return read_download(path, settings.visits)
         if not path.is_file():
             problem = "It is not a regular file" if path.exists() else "There is no such file"
             raise DataError(f"Cannot read {str(path)!r}. {problem}.")

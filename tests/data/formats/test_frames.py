@@ -48,7 +48,6 @@ def test_what_is_no_table_is_refused(tmp_path):
     for source, message in [
         (np.ones((3, 3)), "not ndarray"),
         (tmp_path / "a.csv", "no such file"),
-        (tmp_path, "regular"),
     ]:
         with pytest.raises(DataError, match=message):
             read_cohort(source, "diagnosis")
