@@ -23,6 +23,7 @@ import numpy as np
 
 from riskglass.data.schema import Outcome, Schema, Task, Variable
 from riskglass.errors import DataError, ModelFileError
+from riskglass.model.densities import DensityScorer
 from riskglass.model.file import load_model
 from riskglass.model.model import Model, Provenance
 from riskglass.model.splines import SplineScorer
@@ -57,6 +58,11 @@ def random_model(kind: str, task: Task, seed: int = 0, n_refits: int = 3) -> Mod
         knots = np.array([[30.0, 50, 60, 80], [0, 1, 2, 3], [8, 14, 18, 30]])
         return SplineScorer(effects(), knots, effects(3, 4), effects(3), np.array([0, 0, 2, 2]), effects(2))
 
+    def densities() -> DensityScorer:
+        shape, starts = (3, 2, max(outputs, 2)), np.array([0, 0, 2, 2])
+        means, spreads, levels = rng.uniform(10, 60, shape), rng.uniform(5, 20, shape), rng.dirichlet([3, 3], shape[2])
+        return DensityScorer(effects(), np.ones(1), np.full(shape, 0.5), means, spreads, starts, levels.T)
+
     def tables() -> TableScorer:
         n = int(rng.integers(2, 9))
         edges = [np.linspace(30, 80, n), np.array([0.5]), np.array([12.5, 21])]
@@ -64,7 +70,9 @@ def random_model(kind: str, task: Task, seed: int = 0, n_refits: int = 3) -> Mod
         terms = {(0,): effects(n + 2), (1,): effects(3), (2,): effects(4), (0, 1): effects(n + 2, 3)}
         return TableScorer.from_tables(effects(), edges, pair_bins, terms)
 
-    scorer, *refits = ({"splines": splines, "tables": tables}[kind]() for _ in range(1 + n_refits))
+    scorer, *refits = (
+        {"densities": densities, "splines": splines, "tables": tables}[kind]() for _ in range(1 + n_refits)
+    )
     return Model(
         kind,
         Schema(variables=VARIABLES, outcome=Outcome(name="outcome", task=task, levels=CLASSES[task])),
@@ -176,7 +184,7 @@ def try_file(content: bytes) -> str:
 def valid_files() -> list[bytes]:
     with tempfile.TemporaryDirectory() as folder:
         path, files = Path(folder, "model.riskglass"), []
-        for kind, task in itertools.product(("splines", "tables"), ("binary", "multiclass", "continuous")):
+        for kind, task in itertools.product(("densities", "splines", "tables"), ("binary", "multiclass", "continuous")):
             random_model(kind, task).save(path)
             files.append(path.read_bytes())
     return files

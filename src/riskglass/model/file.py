@@ -28,6 +28,7 @@ _IMMODEST = f"a number in it is missing or beyond {LARGEST_NUMBER:g}"
 
 # A file names a kind of scorer, never a module. Each is imported only when a file needs it.
 SCORERS = {
+    "densities": ("riskglass.model.densities", "DensityScorer"),
     "neighbours": ("riskglass.model.neighbours", "NeighbourScorer"),
     "trees": ("riskglass.model.trees", "TreeScorer"),
     "voting-trees": ("riskglass.model.trees", "VotingTreeScorer"),

@@ -22,6 +22,7 @@ from riskglass.model.scorer import AdditiveScorer, Scorer, to_predictions
 from riskglass.stats.estimate import Estimate
 
 Limits = tuple[np.ndarray, np.ndarray]
+SIMULATED = "The model was fitted on simulated data."
 
 
 class Provenance(BaseModel):
@@ -41,6 +42,7 @@ class Provenance(BaseModel):
     target_prevalence: float | None = None
     design: str = ""
     optimistic: bool = False
+    simulated: bool = False  # whether it was fitted on simulated data
     intended_use: str = ""
     changes: tuple[str, ...] = ()
 
@@ -116,7 +118,11 @@ class Model:
 
     def conform(self, source: Any) -> Conformed:
         """Read and check new patients' values. The result has the reader's findings, and is itself a source."""
-        return source if isinstance(source, Conformed) else conform(source, self.schema, self.settings)
+        conformed = source if isinstance(source, Conformed) else conform(source, self.schema, self.settings)
+        if not self.provenance.simulated:
+            return conformed
+        warnings = [text if SIMULATED in text else f"{SIMULATED} {text}".strip() for text in conformed.warnings]
+        return replace(conformed, warnings=warnings)
 
     def predict(self, source: Any) -> pd.DataFrame:
         """One row for each input row, in order, ending with `prediction` and `warnings`.

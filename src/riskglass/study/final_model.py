@@ -41,6 +41,7 @@ def final_model(
             target_prevalence=plan.prevalence,
             design=design.label,
             optimistic=design.optimistic,
+            simulated=any(finding.code == "simulated-data" for finding in cohort.findings),
             intended_use=plan.context.intended_use,
         ),
         settings=cohort.settings.for_prediction(),
