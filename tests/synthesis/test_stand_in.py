@@ -82,6 +82,11 @@ def test_types_ranges_and_precision_are_kept(real, synthesis):
     assert (table.pack_years == 0).mean() == pytest.approx((real.pack_years == 0).mean(), abs=0.02)
 
 
+def test_single_precision_is_not_taken_for_more_decimals(real):
+    table = synthesize(real.astype({"marker": "float32"}), "state", event="ill", trials=False).table
+    assert table.marker.equals(table.marker.round(2))
+
+
 def test_gaps_keep_their_share_in_each_class_and_their_company(real, synthesis):
     table = synthesis.table
     assert table.hdl.isna().equals(table.ldl.isna())

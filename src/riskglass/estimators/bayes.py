@@ -29,7 +29,7 @@ class _Rows(NamedTuple):
 
     @property
     def are_enough(self) -> bool:
-        return np.count_nonzero(np.bincount(self.patients)) >= FEWEST_PATIENTS
+        return int(np.count_nonzero(np.bincount(self.patients))) >= FEWEST_PATIENTS
 
 
 class NaiveBayesClassifier(ScorerClassifier):

@@ -38,7 +38,9 @@ class Encoding:
     @classmethod
     def learn(cls, matrix: np.ndarray, kinds: Sequence[Kind], patients: np.ndarray) -> tuple[Self, np.ndarray]:
         """The encoding, and `matrix` in it, with NaN where a value is missing or a question does not arise."""
-        fields, columns, scales, patterns = [], [], [], {}
+        fields, patterns = [], {}
+        columns: list[np.ndarray] = []
+        scales: list[Scale | None] = []
         for values, kind in zip(matrix.T, kinds, strict=True):
             absent, rest = np.isnan(values), values.copy()
             if absent.any() and absent.tobytes() not in patterns:

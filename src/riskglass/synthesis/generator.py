@@ -82,8 +82,8 @@ class Generator:
         groups = [sizes[opening == code] for code in range(n_strata)]
         groups = [own if len(own) >= FEWEST_PATIENTS else sizes for own in groups]
         self.sizes = [_size_margin(own) for own in groups]
-        moves = np.bincount(opening[patients[later]] * n_strata + strata[later], minlength=n_strata**2)
-        moves = moves.reshape(n_strata, n_strata) + 1e-9 * np.eye(n_strata)
+        counts = np.bincount(opening[patients[later]] * n_strata + strata[later], minlength=n_strata**2)
+        moves = counts.reshape(n_strata, n_strata) + 1e-9 * np.eye(n_strata)
         self.moves = np.cumsum(moves, axis=1) / moves.sum(axis=1, keepdims=True)
         now, before = (np.nan_to_num(matrix[rows], nan=np.inf) for rows in (later, firsts[patients[later]]))
         # A rare event is mostly unchanged too, so the few changes must also be few beside those of strangers.
@@ -122,7 +122,7 @@ class Generator:
         opening = self.opening.at(_even_shares(size, rng)).astype(np.intp)
         sizes = np.empty(size, np.intp)
         for code, margin in enumerate(self.sizes):
-            sizes[opening == code] = np.round(margin.at(_even_shares(np.count_nonzero(opening == code), rng)))
+            sizes[opening == code] = np.round(margin.at(_even_shares(int(np.sum(opening == code)), rng)))
         patients = np.repeat(np.arange(size), sizes)
         following = (self.moves[opening[patients], :-1] < rng.random((len(patients), 1))).sum(axis=1)
         return patients, np.where(np.diff(patients, prepend=-1) > 0, opening[patients], following)

@@ -103,4 +103,6 @@ def _significant(values: np.ndarray, digits: int) -> np.ndarray:
 
 
 def _fit(values: np.ndarray, rounded: np.ndarray) -> float:
-    return float(np.mean(np.abs(values - rounded) <= 1e-12 * np.abs(values)))
+    """The share of values that rounding leaves as they are. Stata, for one, stores 1.2 in single precision."""
+    is_single = np.abs(values).max() < 1e38 and np.all(values == values.astype(np.float32))
+    return float(np.mean(np.abs(values - rounded) <= (1e-7 if is_single else 1e-12) * np.abs(values)))

@@ -25,6 +25,7 @@ from riskglass.synthesis.trials import Trials, run_trials
 NOTICE = "These rows are simulated. This is no formal guarantee of privacy: your data's own rules still apply."
 FEWEST_IN_ALL = 4 * FEWEST_PATIENTS
 MOST_CELLS = 200_000_000
+MOST_VARIABLES = 2000  # every class has a table of all their correlations
 TOO_NEAR = 0.6  # of simulated rows nearer to their source than to held-out patients
 MUCH_WORSE = 0.05  # in AUC or R²
 
@@ -80,10 +81,14 @@ def synthesize(
         raise PlanError("A cohort has been read already. Give the outcome and the settings to read_cohort.")
     read = source if isinstance(source, Cohort) else read_cohort(source, outcome, **read_settings)
     cohort, findings = _shareable(read)
+    if len(cohort.names) > MOST_VARIABLES:
+        raise DataError(f"A stand-in can have {MOST_VARIABLES:,} variables, not {len(cohort.names):,}. Leave some out.")
     size = cohort.n_patients if size is None else size
     most = max(MOST_CELLS // cohort.matrix.size, 1) * cohort.n_patients
     if not (isinstance(size, Integral) and 1 <= size <= most):
         raise PlanError(f"The size is {size!r}. Give a whole number of patients from 1 to {most:,}.")
+    if not (isinstance(seed, Integral) and seed >= 0):
+        raise PlanError(f"The seed is {seed!r}. Give a whole number of 0 or more.")
     rng = np.random.default_rng(seed)
     drawn = Generator(cohort).draw(size, rng)
     if drawn.n_lost > len(drawn.matrix):
