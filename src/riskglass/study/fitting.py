@@ -56,9 +56,14 @@ def fit_model(recipe: Recipe, cohort: Cohort, seed: int) -> Fitted:
         fitted = _fit(recipe.model, recipe.settings, cohort, seed)
     else:
         candidates = [recipe.settings | {recipe.search.setting: value} for value in recipe.search.values]
-        scores = _inner_scores(recipe.model, candidates, recipe.search, cohort, seed)
+        scores = _inner_scores(recipe, recipe.search, cohort, seed)
         chosen = simplest_best(scores, higher_is_better=recipe.search.measure == "auc")
         fitted = replace(_fit(recipe.model, candidates[chosen], cohort, seed), chosen=chosen, search_scores=scores)
+    return at_threshold(fitted, recipe, cohort)
+
+
+def at_threshold(fitted: Fitted, recipe: Recipe, cohort: Cohort) -> Fitted:
+    """Shifted to the target prevalence, and with its threshold."""
     if cohort.schema.outcome.task != "binary":
         return fitted
     prevalence = float(cohort.outcome.mean())
@@ -84,27 +89,47 @@ def simplest_best(scores: np.ndarray, higher_is_better: bool) -> int:
     return int(np.argmax(losses <= losses.min() + TIE * abs(losses.min())))
 
 
-def _fit(model: str, settings: dict[str, Any], cohort: Cohort, seed: int) -> Fitted:
-    outcome = cohort.schema.outcome
-    estimator = CATALOGUE[model].estimator(outcome.task)
+def fit_candidates(recipe: Recipe, cohort: Cohort, seed: int) -> list[Fitted]:
+    """A fit for each value of the search. Numbers of pairs share their curves, and so cost little more than one."""
+    search, estimator = recipe.search, _estimator(recipe.model, recipe.settings, cohort, seed)
+    if search is None:
+        return []
+    if search.setting == "interactions" and all(type(value) is int for value in search.values):
+        scorers = estimator.fit_each_pair_count(
+            search.values, cohort.predictors, cohort.outcome, groups=cohort.patients
+        )
+        return [_fitted(scorer, cohort) for scorer in scorers]
+    return [_fit(recipe.model, recipe.settings | {search.setting: value}, cohort, seed) for value in search.values]
+
+
+def _estimator(model: str, settings: dict[str, Any], cohort: Cohort, seed: int) -> Any:
+    estimator = CATALOGUE[model].estimator(cohort.schema.outcome.task)
     ours = {key: value for key, value in (("random_state", seed), ("n_jobs", 1)) if hasattr(estimator, key)}
-    estimator.set_params(**settings, **ours)
-    estimator.fit(cohort.predictors, cohort.outcome, groups=cohort.patients)
+    return estimator.set_params(**settings, **ours)
+
+
+def _fit(model: str, settings: dict[str, Any], cohort: Cohort, seed: int) -> Fitted:
+    estimator = _estimator(model, settings, cohort, seed)
+    return _fitted(estimator.fit(cohort.predictors, cohort.outcome, groups=cohort.patients).scorer_, cohort)
+
+
+def _fitted(scorer: Scorer, cohort: Cohort) -> Fitted:
+    outcome = cohort.schema.outcome
     sizes = np.bincount(cohort.outcome, minlength=len(outcome.levels)) if outcome.levels else np.zeros(0, np.intp)
-    return Fitted(estimator.scorer_, outcome, sizes)
+    return Fitted(scorer, outcome, sizes)
 
 
-def _inner_scores(model: str, candidates: list[dict], search: Search, cohort: Cohort, seed: int) -> np.ndarray:
+def _inner_scores(recipe: Recipe, search: Search, cohort: Cohort, seed: int) -> np.ndarray:
     outcome = cohort.schema.outcome
     measure = search_measure(search, outcome)
     folds = split_by_patient(cohort.patients, search.folds, rng_for(seed, "search"), cohort.outcome)
-    scores = np.full((len(candidates), search.folds), np.nan)
+    scores = np.full((len(search.values), search.folds), np.nan)
     for fold in np.unique(folds):
         if not can_teach(cohort, folds != fold):
             continue
         train, test = cohort.subset(folds != fold), cohort.subset(folds == fold)
-        for place, settings in enumerate(candidates):
-            predictions = _fit(model, settings, train, seed).predict(test.matrix)
+        for place, candidate in enumerate(fit_candidates(recipe, train, seed)):
+            predictions = candidate.predict(test.matrix)
             measures = point_measures(outcome.task, test.outcome, predictions, names=[measure], min_events=1)
             scores[place, fold] = measures[measure]
     return scores

@@ -88,11 +88,15 @@ def count_fits(plan: Plan, splits: list[Split]) -> int:
     return sum(1 + len(splits) + _n_refits(plan, model) for model in plan.models)
 
 
-def fit_all(cohort: Cohort, splits: list[Split], plan: Plan, workers: Workers, stage: str) -> dict[str, Fits]:
+def make_jobs(cohort: Cohort, plan: Plan) -> dict[str, Jobs]:
     absent = set(cohort.table) - set(cohort.names)
     cohort = replace(as_split(cohort, plan.validation), table=cohort.table[[]])
     sample = np.sort(rng_for(plan.seed, "sample").permutation(len(cohort))[:MOST_SAMPLED_ROWS])
-    jobs = {model: Jobs(_recipe(plan, model, absent), cohort, sample, plan.seed) for model in plan.models}
+    return {model: Jobs(_recipe(plan, model, absent), cohort, sample, plan.seed) for model in plan.models}
+
+
+def fit_all(cohort: Cohort, splits: list[Split], plan: Plan, workers: Workers, stage: str) -> dict[str, Fits]:
+    jobs = make_jobs(cohort, plan)
     # These run here, and first, so that the kernels are compiled once and other processes find them cached.
     finals = workers.run(f"{stage}Fitting", [own.final for own in jobs.values()], here=True)
     folds = workers.run(
