@@ -92,7 +92,9 @@ def _counts(plan: Plan, cohort: Cohort) -> tuple[dict[str, int], list[Finding]]:
 
 def _settings(plan: Plan, model: str, task: Task) -> dict[str, Any]:
     defaults = CATALOGUE[model].estimator(task).get_params()
-    allowed = [name for name in defaults if name not in SET_BY_THE_STUDY]
+    allowed = [name for name in defaults if name not in SET_BY_THE_STUDY and name != "priors"]
+    if "priors" in plan.settings.get(model, {}):  # the threshold and the measures must move with them
+        raise PlanError("A plan states priors as `prevalence = 0.1` on its first lines, not under `settings`.")
     given, search = plan.settings.get(model, {}), plan.search.get(model)
     for name in given:
         if name not in allowed:
