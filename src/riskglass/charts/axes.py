@@ -29,6 +29,14 @@ class VariableAxis:
     def domain(self) -> tuple[float, float]:
         return self.edges[0], self.missing[1] if self.missing else self.edges[-1]
 
+    def cells(self, edges: np.ndarray) -> np.ndarray:
+        """Each cell along a heatmap's side: its start, its end and a value inside it. Levels ignore `edges`."""
+        edges = edges if self.codes is None else self.edges
+        cells = np.column_stack(
+            [edges[:-1], edges[1:], (edges[:-1] + edges[1:]) / 2 if self.codes is None else self.codes]
+        )
+        return np.vstack([cells, [*self.missing, np.nan]]) if self.missing else cells
+
     def labels(self, length: int | None = None) -> dict[str, Any]:
         """Axis properties. Labels that would not fit side by side in `length` pixels are slanted."""
         ticks = self.ticks | ({sum(self.missing) / 2: "missing"} if self.missing else {})

@@ -17,7 +17,6 @@ from riskglass.charts.parts import (
 )
 from riskglass.charts.terms import Terms, cell_edges
 from riskglass.charts.text import term_titles
-from riskglass.model.scorer import AdditiveScorer
 
 MOST_CELLS = 16  # along a side
 
@@ -30,32 +29,37 @@ def pair_heatmaps(terms: Terms, shown: Sequence[int]) -> Chart:
 def _heatmap(terms: Terms, term: int) -> Chart:
     variables = terms.scorer.terms[term]
     axes = [terms.axis(variable) for variable in variables]
-    across, down = (_cells(terms.scorer, term, side, axis) for side, axis in enumerate(axes))
-    x, y = np.repeat(across, len(down), axis=0), np.tile(down, (len(across), 1))
-    scores = terms.scorer.term_scores(term, np.column_stack([x[:, 2], y[:, 2]]))
+    cells = [
+        axis.cells(cell_edges(terms.scorer, term, side, axis, MOST_CELLS) if axis.codes is None else axis.edges)
+        for side, axis in enumerate(axes)
+    ]
+    scores = terms.scorer.term_scores(term, np.column_stack([side[:, 2] for side in _crossed(*cells)]))
     output = int(np.abs(scores).mean(axis=0).argmax())
     limit = float(np.abs(scores[:, output]).max()) or 1.0
-    scale = {"domain": [-limit, 0, limit], "range": list(theme.LOWER_TO_HIGHER), "interpolate": "lab"}
-    legend = {"title": None, "format": ".2~r", "orient": "right", "gradientThickness": 8, "gradientLength": 170}
+    scale = {"domain": [-limit, 0, limit], "range": list(theme.LOWER_TO_HIGHER)}
     names = term_titles(terms.cohort.schema.variables, [(variable,) for variable in variables], limit=32)
-    cells = (
-        plot(x=x[:, 0], x2=x[:, 1], y=y[:, 0], y2=y[:, 1], score=scores[:, output])
+    subtitle = f"Class: {terms.outputs[output]}" if len(terms.outputs) > 1 else ""
+    return panel([heatmap(names, axes, cells, scores[:, output], scale)], 200, 170, terms.titles[term], subtitle)
+
+
+def heatmap(
+    names: Sequence[str], axes: Sequence[VariableAxis], cells: Sequence[np.ndarray], values: np.ndarray, scale: dict
+) -> alt.Chart:
+    """`values` runs through the second axis's `cells` for each of the first's."""
+    x, y = _crossed(*cells)
+    legend = {"title": None, "format": ".2~r", "orient": "right", "gradientThickness": 8, "gradientLength": 170}
+    return (
+        plot(x=x[:, 0], x2=x[:, 1], y=y[:, 0], y2=y[:, 1], score=values)
         .mark_rect(x2Offset=0.5, y2Offset=-0.5)  # an overlap closes the seams
         .encode(
             x=x_axis(names[0], axes[0].domain, **axes[0].labels(200)),
             y=y_axis(names[1], axes[1].domain, **axes[1].labels()),
             x2="x2:Q",
             y2="y2:Q",
-            color=alt.Color("score:Q", scale=scale, legend=legend),
+            color=alt.Color("score:Q", scale=scale | {"interpolate": "lab"}, legend=legend),
         )
     )
-    subtitle = f"Class: {terms.outputs[output]}" if len(terms.outputs) > 1 else ""
-    return panel([cells], 200, 170, terms.titles[term], subtitle)
 
 
-def _cells(scorer: AdditiveScorer, term: int, side: int, axis: VariableAxis) -> np.ndarray:
-    """A row for each cell along one side of a heatmap: where it starts and ends, and a value inside it."""
-    edges = cell_edges(scorer, term, side, axis, MOST_CELLS) if axis.codes is None else axis.edges
-    values = (edges[:-1] + edges[1:]) / 2 if axis.codes is None else axis.codes
-    cells = np.column_stack([edges[:-1], edges[1:], values])
-    return np.vstack([cells, [*axis.missing, np.nan]]) if axis.missing else cells
+def _crossed(across: np.ndarray, down: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.repeat(across, len(down), axis=0), np.tile(down, (len(across), 1))

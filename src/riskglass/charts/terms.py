@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-import altair as alt
 import numpy as np
 
 from riskglass.charts import theme
@@ -13,16 +11,14 @@ from riskglass.charts.axes import VariableAxis, variable_axis
 from riskglass.charts.parts import (
     Chart,
     colours,
-    padded,
     panel,
     plot,
     row_labels,
     x_axis,
 )
-from riskglass.charts.text import class_labels, distinct, shortened, term_titles
+from riskglass.charts.text import class_labels, distinct, term_titles
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Outcome
-from riskglass.model.explanation import Explanation
 from riskglass.model.scorer import AdditiveScorer
 from riskglass.model.tables import TableScorer
 
@@ -47,6 +43,10 @@ class Terms:
         """Terms from the most important, or only the main effects (1) or the pairs (2)."""
         order = np.argsort(-self.importances, kind="stable").tolist()
         return [term for term in order if n_variables in (None, len(self.scorer.terms[term]))]
+
+    @property
+    def ranked_names(self) -> list[str]:
+        return [self.cohort.names[self.scorer.terms[term][0]] for term in self.ranked(1)]
 
     @property
     def outputs(self) -> list[str]:
@@ -78,37 +78,26 @@ def cell_edges(scorer: AdditiveScorer, term: int, side: int, axis: VariableAxis,
 
 
 def importance_bars(terms: Terms, shown: Sequence[int], width: int = 420, height: int = 0, title: str = "") -> Chart:
-    """With a `title` it is a panel among others, and has no room for a legend or long names."""
-    labels = distinct([terms.titles[term] for term in shown], 24 if title else 46)
-    sizes = terms.importances[list(shown)]
     kinds = ["One variable" if len(terms.scorer.terms[term]) == 1 else "Pair of variables" for term in shown]
     measure = "Importance" if title else f"Mean absolute contribution ({score_scale(terms.cohort.schema.outcome)})"
+    names, sizes = [terms.titles[term] for term in shown], terms.importances[list(shown)]
+    return ranked_bars(names, sizes, measure, kinds, width, height, title)
+
+
+def ranked_bars(
+    names: Sequence[str],
+    sizes: np.ndarray,
+    measure: str,
+    kinds: Sequence[str] = ("One variable",),
+    width: int = 420,
+    height: int = 0,
+    title: str = "",
+) -> Chart:
+    """With a `title` it is a panel among others, and has no room for a legend or long names."""
+    labels = distinct(names, 24 if title else 46)
     base = plot(label=labels, x=sizes, series=kinds, text=[f"{size:#.3g}".rstrip(".") for size in sizes]).encode(
         x=x_axis(measure, (0, 1.12 * max(sizes, default=0) or 1), tickCount=width // 80 + 1), y=row_labels(labels)
     )
     bars = base.mark_bar(height=12).encode(color=colours(sorted({"One variable", *kinds}), legend=not title))
     numbers = base.mark_text(align="left", dx=4, color=theme.MUTED).encode(text="text:N")
     return panel([bars] if title else [bars, numbers], width, height or 19 * len(labels), title)
-
-
-def explanation_bars(explanation: Explanation, most: int = 12) -> Chart:
-    """The largest terms of one prediction, then the sum of the rest."""
-    frame = explanation.to_frame()
-    most += len(frame) == most + 1
-    shown, rest = frame[:most], frame[most:]
-    labels = [f"{shortened(term, 38)} = {value}" for term, value in zip(shown["term"], shown["value"], strict=True)]
-    names = distinct(labels + [f"{len(rest):,} other terms"] * bool(len(rest)), 56)
-    contributions = np.append(shown["contribution"], rest["contribution"].sum())[: len(names)]
-    rises = contributions > 0
-    texts = [f"{value:+.3g}".replace("-", "−") for value in contributions]
-    base = plot(label=names, x=contributions, text=texts, colour=np.where(rises, theme.ORANGE, theme.BLUE)).encode(
-        x=x_axis(f"Contribution ({explanation.scale})", padded([0, *contributions], 0.17)),
-        y=row_labels(names, domain=False),
-    )
-    side: dict[str, Any] = {"align": {"expr": "datum.x > 0 ? 'left' : 'right'"}, "dx": {"expr": "datum.x > 0 ? 4 : -4"}}
-    layers = [
-        base.mark_bar(height=13).encode(color=alt.Color("colour:N", scale=None)),
-        base.mark_text(color=theme.MUTED, **side).encode(text="text:N"),
-        plot(x=0).mark_rule(color=theme.GREY).encode(x="x:Q"),
-    ]
-    return panel(layers, 380, 21 * len(names))

@@ -34,13 +34,22 @@ Patient = Annotated[str | None, typer.Option(metavar="COL", help="The column tha
 Exclude = Annotated[list[str] | None, typer.Option(metavar="COL", help="A column that is no predictor. Repeatable.")]
 Models = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME", help="ebm (the default) or regression. Repeatable; the first is model.riskglass."),
+    typer.Option(
+        metavar="NAME",
+        help="ebm (the default), regression, xgboost, forest, svm, c50, rules, bayes, least-squares, "
+        "steepest-descent or local-linear. Repeatable; the first is model.riskglass.",
+    ),
 ]
 PlanFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML plan. Options take precedence over it.")]
+ReadingPlan = Annotated[Path | None, typer.Option(metavar="FILE", help="A plan whose [data] says how to read FILE.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The seed of every random choice (0 by default).")]
 Quick = Annotated[bool, typer.Option("--quick", help="One 5-fold cross-validation and no refits.")]
 PatientLevel = Annotated[
-    bool, typer.Option("--patient-level", help="Also write each row's held-out prediction, in a folder of its own.")
+    bool,
+    typer.Option(
+        "--patient-level",
+        help="Also write held-out predictions, a case review and models that hold rows, in a folder of their own.",
+    ),
 ]
 Export = Annotated[
     bool, typer.Option("--export", help="Also save every figure as SVG, PDF and PNG, and every table as CSV.")
@@ -128,9 +137,7 @@ def predict(
     model: SavedModel,
     file: Table,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A .csv or .xlsx file, not standard output.")] = None,
-    plan: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A plan whose [data] says how to read FILE.")
-    ] = None,
+    plan: ReadingPlan = None,
 ) -> None:
     """Predict for each row of a table.
 
@@ -139,6 +146,27 @@ def predict(
     from riskglass.cli.prediction import write_predictions
 
     write_predictions(model, file, out, plan)
+
+
+@app.command()
+def explain(
+    model: SavedModel,
+    file: Table,
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The page to write.")],
+    row: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="A patient's row number in FILE. Repeatable; two are set side by side."),
+    ] = None,
+    every: Annotated[bool, typer.Option("--all", help="Explain every row, and not just the first 20.")] = False,
+    target: Annotated[
+        str | None, typer.Option("--class", metavar="VALUE", help="Of several classes, the one to explain.")
+    ] = None,
+    plan: ReadingPlan = None,
+) -> None:
+    """Draw the bedside charts for the patients in a table."""
+    from riskglass.cli.explaining import explain_patients
+
+    explain_patients(model, file, out, plan, row or [], every, target)
 
 
 @app.command()

@@ -5,13 +5,14 @@ import sys
 from pathlib import Path
 
 from riskglass.cli.console import say, show_findings
-from riskglass.data.conforming import conform
+from riskglass.data.conforming import Conformed, conform
 from riskglass.data.export import write_table
 from riskglass.model.file import load_model
+from riskglass.model.model import Model
 from riskglass.output import refuse_to_replace
 
 
-def write_predictions(model_file: Path, table: Path, out: Path | None, plan_file: Path | None) -> None:
+def read_patients(model_file: Path, table: Path, out: Path | None, plan_file: Path | None) -> tuple[Model, Conformed]:
     refuse_to_replace(filter(None, [out]), [model_file, table, *filter(None, [plan_file])])
     model = load_model(model_file)
     settings = model.settings
@@ -21,6 +22,11 @@ def write_predictions(model_file: Path, table: Path, out: Path | None, plan_file
         settings = Plan.load(plan_file).data_over(settings)
     conformed = conform(table, model.schema, settings)
     show_findings(conformed.findings)
+    return model, conformed
+
+
+def write_predictions(model_file: Path, table: Path, out: Path | None, plan_file: Path | None) -> None:
+    model, conformed = read_patients(model_file, table, out, plan_file)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Redirected output on Windows would fail on a class such as "β".
     write_table(model.predict(conformed), out or sys.stdout)

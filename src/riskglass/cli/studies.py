@@ -1,10 +1,9 @@
 """Running a study from the command line, and putting its files in a folder."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from riskglass.cli.closing import show_summary
+from riskglass.cli.closing import model_files, show_summary
 from riskglass.cli.console import say, show_findings, showing_progress
 from riskglass.data.cohort import Cohort
 from riskglass.data.export import write_table
@@ -25,6 +24,7 @@ class Destination:
         self.patient_level, self.export = patient_level, export
 
     def write(self, study: Study) -> None:
+        from riskglass.report.cases import write_case_review
         from riskglass.report.writing import write_reports
 
         say("Writing the report")
@@ -32,10 +32,11 @@ class Destination:
             choices = study.plan.to_toml(EXTERNAL_KEYS if study.external else None)
             (draft / "plan.toml").write_text(choices, encoding="utf-8")
             (draft / "results.json").write_text(to_json(study), encoding="utf-8")
-            _save_models(study, draft)
+            _save_models(study, draft, self.patient_level)
             write_reports(study, draft, ("svg", "pdf", "png") if self.export else (), self.export)
             if self.patient_level:
                 write_table(held_out_table(study), draft / "patient-level" / "held-out-predictions.csv")
+                write_case_review(study, draft / "patient-level")
         show_summary(study, self.folder, self.patient_level)
 
 
@@ -58,15 +59,6 @@ def validate_saved(model_file: Path, table: Path, plan: Plan, destination: Desti
     destination.write(study)
 
 
-def _save_models(study: Study, folder: Path) -> None:
-    if study.external:
-        if study.recalibrated is not None:
-            study.recalibrated.save(folder / "recalibrated.riskglass")
-        return
-    study.model.save(folder / "model.riskglass")
-    for number, analysis in enumerate(study.analyses, 1):
-        words = "-".join(re.findall(r"[a-z0-9]+", analysis.name.lower()))[:60]
-        prefix = f"{number}-{words}-" if len(study.analyses) > 1 else ""
-        for name, result in analysis.models.items():
-            if result.model is not study.model:
-                result.model.save(folder / "other-models" / f"{prefix}{name}.riskglass")
+def _save_models(study: Study, folder: Path, patient_level: bool) -> None:
+    for path, model in model_files(study, patient_level).items():
+        model.save(folder / path, patient_level=patient_level)

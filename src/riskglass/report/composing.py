@@ -8,9 +8,10 @@ from riskglass.charts.terms import Terms
 from riskglass.report.analyses import comparison_table, overview, shared_doubts
 from riskglass.report.checklist import checklist
 from riskglass.report.closing import limitations, reproducibility, use
-from riskglass.report.document import Block, Document, Figure, Paragraph, Section
+from riskglass.report.document import NOTICE, Block, Document, Figure, Paragraph, Section
 from riskglass.report.external import against_development, updating
 from riskglass.report.methods import methods
+from riskglass.report.mistakes import mistakes_section
 from riskglass.report.model import model_sections, terms_of
 from riskglass.report.model_tables import model_tables, recipe
 from riskglass.report.participants import participants
@@ -20,8 +21,6 @@ from riskglass.report.rules import rule_sections
 from riskglass.report.scope import Scope
 from riskglass.report.summary import distrust, verdict_blocks
 from riskglass.study.results import Study
-
-NOTICE = "For research and decision support. This is not a certified medical device."
 
 
 def compose_report(study: Study) -> Document:
@@ -55,9 +54,10 @@ def _summary(scope: Scope, terms: Terms | None) -> list[Block]:
 
 def _single(scope: Scope, terms: Terms | None) -> Iterator[Section]:
     external = [against_development(scope), updating(scope)] if scope.study.external else []
-    yield Section("Performance", [*performance_sections(scope), *robustness_sections(scope), *external])
-    if terms:
-        yield Section("The model", list(model_sections(scope, terms)))
+    yield Section(
+        "Performance", [*performance_sections(scope), *robustness_sections(scope), *external, mistakes_section(scope)]
+    )
+    yield Section("The model", list(model_sections(scope, terms)))
     yield from rule_sections(scope)
 
 
@@ -68,15 +68,15 @@ def _several(scopes: list[Scope], terms: list[Terms | None]) -> Iterator[Section
             *performance_sections(scope),
             *robustness_sections(scope),
             *rule_sections(scope),
-            *(model_sections(scope, own) if own else []),
+            mistakes_section(scope),
+            *model_sections(scope, own),
         ]
         yield Section(f"Analysis {scope.place}: {scope.analysis.name}", [*verdict_blocks(scope), *parts])
 
 
 def _ranking(study: Study, terms: Terms | None) -> list[str]:
     """Every variable's name, from the one that matters most to the first model."""
-    ranked = [terms.cohort.names[terms.scorer.terms[term][0]] for term in terms.ranked(1)] if terms else []
-    return list(dict.fromkeys([*ranked, *study.cohort.names]))
+    return list(dict.fromkeys([*(terms.ranked_names if terms else []), *study.cohort.names]))
 
 
 def _whole_models(scopes: list[Scope], primary_terms: list[Terms | None]) -> list[Section]:

@@ -14,6 +14,8 @@ from riskglass.charts.parts import Chart
 from riskglass.charts.rendering import Drawing, draw
 from riskglass.data.export import write_table
 
+NOTICE = "For research and decision support. This is not a certified medical device."
+
 _BRACKET = re.compile(r"[(\[<≥][^)\]]{0,30}")
 
 

@@ -1,22 +1,21 @@
 """A prediction worked through for an invented patient."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
 from riskglass.charts.axes import few_numbers
 from riskglass.charts.binning import round_edges
-from riskglass.charts.terms import Terms, explanation_bars
-from riskglass.charts.text import class_label
+from riskglass.charts.terms import Terms
 from riskglass.data.cohort import Cohort
 from riskglass.data.conforming import Conformed
 from riskglass.data.schema import POOLED
 from riskglass.model.explanation import Explanation
 from riskglass.model.model import Model
-from riskglass.report.document import Block, Figure, Paragraph, Table
+from riskglass.report.bedside import Bedside
+from riskglass.report.document import Block, Paragraph, Table
 from riskglass.report.model_tables import output_names, recipe, score_form
 from riskglass.report.numbers import number, risk_text
+from riskglass.report.reasons import terms_table
 
 MOST_TERMS = 24
 
@@ -40,34 +39,15 @@ def invented_patient(cohort: Cohort) -> np.ndarray:
     return np.array([values], dtype=float)
 
 
-def prediction_sentence(explanation: Explanation, outcome: str = "class") -> str:
-    written = number if explanation.risk is None else risk_text
-    limits = ""
-    if explanation.low is not None and explanation.high is not None:
-        kind = "prediction interval" if explanation.risk is None else "interval"
-        limits = f" (95% {kind} {written(explanation.low)} to {written(explanation.high)})"
-    subject = (
-        f"predicted {explanation.target}"
-        if explanation.risk is None
-        else f"risk of {class_label(outcome, explanation.target)}"
-    )
-    return f"The {subject} is {written(explanation.prediction)}{limits}."
-
-
-def worked_example(model: Model, terms: Terms, name: str) -> list[Block]:
-    patient = invented_patient(terms.cohort)
-    explanation = model.explain(Conformed(patient, [""], (), np.array([1])))
-    text = f"This patient is invented, from round and common values. {recipe(model.schema.outcome)}"
-    return [
-        Paragraph(f"{text} {prediction_sentence(explanation, model.schema.outcome.title)}"),
-        Figure(
-            name,
-            "What moves the prediction for an invented patient.",
-            partial(explanation_bars, explanation),
-            "Orange bars raise the prediction and blue bars lower it, against the average patient.",
-        ),
-        _working(model, terms, patient, explanation, name),
-    ]
+def worked_example(model: Model, cohort: Cohort, terms: Terms | None, name: str) -> list[Block]:
+    """The bedside charts, and the sum by hand if the model has `terms`."""
+    patient = invented_patient(model.view(cohort))
+    shown = Bedside(model, model.explain(Conformed(patient, [""], (), np.array([1]))), "The invented patient", name)
+    text = "This patient is invented, from round and common values. “riskglass explain” draws real ones."
+    blocks: list[Block] = [Paragraph(text), *shown.words(), *shown.figures]
+    if terms is None:
+        return [*blocks, terms_table(shown.explanation, name)]
+    return [*blocks, Paragraph(recipe(model.schema.outcome)), _working(model, terms, patient, shown.explanation, name)]
 
 
 def _working(model: Model, terms: Terms, patient: np.ndarray, explanation: Explanation, name: str) -> Table:

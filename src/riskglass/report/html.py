@@ -1,6 +1,7 @@
 """The report as one HTML file, with no script and nothing to fetch."""
 
 import io
+from collections.abc import Sequence
 from functools import cache
 from urllib.parse import quote
 
@@ -10,13 +11,18 @@ from markupsafe import Markup
 from riskglass.charts import theme
 from riskglass.charts.text import printable
 from riskglass.data.export import write_table
-from riskglass.report.document import Document, Figure, Table
+from riskglass.report.document import Block, Document, Figure, Table
 
 LARGEST_DOWNLOAD = 200_000  # cells; a larger table is left to the export
 
 
 def to_html(document: Document) -> str:
     return templates().get_template("report.html").render(document=document)
+
+
+def to_fragment(blocks: Sequence[Block]) -> str:
+    """For a notebook: the blocks with their styles, and nothing numbered."""
+    return templates().get_template("notebook.html").render(blocks=blocks)
 
 
 @cache

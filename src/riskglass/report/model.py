@@ -11,14 +11,19 @@ from riskglass.charts.shapes import shapes
 from riskglass.charts.terms import Terms, importance_bars, score_scale
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import count, join
+from riskglass.model.c50 import C50Scorer
 from riskglass.model.densities import DensityScorer
 from riskglass.model.model import Model
+from riskglass.model.rule_scorer import RuleScorer
 from riskglass.model.scorer import AdditiveScorer
 from riskglass.report.densities import density_section
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.example import worked_example
 from riskglass.report.numbers import number
 from riskglass.report.scope import Scope
+from riskglass.report.trees import tree_section
+from riskglass.report.views import interaction_sections, view_sections
+from riskglass.study.views import ModelViews
 
 MOST_BARS, MOST_SHAPES, MOST_PAIRS = 20, 36, 6
 SHAPES_IN_FIGURE = 12
@@ -28,10 +33,29 @@ def terms_of(model: Model, cohort: Cohort) -> Terms | None:
     """None for a model that is not a sum of terms."""
     if not isinstance(model.scorer, AdditiveScorer):
         return None
-    return Terms(model.scorer, [refit for refit in model.refits if isinstance(refit, AdditiveScorer)], cohort)
+    return Terms(
+        model.scorer, [refit for refit in model.refits if isinstance(refit, AdditiveScorer)], model.view(cohort)
+    )
 
 
-def model_sections(scope: Scope, terms: Terms) -> Iterator[Section]:
+def model_sections(scope: Scope, terms: Terms | None) -> Iterator[Section]:
+    """Of several analyses, only the first has interactions and a worked example."""
+    model, cohort = scope.primary.model, scope.analysis.cohort
+    views = ModelViews(model, cohort, scope.study.plan.seed)
+    if terms:
+        yield from _term_sections(scope, terms)
+    elif not isinstance(model.scorer, RuleScorer):  # its rules have a section of their own
+        yield from view_sections(scope, views)
+    if isinstance(model.scorer, C50Scorer):
+        yield tree_section(model.scorer, model.schema, scope.name("tree"))
+    if scope.place > 1:
+        return
+    if terms.ranked(2) if terms else not isinstance(model.scorer, RuleScorer):
+        yield from interaction_sections(scope, views, terms.ranked_names if terms else views.ranked, maps=not terms)
+    yield Section("A worked example", worked_example(model, cohort, terms, scope.name("example")), ["12g", "22"])
+
+
+def _term_sections(scope: Scope, terms: Terms) -> Iterator[Section]:
     """With several analyses, each shows only its leading terms."""
     alone = len(scope.study.analyses) == 1
     yield Section("What matters most", list(_importance(scope, terms)))
@@ -41,10 +65,6 @@ def model_sections(scope: Scope, terms: Terms) -> Iterator[Section]:
         yield Section("Each variable's effect", list(_shapes(scope, terms, MOST_SHAPES if alone else 6)), ["12b"])
     if terms.ranked(2):
         yield Section("Pairs of variables", list(_pairs(scope, terms, MOST_PAIRS if alone else 2)))
-    if scope.place == 1:
-        yield Section(
-            "A worked example", worked_example(scope.primary.model, terms, scope.name("example")), ["12g", "22"]
-        )
 
 
 def _importance(scope: Scope, terms: Terms) -> Iterator[Block]:

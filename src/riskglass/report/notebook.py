@@ -1,24 +1,22 @@
 """Cohorts, studies, models and explanations as a notebook shows them: inline SVG and tables, with nothing to fetch."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from riskglass.charts.contributions import contribution_bars
 from riskglass.charts.performance import calibration_plots, discrimination
-from riskglass.charts.terms import explanation_bars
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import count
 from riskglass.model.explanation import Explanation
 from riskglass.model.model import Model
 from riskglass.report.analyses import comparison_table, overview
 from riskglass.report.closing import findings_table
-from riskglass.report.composing import NOTICE
-from riskglass.report.document import Block, Figure, Paragraph, Section, Table, walk
-from riskglass.report.example import prediction_sentence
-from riskglass.report.html import templates
+from riskglass.report.document import NOTICE, Block, Figure, Paragraph, Section, Table, walk
+from riskglass.report.html import to_fragment
 from riskglass.report.methods import MOST_VARIABLES, dictionary, variable_cells
-from riskglass.report.numbers import MEASURES, measured, number, threshold_text
+from riskglass.report.numbers import MEASURES, measured, threshold_text
 from riskglass.report.performance import measures_table
+from riskglass.report.reasons import reasons_sentence, terms_table
 from riskglass.report.rules import rule_blocks, steering_blocks
 from riskglass.report.scope import Scope, outcome_sentence, size_text
 from riskglass.report.summary import verdict_blocks
@@ -35,13 +33,13 @@ def cohort_html(cohort: Cohort) -> str:
     events = "" if counts.events is None else f", with {count(counts.events, 'event')}"
     text = f"{size_text(counts, cohort)}{events}, and {count(len(cohort.names), 'predictor')}."
     blocks: list[Block] = [Paragraph(f"{text} {outcome_sentence(cohort.schema.outcome)}", f"{cohort.source}:")]
-    return _html([*blocks, dictionary(cohort), *([findings_table(cohort.findings)] if cohort.findings else [])])
+    return to_fragment([*blocks, dictionary(cohort), *([findings_table(cohort.findings)] if cohort.findings else [])])
 
 
 def study_html(study: Study) -> str:
     scopes = [Scope(study, analysis) for analysis in study.analyses]
     if len(scopes) > 1:
-        return _html([*overview(scopes), comparison_table(scopes), Paragraph(NOTICE)])
+        return to_fragment([*overview(scopes), comparison_table(scopes), Paragraph(NOTICE)])
     scope = scopes[0]
     blocks = [*verdict_blocks(scope), measures_table(scope)]
     if scope.task == "binary":
@@ -55,7 +53,7 @@ def study_html(study: Study) -> str:
         )
     curves = scope.primary.validated.classes or scope.curves
     blocks.append(Figure("", "Calibration.", partial(calibration_plots, curves, scope.quantity), scope.note("")))
-    return _html([*blocks, *([findings_table(study.findings)] if study.findings else []), Paragraph(NOTICE)])
+    return to_fragment([*blocks, *([findings_table(study.findings)] if study.findings else []), Paragraph(NOTICE)])
 
 
 def model_html(model: Model) -> str:
@@ -77,33 +75,27 @@ def model_html(model: Model) -> str:
     blocks.append(
         Table("", "The variables that it reads.", ["Variable", "Kind", "Unit", "Range or levels"], cells, note, 4)
     )
-    return _html([*blocks, Paragraph(NOTICE)])
+    return to_fragment([*blocks, Paragraph(NOTICE)])
 
 
 def explanation_html(explanation: Explanation) -> str:
-    blocks: list[Block] = [Paragraph(prediction_sentence(explanation), tone="verdict")]
+    blocks: list[Block] = [Paragraph(reasons_sentence(explanation), tone="verdict")]
     if explanation.warnings:
         blocks.append(Paragraph(explanation.warnings, "Warning.", "caveat"))
-    note = f"The baseline is {number(explanation.baseline)} and the sum {number(explanation.score)}."
-    rows = [[term, value, number(size)] for term, value, size in explanation.to_frame().itertuples(index=False)]
     blocks += [
-        Figure("", "What moves this prediction.", partial(explanation_bars, explanation), note),
-        Table("", "Every term.", ["Term", "Value", f"Contribution ({explanation.scale})"], rows, "", 2, folded=True),
+        Figure("", "What moves this prediction.", partial(contribution_bars, explanation)),
+        terms_table(explanation),
     ]
-    return _html([*blocks, Paragraph(NOTICE)])
+    return to_fragment([*blocks, Paragraph(NOTICE)])
 
 
 def workshop_html(workshop: "RuleWorkshop") -> str:
     before, after = workshop.before.model, workshop.after.model
-    return _html([*steering_blocks(before, after, ""), *rule_blocks(after, ""), Paragraph(NOTICE)])
+    return to_fragment([*steering_blocks(before, after, ""), *rule_blocks(after, ""), Paragraph(NOTICE)])
 
 
 def rule_comparison_html(comparison: "RuleComparison") -> str:
     from riskglass.report.rule_comparison import compose_comparison
 
     blocks = [block for block in walk(compose_comparison(comparison).sections) if not isinstance(block, Section)]
-    return _html([*blocks, Paragraph(NOTICE)])
-
-
-def _html(blocks: Sequence[Block]) -> str:
-    return templates().get_template("notebook.html").render(blocks=blocks)
+    return to_fragment([*blocks, Paragraph(NOTICE)])

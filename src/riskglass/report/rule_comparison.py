@@ -8,8 +8,7 @@ from riskglass.charts.rules import use_bars
 from riskglass.data.wording import count, join
 from riskglass.model.model import Model
 from riskglass.report.closing import findings_table
-from riskglass.report.composing import NOTICE
-from riskglass.report.document import Block, Document, Figure, Paragraph, Section, Table
+from riskglass.report.document import NOTICE, Block, Document, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, number, with_interval
 from riskglass.report.rules import measures_table, rule_blocks
 from riskglass.report.scope import DOUBTS, event_text

@@ -1,6 +1,7 @@
 """One analysis: every model fitted, validated on the same splits, refitted and compared."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,12 @@ import pandas as pd
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import listing
 from riskglass.findings import Finding
+from riskglass.model.model import Model
 from riskglass.study.catalogue import CATALOGUE, COMPARATOR
 from riskglass.study.designs import Split
 from riskglass.study.existing_score import against_score
 from riskglass.study.final_model import final_model
-from riskglass.study.fitting import search_measure
+from riskglass.study.fitting import Fitted, search_measure
 from riskglass.study.groups import count_rows
 from riskglass.study.jobs import Fits
 from riskglass.study.measuring import (
@@ -31,7 +33,16 @@ from riskglass.study.plan import Plan
 from riskglass.study.pooling import allowing_for_pessimism, pool, widening
 from riskglass.study.questions import Question
 from riskglass.study.refitting import measure_instability, with_optimism_corrected
-from riskglass.study.results import Analysis, Comparison, Design, ModelResult, Part, SearchResult
+from riskglass.study.results import (
+    Analysis,
+    Comparison,
+    Design,
+    ModelResult,
+    Part,
+    Performance,
+    SearchResult,
+    SplitModel,
+)
 from riskglass.study.sample_size import judge_sample_size
 
 COMPARED = {"binary": ["auc", "brier"], "multiclass": ["auc", "log_loss"], "continuous": ["rmse", "mae"]}
@@ -45,7 +56,7 @@ def analyse(
         model: at_prevalence(cohort, pool(len(cohort), design, splits, own), plan.prevalence)
         for model, own in fits.items()
     }
-    results = {model: _result(fits[model], tested[model], design, plan) for model in fits}
+    results = {model: _result(fits[model], tested[model], design, splits, plan) for model in fits}
     findings = _unseen_classes(cohort, splits)
     if design.name == "bootstrap":
         for model in results:
@@ -71,8 +82,9 @@ def analyse(
     return analysis, findings
 
 
-def _result(fits: Fits, tested: Tested, design: Design, plan: Plan) -> ModelResult:
+def _result(fits: Fits, tested: Tested, design: Design, splits: list[Split], plan: Plan) -> ModelResult:
     cohort, final, entry = tested.cohort, fits.final, CATALOGUE[fits.jobs.recipe.model]
+    name = fits.jobs.recipe.model
     threshold = final.threshold if tested.task == "binary" else None
     validated = assess(tested, threshold, plan.thresholds)
     if design.name == "cross-validation":
@@ -82,10 +94,10 @@ def _result(fits: Fits, tested: Tested, design: Design, plan: Plan) -> ModelResu
     refitted = np.array([refit.sampled for refit in fits.refits])
     folds = _folds(tested, design)
     return ModelResult(
-        name=fits.jobs.recipe.model,
+        name=name,
         title=entry.title,
         method=entry.method,
-        model=final_model(fits.jobs.recipe.model, cohort, final, scorers, validated, design, plan),
+        model=final_model(name, cohort, final, scorers, validated, design, plan),
         validated=validated,
         held_out=tested.held_out,
         apparent=estimated(all_measures(apparent)),
@@ -96,7 +108,20 @@ def _result(fits: Fits, tested: Tested, design: Design, plan: Plan) -> ModelResu
         if fits.refits
         else None,
         search=_search(fits),
+        split_models={
+            number: SplitModel(
+                fold.fitted.predict, partial(_split_model, name, cohort, split, fold.fitted, design, plan)
+            )
+            for number, (split, fold) in enumerate(zip(splits, fits.folds, strict=True))
+            if getattr(fold, "fitted", None)
+        },
     )
+
+
+def _split_model(name: str, cohort: Cohort, split: Split, fitted: Fitted, design: Design, plan: Plan) -> Model | None:
+    if not fitted.class_sizes.all():
+        return None
+    return final_model(name, cohort.subset(split.train), fitted, (), Performance({}), design, plan)
 
 
 def _folds(tested: Tested, design: Design) -> tuple[Part, ...]:

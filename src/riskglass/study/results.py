@@ -1,8 +1,9 @@
 """What a study found. Charts and reports arrange these numbers and compute none of their own.
 
-Only the fields `cohort`, `held_out` and `group_of_row` hold patients' values. The rest may be shared.
+Only the fields `cohort`, `held_out`, `split_models` and `group_of_row` hold patients' values. The rest may be shared.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -146,6 +147,14 @@ class RuleViews:
 
 
 @dataclass(frozen=True)
+class SplitModel:
+    """The model behind one split's held-out predictions. Patient-level, as some kinds of model hold rows."""
+
+    predict: Callable[[np.ndarray], np.ndarray]  # from rows of the analysis's matrix
+    build: Callable[[], Model | None]  # None if its training rows lacked a class
+
+
+@dataclass(frozen=True)
 class ModelResult:
     name: str  # in the catalogue, such as "ebm"
     title: str  # such as "Explainable Boosting Machine"
@@ -160,7 +169,12 @@ class ModelResult:
     optimism: dict[str, float] = field(default_factory=dict)  # bootstrap design: what was taken off `apparent`
     instability: Instability | None = None
     search: SearchResult | None = None
+    split_models: dict[int, SplitModel] = field(default_factory=dict)  # the first repeat's, by position in the splits
     rules: RuleViews | None = None
+
+    def model_of(self, split: int) -> SplitModel:
+        """In external validation nothing is refitted, so the one split has the model itself."""
+        return self.split_models[split] if self.split_models else SplitModel(self.model.predictions, lambda: self.model)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,143 @@
+"""What the bedside charts show: where a patient lies among the training patients, and what another value would do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from riskglass.data.schema import POOLED, Schema, Variable
+from riskglass.data.wording import find_name
+from riskglass.model.explanation import Explanation
+from riskglass.model.model import Model
+from riskglass.model.reference import Box, Reference
+
+# Whose range a part of a dial lies in: only the explained class's, only the other classes', both, or neither.
+Side = Literal["target", "others", "both", "neither"]
+_SIDES: dict[tuple[bool, bool], Side] = {
+    (True, False): "target",
+    (False, True): "others",
+    (True, True): "both",
+    (False, False): "neither",
+}
+N_WHAT_IF = 60
+
+
+class Zone(NamedTuple):
+    low: float
+    high: float
+    side: Side
+
+
+@dataclass(frozen=True)
+class Dial:
+    """One variable in each group: a number has `boxes`, and a category has `shares` and lies along its level codes."""
+
+    variable: Variable
+    zones: tuple[Zone, ...]
+    boxes: tuple[Box | None, ...] = ()
+    shares: tuple[tuple[float, ...] | None, ...] = ()
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.zones[0].low, self.zones[-1].high
+
+    def position(self, value: float) -> float:
+        """From 0 to 1. A value off the dial is pinned to its end, and a missing one stays NaN."""
+        low, high = self.span
+        return float(np.clip((value - low) / (high - low), 0, 1))
+
+    def is_off(self, value: float) -> bool:
+        return value < self.span[0] or value > self.span[1]
+
+    @property
+    def typical(self) -> list[float]:
+        """Each group's median, or its mean level code. NaN for a group that is too small to describe."""
+        medians = [np.nan if box is None else box.median for box in self.boxes]
+        return medians or [
+            np.average(range(len(own)), weights=own) if own and any(own) else np.nan for own in self.shares
+        ]
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.variable.kind != "nominal" or len(self.variable.levels) == 2
+
+
+@dataclass(frozen=True, eq=False)
+class WhatIf:
+    """The prediction as one variable takes each of `values`, and the others stay the patient's."""
+
+    column: int
+    values: np.ndarray
+    predictions: np.ndarray
+    limits: tuple[np.ndarray, np.ndarray] | None
+
+
+def dial(reference: Reference, variable: Variable, target: int) -> Dial | None:
+    """None where every group is too small to describe. `target` is the position of the group that is explained."""
+    if variable.levels:
+        shares = reference.shares[variable.name]
+        ranges = [[(code - 0.5, code + 0.5) for code, share in enumerate(own or ()) if share] for own in shares]
+        edges = [code - 0.5 for code in range(len(variable.levels) + 1)]
+        return Dial(variable, _zones(edges, ranges, target), shares=shares) if any(shares) else None
+    boxes = reference.boxes[variable.name]
+    if not (ends := [end for box in boxes if box for end in (box.low, box.high)]):
+        return None
+    width = max(ends) - min(ends)
+    graded = width <= 10 and all(figure % 1 == 0 for box in boxes if box for figure in box.model_dump().values())
+    # A grade takes up the half step to each side, and a group that is all of one value still gets a zone.
+    slack = 0.5 if graded else (width or abs(ends[0]) or 1) / 50
+    ranges = [
+        [(box.low - slack, box.high + slack) if graded or box.low == box.high else (box.low, box.high)] if box else []
+        for box in boxes
+    ]
+    edges = [end for own in ranges for pair in own for end in pair]
+    if not (graded or reference.extremes):  # one patient in twenty lies beyond the percentiles
+        edges += [min(ends) - width / 10, max(ends) + width / 10]
+    return Dial(variable, _zones(sorted(set(edges)), ranges, target), boxes)
+
+
+def _zones(edges: Sequence[float], ranges: list[list[tuple[float, float]]], target: int) -> tuple[Zone, ...]:
+    zones = []
+    for low, high in pairwise(edges):
+        holds = [any(start <= low and high <= end for start, end in own) for own in ranges]
+        zones.append(Zone(low, high, _SIDES[holds.pop(target), any(holds)]))
+    return tuple(zones)
+
+
+def columns_named(schema: Schema, names: Sequence[str]) -> list[int]:
+    known = [variable.name for variable in schema.variables]
+    return [known.index(find_name(name, known, noun="variable")) for name in names]
+
+
+def leading_variables(*explanations: Explanation) -> list[int]:
+    """Every column, from the one that does most for these predictions. A pair gives half to each of its variables."""
+    sizes = np.zeros(len(explanations[0].row))
+    for explanation in explanations:
+        for columns, contribution in zip(explanation.variables, explanation.contributions, strict=True):
+            sizes[list(columns)] += abs(contribution) / max(len(columns), 1)
+    return np.argsort(-sizes, kind="stable").tolist()
+
+
+def what_if(model: Model, row: np.ndarray, columns: Sequence[int], output: int = 0) -> list[WhatIf]:
+    """A curve for each column, over the values that the model can vouch for. `output` picks one of several classes."""
+    grids = [_values_to_try(model.schema.variables[column], row[column]) for column in columns]
+    matrix, ends = np.tile(row, (sum(map(len, grids)), 1)), np.cumsum([len(grid) for grid in grids])
+    for column, grid, end in zip(columns, grids, ends, strict=True):
+        matrix[end - len(grid) : end, column] = grid
+    parts = [model.predictions(matrix), *(model.limits(matrix) or ())]
+    curves = np.split(np.reshape(parts, (len(parts), len(matrix), -1))[:, :, output], ends[:-1], axis=1)
+    return [
+        WhatIf(column, grid, curve[0], (curve[1], curve[2]) if len(curve) > 1 else None)
+        for column, grid, curve in zip(columns, grids, curves, strict=True)
+    ]
+
+
+def _values_to_try(variable: Variable, own: float) -> np.ndarray:
+    if variable.levels:
+        return np.array([code for code, level in enumerate(variable.levels) if level != POOLED or code == own], float)
+    low, high = variable.low or 0.0, variable.high or 0.0
+    graded = high - low <= 10 and low % 1 == high % 1 == 0 and own % 1 == 0
+    values = np.arange(low, high + 1) if graded else np.linspace(low, high, N_WHAT_IF)
+    return np.union1d(values, [own]) if low <= own <= high else values

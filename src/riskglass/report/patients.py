@@ -1,0 +1,104 @@
+"""The page that explains the patients of a table, one by one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from riskglass.charts.text import class_label
+from riskglass.data.conforming import Conformed
+from riskglass.data.wording import count
+from riskglass.errors import DataError, RiskglassError
+from riskglass.model.model import Model
+from riskglass.output import whole_file
+from riskglass.report.bedside import Bedside
+from riskglass.report.document import NOTICE, Block, Document, Paragraph, Section, Table
+from riskglass.report.html import to_html
+from riskglass.report.numbers import MEASURES, measured, number, risk_text, threshold_text
+from riskglass.report.scope import outcome_sentence
+
+MOST_PATIENTS = 20
+MOST_LISTED = 1000
+
+
+def write_explanations(
+    model: Model,
+    source: Any,
+    path: str | Path,
+    rows: Sequence[int] = (),
+    most: int | None = MOST_PATIENTS,
+    target: str | None = None,
+) -> int:
+    """Write one HTML page for the patients of `source`, and return how many it explains. It holds their values.
+
+    `rows` chooses patients by their row numbers in the file. Without it, the first `most` are explained, or all if
+    that is None. Exactly two are also set side by side. Of several classes, `target` or else the likeliest is shown.
+    """
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise RiskglassError(f"Cannot write explanations as {Path(path).name!r}. End the name in .html.")
+    everyone = model.conform(source)
+    chosen = part_of(everyone, _positions(everyone.row_numbers, rows)[: None if rows else most])
+    patients = [
+        Bedside(model, explanation, f"Row {row}", f"row-{row}")
+        for row, explanation in zip(chosen.row_numbers, model.explain_each(chosen, target), strict=True)
+    ]
+    sections = [Section(patient.label, patient.blocks()) for patient in patients]
+    if len(patients) == 2:
+        sections.insert(0, Section("Side by side", patients[0].beside(patients[1]).blocks()))
+    elif len(listed := (chosen if rows else everyone).matrix) > 1:
+        text = f"The first {len(patients)} of {count(len(listed), 'row')} are explained below."
+        blocks: list[Block] = [Paragraph(text)] * (len(patients) < len(listed))
+        sections.insert(0, Section("The patients", [*blocks, _predictions(model, chosen if rows else everyone)]))
+    title, subtitle = f"Predicting {model.schema.outcome.title}", "Explanations. This page holds patients' values"
+    page = to_html(Document(title, subtitle, NOTICE, [*sections, Section("The model", _about(model))]))
+    with whole_file(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+    return len(patients)
+
+
+def part_of(conformed: Conformed, positions: Sequence[int]) -> Conformed:
+    kept = list(positions)
+    return Conformed(conformed.matrix[kept], [conformed.warnings[row] for row in kept], (), conformed.row_numbers[kept])
+
+
+def _positions(numbers: np.ndarray, rows: Sequence[int]) -> list[int]:
+    places = {row: place for place, row in enumerate(numbers.tolist())}
+    if not places:
+        raise DataError("The table has no patients to explain.")
+    if absent := [row for row in rows if row not in places]:
+        raise DataError(f"Row {absent[0]} holds no patient. The patients are in rows {min(places)} to {max(places)}.")
+    return [places[row] for row in dict.fromkeys(rows or places)]
+
+
+def _predictions(model: Model, conformed: Conformed) -> Table:
+    shown = part_of(conformed, range(min(len(conformed.matrix), MOST_LISTED)))
+    frame, outcome = model.predict(shown), model.schema.outcome
+    predictions = model.predictions(shown.matrix).reshape(len(frame), -1)
+    if model.task == "continuous":
+        header, cells = [f"Predicted {outcome.title}"], [[number(value)] for value in predictions[:, 0]]
+    else:
+        classes = model.classes[-predictions.shape[1] :]
+        header = [f"Risk of {class_label(outcome.title, level)}" for level in classes]
+        cells = [list(map(risk_text, risks)) for risks in predictions]
+        if "prediction" in frame:
+            header, cells = ["Prediction", *header], [[a, *b] for a, b in zip(frame["prediction"], cells, strict=True)]
+    rows = [[str(row), *own, text] for row, own, text in zip(shown.row_numbers, cells, shown.warnings, strict=True)]
+    note = f"The first {MOST_LISTED:,} rows are listed." * (len(rows) < len(conformed.matrix))
+    header = ["Row", *header, "Warnings"]
+    return Table("predictions", "The prediction for each row.", header, rows, note, 6, folded=len(rows) > MOST_PATIENTS)
+
+
+def _about(model: Model) -> list[Block]:
+    record, text = model.provenance, [outcome_sentence(model.schema.outcome)]
+    if model.threshold is not None:
+        text.append(f"It is predicted from a risk of {threshold_text(model.threshold)} up. {model.threshold_reason}")
+    if record.patients:
+        text.append(f"The model, “{model.name}”, learned from {count(record.rows or record.patients, 'row')}.")
+    blocks: list[Block] = [Paragraph(" ".join([*text, record.intended_use, *record.changes]).strip())]
+    names = [name for name in ("auc", "r2", "calibration_slope") if name in model.performance]
+    if not names:
+        return [*blocks, Paragraph("This model has not been validated.", tone="caveat")]
+    figures = "; ".join(f"{MEASURES[name].title} {measured(model.performance, name)}" for name in names)
+    doubt = " One patient's rows could both teach and test it, so these are optimistic." * record.optimistic
+    return [*blocks, Paragraph(f"From {record.design or 'its validation'}: {figures}.{doubt}")]

@@ -1,0 +1,56 @@
+"""An explanation in words."""
+
+import numpy as np
+
+from riskglass.charts.text import class_label, shortened
+from riskglass.data.wording import join
+from riskglass.model.explanation import Explanation
+from riskglass.report.document import Table
+from riskglass.report.numbers import number, risk_text
+
+MOST_REASONS = 3
+WORTH_NAMING = 0.1  # of the largest contribution
+
+
+def limits_text(explanation: Explanation) -> str:
+    """Empty without an interval."""
+    if explanation.low is None or explanation.high is None:
+        return ""
+    written, kind = (number, "prediction interval") if explanation.risk is None else (risk_text, "interval")
+    return f"95% {kind} {written(explanation.low)} to {written(explanation.high)}"
+
+
+def reasons_sentence(explanation: Explanation, outcome: str = "class") -> str:
+    """The prediction, with the terms that raise it and lower it most. The stronger side comes first."""
+    if explanation.risk is None:
+        claim = f"The predicted {explanation.target} is {number(explanation.prediction)}"
+    else:
+        claim = f"The risk of {class_label(outcome, explanation.target)} is {risk_text(explanation.risk)}"
+    limits = limits_text(explanation)
+    return f"{claim}{f' ({limits})' * bool(limits)}, {reasons_clause(explanation)}."
+
+
+def reasons_clause(explanation: Explanation) -> str:
+    sizes, sides = explanation.contributions, []
+    verbs = [("raised", 1), ("lowered", -1)]
+    for place, (verb, sign) in enumerate(verbs if sizes.sum() >= 0 else verbs[::-1]):
+        strongest = np.argsort(-sign * sizes, kind="stable")[: MOST_REASONS - place]
+        named = [term for term in strongest if sign * sizes[term] > WORTH_NAMING * np.abs(sizes).max()]
+        if named:
+            sides.append(f"{verb} most by {join(_term(explanation, term) for term in named)}")
+    return ", and ".join(sides) or "and no value moves it from the average patient's"
+
+
+def _term(explanation: Explanation, term: int) -> str:
+    value = explanation.values[term]
+    title = shortened(explanation.terms[term], 80)
+    return f"{title} = {value}" if title.endswith(")") and value else f"{title}{f' ({value})' * bool(value)}"
+
+
+def terms_table(explanation: Explanation, name: str = "") -> Table:
+    frame = explanation.to_frame()
+    rows = [[term, value, number(size)] for term, value, size in frame.itertuples(index=False)]
+    note = f"The baseline is {number(explanation.baseline)} and the sum {number(explanation.score)}."
+    note += "" if explanation.calibration is None else f" Calibration then adds {number(explanation.calibration)}."
+    header = ["Term", "Value", f"Contribution ({explanation.scale})"]
+    return Table(name, "Every term.", header, rows, note, 2, folded=True, data=explanation.to_frame)
