@@ -45,7 +45,7 @@ def test_a_plan_survives_toml(name, seed, thresholds, refits):
         ("[validation]\ndesign = 'kfold'", ["`validation.design`", "'kfold'", "'cross-validation'", "'site'"]),
         ("[validation]\nfolds = 1", ["`validation.folds`", "2"]),
         ("[validation]\ndesign = 'site'", ["`validation`", "`column`"]),
-        ("[validation]\ncolumn = 'site'", ["`column`", "'hold-out', 'time' or 'site'"]),
+        ("[validation]\ncolumn = 'site'", ["`column`", "'hold-out', 'time', 'site'"]),
         ("[validation]\ndesign = 'hold-out'\ncolumn = 'part'", ["`test_values`"]),
         ("[validation]\ndesign = 'bootstrap'\nrefits = 0", ["`refits`", "20"]),
         ("thresholds = [20]", ["`thresholds[1]`", "less than 1"]),

@@ -86,6 +86,35 @@ def demo(out: Folder = Path("riskglass-demo"), quick: Quick = False, export: Exp
 
 
 @app.command()
+def example(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="ppmi, putamen, glaucoma, rules or updrs.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for the results.")] = None,
+    data: Annotated[Path | None, typer.Option(metavar="PATH", help="The public file, or a PPMI folder.")] = None,
+    show_plan: Annotated[bool, typer.Option("--show-plan", help="Print the plan, to copy, and run nothing.")] = False,
+    seed: Seed = None,
+    quick: Quick = False,
+    patient_level: PatientLevel = False,
+    export: Export = False,
+    jobs: Jobs = -1,
+) -> None:
+    """Rerun a published study, with its own design beside an honest one.
+
+    Without --data, ppmi and putamen use a simulated cohort, and the others say where to get their file.
+    """
+    from riskglass.cli.examples import example_cohort, plan_file
+
+    if show_plan:
+        typer.echo(plan_file(name).read_text(encoding="utf-8"), nl=False)
+        return
+    from riskglass.cli.choices import choose_plan
+    from riskglass.cli.studies import Destination, develop
+
+    plan = choose_plan(plan_file(name), seed=seed)
+    destination = Destination(out or Path(f"riskglass-{name}"), [data] if data else [], patient_level, export)
+    develop(example_cohort(name, plan, data), plan.quick() if quick else plan, destination, jobs)
+
+
+@app.command()
 def inspect(
     file: Table,
     outcome: Outcome = None,

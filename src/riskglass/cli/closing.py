@@ -36,6 +36,7 @@ def model_files(study: Study, patient_level: bool) -> dict[Path, Model]:
 def show_summary(study: Study, folder: OutputFolder, patient_level: bool) -> None:
     for analysis in study.analyses:
         _show_analysis(analysis)
+        _show_other_designs(analysis)
     say("")
     if any(finding.code == "simulated-data" for finding in study.findings):
         say("These figures are from simulated data.", "yellow")
@@ -51,6 +52,13 @@ def show_summary(study: Study, folder: OutputFolder, patient_level: bool) -> Non
         say(f"Patients' values, not for sharing: {folder.path / 'patient-level'}")
     for path in folder.set_aside:
         say(f"A file of yours was in the way, and is now {path}")
+
+
+def _show_other_designs(analysis: Analysis) -> None:
+    measure, title = next(iter(HEADLINES[analysis.cohort.schema.outcome.task].items()))
+    for other in analysis.other_designs:
+        figure = other.metrics[analysis.primary.name].get(measure, "cannot be estimated")
+        say(f"{other.name}, from {other.design.label}: {analysis.primary.name} has {title} {figure}.")
 
 
 def _show_analysis(analysis: Analysis) -> None:

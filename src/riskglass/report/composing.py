@@ -14,6 +14,7 @@ from riskglass.report.methods import methods
 from riskglass.report.mistakes import mistakes_section
 from riskglass.report.model import model_sections, terms_of
 from riskglass.report.model_tables import model_tables, recipe
+from riskglass.report.other_designs import other_designs
 from riskglass.report.participants import participants
 from riskglass.report.performance import performance_sections
 from riskglass.report.robustness import robustness_sections
@@ -33,6 +34,7 @@ def compose_report(study: Study) -> Document:
         participants(study, _ranking(study, terms[0])),
         methods(study),
         *(_several(scopes, terms) if several else _single(scopes[0], terms[0])),
+        *other_designs(scopes),
         use(study),
         limitations(study, shared_doubts(scopes) if several else distrust(scopes[0])),
         reproducibility(study),

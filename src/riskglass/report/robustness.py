@@ -9,6 +9,7 @@ from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import join
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, MEASURES, measured, number, p_text, with_interval
+from riskglass.report.prediction_errors import carried_forward, own_errors
 from riskglass.report.scope import Scope, in_sentence, size_text
 from riskglass.study.results import ModelResult, Part
 
@@ -18,6 +19,7 @@ Parts = Sequence[tuple[str, Part]]
 
 def robustness_sections(scope: Scope) -> Iterator[Section]:
     parts: tuple[tuple[str, Iterator[Block], list[str]], ...] = (
+        ("Errors", own_errors(scope), []),
         ("Comparison of models", _comparisons(scope), ["12e", "23a"]),
         ("Sites", _sites(scope), ["12d", "23b"]),
         ("Subgroups", _subgroups(scope), ["14", "23a"]),
@@ -30,6 +32,7 @@ def robustness_sections(scope: Scope) -> Iterator[Section]:
 
 
 def _comparisons(scope: Scope) -> Iterator[Block]:
+    yield from carried_forward(scope, scope.analysis.carried_forward)
     if (score := scope.analysis.existing_score) is not None:
         found = f"{MEASURES[scope.headline].title} {measured(score.metrics, scope.headline)}"
         size = size_text(score.counts, scope.study.cohort)

@@ -7,7 +7,7 @@ from riskglass.data.schema import Outcome, Task
 from riskglass.data.wording import count, join
 from riskglass.findings import Finding
 from riskglass.report.document import Paragraph
-from riskglass.study.results import Analysis, Counts, ModelResult, Performance, Study
+from riskglass.study.results import CARRIED_FORWARD, Analysis, Counts, ModelResult, Performance, Study
 
 _SHARED_PATIENTS = dict.fromkeys(
     ("rows-not-independent", "rows-not-grouped"),
@@ -17,6 +17,7 @@ _SHARED_PATIENTS = dict.fromkeys(
 DOUBTS = _SHARED_PATIENTS | {
     "struck-rules": "The rule set's figures are exploratory: rules were struck.",
     "simulated-data": "The data are simulated.",
+    "known-patients": "The figures do not hold for new patients.",
     "near-outcome": "A predictor may give the outcome away.",
 }
 
@@ -95,6 +96,8 @@ class Scope:
         return name if len(self.study.analyses) == 1 else f"analysis-{self.place}-{name}"
 
     def title_of(self, model: str) -> str:
+        if model == CARRIED_FORWARD:
+            return model.capitalize()
         result = self.analysis.models.get(model)
         return result.title if result else f"Existing score ({model})"
 

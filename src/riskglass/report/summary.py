@@ -4,6 +4,7 @@ from riskglass.charts.text import class_label
 from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Bullets, KeyFigure, KeyFigures, Paragraph
 from riskglass.report.numbers import MEASURES, interval, measured, number, threshold_text, with_interval
+from riskglass.report.other_designs import in_brief
 from riskglass.report.scope import DOUBTS, Scope, event_text, outcome_sentence, patients_unknown, size_text
 from riskglass.stats.estimate import Estimate
 from riskglass.study.catalogue import COMPARATOR
@@ -24,6 +25,7 @@ def verdict_blocks(scope: Scope) -> list[Block]:
         Paragraph(_how_good(scope), "How good."),
         Paragraph(_how_sure(scope), "How sure."),
         *(Paragraph(text, lead) for lead, text in comparison_verdicts(scope).items()),
+        *([Paragraph(text, "Under other designs.")] if (text := in_brief(scope)) else []),
         Paragraph(" ".join([*distrust(scope), *other_warnings(scope.study)]), "What to distrust."),
     ]
     return [
@@ -48,6 +50,8 @@ def headline(scope: Scope) -> str:
     grade = assured and (assured if assured == likely else f"{likely}, but perhaps only {assured}")
     figure = f"{MEASURES[scope.headline].title} {with_interval(value, '.3f')}"
     unseen = f"On {'rows' if _rows_may_share(scope) else 'patients'} it had not seen"
+    if scope.analysis.design.name == "monitoring":
+        unseen = "On later visits of patients it knew"
     subject = f"{'In this cohort' if scope.study.external else unseen}, the {scope.model}"
     if scope.task == "continuous":
         claim = f"predicted {scope.outcome.title} {grade}"
@@ -168,9 +172,9 @@ def comparison_verdicts(scope: Scope) -> dict[str, str]:
     verdicts = {}
     for reference, comparisons in by_reference.items():
         lead = (
-            "regression" if reference == COMPARATOR else scope.title_of(reference).replace("Existing", "the existing")
+            "regression" if reference == COMPARATOR else scope.title_of(reference).replace("Existing", "The existing")
         )
-        verdicts[f"Against {lead}."] = _compared(comparisons)
+        verdicts[f"Against {lead[0].lower()}{lead[1:]}."] = _compared(comparisons)
     return verdicts
 
 

@@ -28,9 +28,11 @@ from riskglass.study.measuring import (
     predicted_once,
     spread_across,
 )
+from riskglass.study.monitoring import against_last_score
 from riskglass.study.performance import assess
 from riskglass.study.plan import Plan
 from riskglass.study.pooling import allowing_for_pessimism, pool, widening
+from riskglass.study.prediction_errors import describe_errors
 from riskglass.study.questions import Question
 from riskglass.study.refitting import measure_instability, with_optimism_corrected
 from riskglass.study.results import (
@@ -53,7 +55,7 @@ def analyse(
 ) -> tuple[Analysis, list[Finding]]:
     cohort = question.cohort
     tested = {
-        model: at_prevalence(cohort, pool(len(cohort), design, splits, own), plan.prevalence)
+        model: at_prevalence(cohort, pool(len(cohort), design, splits, own.folds), plan.prevalence)
         for model, own in fits.items()
     }
     results = {model: _result(fits[model], tested[model], design, splits, plan) for model in fits}
@@ -62,7 +64,13 @@ def analyse(
         for model in results:
             results[model], doubts = with_optimism_corrected(results[model], fits[model].refits)
             findings += doubts
+    else:
+        for model, own in fits.items():
+            errors = describe_errors(tested[model], splits, own.folds, own.jobs.sample)
+            results[model] = replace(results[model], errors=errors)
     comparisons = _against_comparator(tested, fits, design, splits)
+    carried, with_carried = against_last_score(tested, plan.validation, splits)
+    comparisons += with_carried
     score = None
     if plan.existing_score is not None:
         score, with_score = against_score(tested, plan.existing_score)
@@ -75,6 +83,7 @@ def analyse(
         models=results,
         comparisons=tuple(comparisons),
         existing_score=score,
+        carried_forward=carried,
         sample_size=judge_sample_size(cohort, plan),
         contrast=question.contrast,
         variable_set=question.variable_set,
@@ -127,7 +136,7 @@ def _split_model(name: str, cohort: Cohort, split: Split, fitted: Fitted, design
 def _folds(tested: Tested, design: Design) -> tuple[Part, ...]:
     if design.name == "bootstrap":
         return ()
-    intervals = design.name != "cross-validation"
+    intervals = design.name == "site" or len(design.splits) == 1
     return tuple(
         measure_part(name, replace(tested, held_out=tested.held_out.of_split(number)), intervals)
         for number, name in enumerate(design.splits)

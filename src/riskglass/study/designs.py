@@ -1,4 +1,4 @@
-"""Validation designs: which rows teach a model, and which test it. No patient is on both sides of a split."""
+"""Validation designs: which rows teach a model, and which test it. Unless asked, no patient is on both sides."""
 
 from dataclasses import dataclass, replace
 
@@ -12,7 +12,7 @@ from riskglass.errors import PlanError
 from riskglass.findings import Finding
 from riskglass.stats.splitting import resample_patients, split_by_patient
 from riskglass.study.fitting import can_teach
-from riskglass.study.groups import NOT_RECORDED, count_rows, rows_by_level, too_few
+from riskglass.study.groups import NOT_RECORDED, count_rows, people, rows_by_level, too_few
 from riskglass.study.plan import Validation
 from riskglass.study.results import Design
 from riskglass.study.seeds import rng_for
@@ -48,10 +48,13 @@ def lay_out(cohort: Cohort, validation: Validation, seed: int) -> tuple[Design, 
             f"Performance cannot be estimated by {layout.label}: the rows that can be tested hold {reason}. "
             "Add patients, or choose another design under [validation] in the plan."
         )
-    optimistic = any(np.isin(cohort.patients[split.test], cohort.patients[split.train]).any() for split in splits)
+    optimistic = validation.design != "monitoring" and any(
+        np.isin(cohort.patients[split.test], cohort.patients[split.train]).any() for split in splits
+    )
     findings += [Finding("row-wise-split", "warning", _OPTIMISTIC)] * optimistic
     optimistic |= any(finding.code == "rows-not-grouped" for finding in cohort.findings)
-    label, method = _worded(layout, cohort, optimistic)
+    known = validation.design == "monitoring"
+    label, method = (layout.label, layout.method) if known else _worded(layout, cohort, optimistic)
     names = tuple(split.name for split in splits)
     return Design(validation.design, label, method, optimistic, names, count_rows(cohort, tested)), splits, findings
 
@@ -114,17 +117,32 @@ def _cross_validation(cohort: Cohort, validation: Validation, seed: int) -> Layo
 def _hold_out(cohort: Cohort, validation: Validation, seed: int) -> Layout:
     if validation.column is not None:
         return _given_hold_out(cohort, validation.column, validation.test_values)
+    n_repeats, share = validation.repeats or 1, f"{100 * validation.test_share:.3g}%"
+    splits = []
+    for repeat in range(n_repeats):
+        tested = _draw_share(cohort, validation.test_share, rng_for(seed, "split", repeat))
+        name = f"Hold-out {repeat + 1}" if n_repeats > 1 else "Hold-out"
+        splits.append(Split(name, np.flatnonzero(~tested), np.flatnonzero(tested), repeat))
+    if n_repeats == 1:
+        method = f"Patients were split once at random, balanced on the outcome, with {share} held out. {_FINAL_MODEL}"
+        return Layout(f"a {share} hold-out by patient", method, splits)
+    method = (
+        f"Patients were split at random {n_repeats} times, balanced on the outcome, with {share} held out each time. "
+        "Measures were taken within each hold-out, and on the pooled held-out predictions, of which every tested row "
+        f"gave the same number, its earliest. {_WIDENED} {_FINAL_MODEL}"
+    )
+    return Layout(f"{n_repeats} hold-outs of {share} by patient", method, splits)
+
+
+def _draw_share(cohort: Cohort, share: float, rng: np.random.Generator) -> np.ndarray:
     # Patients in order of outcome, taken at even steps: any share stays balanced, not only one in n.
     patients, patient_of_row = np.unique(cohort.patients, return_inverse=True)
     stratum = np.bincount(patient_of_row, cohort.outcome) / np.bincount(patient_of_row)
-    rng = rng_for(seed, "split")
+    if cohort.schema.outcome.task == "continuous":  # an exact order would leave the seed almost nothing to choose
+        stratum = np.searchsorted(np.quantile(stratum, [0.25, 0.5, 0.75]), stratum)
     order = np.lexsort((rng.random(len(patients)), stratum))
-    taken = np.diff(np.floor(np.arange(len(patients) + 1) * validation.test_share + rng.random())) > 0
-    tested = np.isin(patient_of_row, order[taken])
-    share = f"{100 * validation.test_share:g}%"
-    method = f"Patients were split once at random, balanced on the outcome, with {share} held out. {_FINAL_MODEL}"
-    split = Split("Hold-out", np.flatnonzero(~tested), np.flatnonzero(tested))
-    return Layout(f"a {share} hold-out by patient", method, [split])
+    taken = np.diff(np.floor(np.arange(len(patients) + 1) * share + rng.random())) > 0
+    return np.isin(patient_of_row, order[taken])
 
 
 def _given_hold_out(cohort: Cohort, column: str, test_values: tuple[str, ...]) -> Layout:
@@ -161,11 +179,7 @@ def _by_site(cohort: Cohort, validation: Validation, seed: int) -> Layout:
 
 def _by_time(cohort: Cohort, validation: Validation, seed: int) -> Layout:
     column = str(validation.column)
-    times = cohort.column(column)
-    if times.dtype.kind not in "fiM":
-        raise PlanError(f"Design 'time' needs dates or numbers, and {quote(column)} holds text. Name another column.")
-    if times.isna().any():
-        raise _not_recorded(cohort, column, np.flatnonzero(times.isna()))
+    times = _times(cohort, validation)
     first_seen = times.groupby(cohort.patients).transform("min")
     start = _first_held_out(first_seen.groupby(cohort.patients).first(), validation)
     split = Split("Later patients", np.flatnonzero(times < start), np.flatnonzero(first_seen >= start))
@@ -179,6 +193,46 @@ def _by_time(cohort: Cohort, validation: Validation, seed: int) -> Layout:
         message = f"Later rows of patients who were seen before the split ({n_late:,}) neither taught nor tested it."
         findings = (Finding("patients-kept-apart", "note", message),)
     return Layout("a split by time", method, [split], findings)
+
+
+def _later_visits(cohort: Cohort, validation: Validation, seed: int) -> Layout:
+    """Rows with one time are one visit. Every patient's first visit teaches."""
+    column, times = quote(validation.column), _times(cohort, validation)
+    if cohort.schema.outcome.task == "multiclass":
+        raise PlanError(
+            "Design 'monitoring' needs a continuous or binary outcome. Choose another, or give `contrasts`."
+        )
+    by_patient = times.groupby(people(cohort))
+    visit, n_visits = by_patient.rank(method="dense"), by_patient.transform("nunique")
+    if n_visits.max() < 2:
+        raise PlanError(
+            f"Design 'monitoring' needs patients with several visits, and by {column} each has one. "
+            "Name the patient column with --patient, or choose another design."
+        )
+    later = visit > n_visits - np.ceil(np.round(n_visits * validation.test_share, 9))
+    which = f"The last {100 * validation.test_share:.3g}% of each patient's visits"
+    if validation.test_from is not None:
+        later, which = times >= _first_held_out(times, validation), f"Visits from {validation.test_from} on"
+    later &= visit > 1
+    method = (
+        f"{which}, by {column}, were predicted by a model fitted on all patients' other visits, which included each "
+        f"patient's first. It was compared with carrying the last of those visits' outcomes forward. {_FINAL_MODEL}"
+    )
+    message = "The tested visits are of patients whom the model already knew. The figures do not hold for new patients."
+    split = Split("Later visits", np.flatnonzero(~later), np.flatnonzero(later))
+    return Layout("later visits of known patients", method, [split], (Finding("known-patients", "warning", message),))
+
+
+def _times(cohort: Cohort, validation: Validation) -> pd.Series:
+    column = str(validation.column)
+    times = cohort.column(column)
+    if times.dtype.kind not in "fiM":
+        raise PlanError(
+            f"Design {validation.design!r} needs dates or numbers, and {quote(column)} holds text. Name another column."
+        )
+    if times.isna().any():
+        raise _not_recorded(cohort, column, np.flatnonzero(times.isna()))
+    return times
 
 
 def _first_held_out(first_seen: pd.Series, validation: Validation) -> pd.Timestamp | float:
@@ -237,4 +291,5 @@ _DESIGNS = {
     "bootstrap": _bootstrap,
     "time": _by_time,
     "site": _by_site,
+    "monitoring": _later_visits,
 }

@@ -30,28 +30,33 @@ def score_values(cohort: Cohort, score: ExistingScore) -> np.ndarray:
 
 
 def against_score(models: dict[str, Tested], score: ExistingScore) -> tuple[Part, list[Comparison]]:
-    first = next(iter(models.values()))
-    values = score_values(first.cohort, score)
+    values = score_values(next(iter(models.values())).cohort, score)
+    return against_values(models, score.column, values, score.is_risk)
+
+
+def against_values(
+    models: dict[str, Tested], title: str, values: np.ndarray, is_risk: bool = False
+) -> tuple[Part, list[Comparison]]:
     models = {name: tested.within(np.flatnonzero(~np.isnan(values))) for name, tested in models.items()}
     first = next(iter(models.values()))
     rows = first.held_out.rows
     if reason := too_few(first.cohort, rows):
-        return Part(score.column, count_rows(first.cohort, rows), {}, f"Cannot be estimated: {reason}."), []
+        return Part(title, count_rows(first.cohort, rows), {}, f"Cannot be estimated: {reason}."), []
     thresholds = first.held_out.thresholds[:1]
     fixed = replace(
         first, held_out=replace(first.held_out, predictions=values[None, rows], thresholds=thresholds, widening=1)
     )
-    if first.task == "continuous" or score.is_risk:
-        part, measures = measure_part(score.column, fixed), ["auc", "brier"] if score.is_risk else ["rmse", "mae"]
+    if first.task == "continuous" or is_risk:
+        part, measures = measure_part(title, fixed), ["auc", "brier"] if is_risk else ["rmse", "mae"]
     else:
         arguments = (fixed.y, fixed.predictions)
         ranks = {
             "auc": auc(*arguments, logit=True, **fixed.options),
             "auc_pr": average_precision(*arguments, **fixed.options),
         }
-        part, measures = Part(score.column, count_rows(first.cohort, rows), estimated(ranks)), ["auc"]
+        part, measures = Part(title, count_rows(first.cohort, rows), estimated(ranks)), ["auc"]
     return part, [
         comparison
         for name, tested in models.items()
-        for comparison in compare_on(tested, values[rows], (name, score.column), measures)
+        for comparison in compare_on(tested, values[rows], (name, title), measures)
     ]

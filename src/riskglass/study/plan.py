@@ -61,7 +61,7 @@ class Context(Section):
 class Validation(Section):
     """How performance is measured. Counts that are left out follow the size of the cohort."""
 
-    design: Literal["cross-validation", "hold-out", "bootstrap", "time", "site"] = "cross-validation"
+    design: Literal["cross-validation", "hold-out", "bootstrap", "time", "site", "monitoring"] = "cross-validation"
     folds: int = Field(default=5, ge=2, le=100)
     repeats: int | None = Field(default=None, ge=1, le=100)
     refits: int | None = Field(default=None, ge=0, le=5000)
@@ -74,18 +74,37 @@ class Validation(Section):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         given = self.design == "hold-out" and self.column is not None
-        if self.design in ("time", "site") and self.column is None:
-            raise ValueError(f"design {self.design!r} needs `column`, the column that holds each row's {self.design}")
+        if self.design in ("time", "site", "monitoring") and self.column is None:
+            held = "site" if self.design == "site" else "time"
+            raise ValueError(f"design {self.design!r} needs `column`, the column that holds each row's {held}")
+        if (self.repeats or 1) > 1 and (self.column is not None or self.design == "bootstrap"):
+            raise ValueError("`repeats` needs design 'cross-validation', or 'hold-out' without `column`")
         if self.design in ("cross-validation", "bootstrap") and self.column is not None:
-            raise ValueError("`column` needs design 'hold-out', 'time' or 'site'")
+            raise ValueError("`column` needs design 'hold-out', 'time', 'site' or 'monitoring'")
         if given != bool(self.test_values):
             raise ValueError("a given split needs design 'hold-out', `column` and `test_values` together")
-        if self.test_from is not None and self.design != "time":
-            raise ValueError("`test_from` needs design 'time'")
+        if self.test_from is not None and self.design not in ("time", "monitoring"):
+            raise ValueError("`test_from` needs design 'time' or 'monitoring'")
         if self.split_rows and (self.column is not None or self.design == "bootstrap"):
             raise ValueError("`split_rows` needs design 'cross-validation', or 'hold-out' without `column`")
         if self.design == "bootstrap" and self.refits is not None and self.refits < 20:
             raise ValueError("design 'bootstrap' needs `refits` of 20 or more")
+        return self
+
+
+class OtherDesign(Section):
+    """A design that the report sets beside the study's own, such as a paper's. Its models are not saved."""
+
+    name: Text = Field(min_length=1)
+    why: str = Field(min_length=1)  # its figures differ, in the author's words
+    validation: Validation = Validation()
+    add: Texts = ()  # columns that are predictors here, and not in the study
+    choose_on_test: bool = False  # lets the test rows settle each search, to show how optimistic that is
+
+    @model_validator(mode="after")
+    def _has_test_rows(self) -> Self:
+        if self.validation.design == "bootstrap" or self.validation.refits:
+            raise ValueError("an other design takes no refits, so it cannot be the bootstrap or have `refits`")
         return self
 
 
@@ -136,10 +155,12 @@ class Plan(Section):
     expected_auc: float | None = Field(default=None, gt=0.5, lt=0.99)  # from earlier work, for the sample size
     expected_r2: float | None = Field(default=None, gt=0, lt=0.99)
     subgroups: Texts = ()
+    table_one: Texts = ()  # the columns that Table 1 describes, where those are not the predictors
     existing_score: ExistingScore | None = None
     data: ReadSettings = Field(default_factory=ReadSettings)
     context: Context = Context()
     validation: Validation = Validation()
+    other_designs: tuple[OtherDesign, ...] = ()
     contrasts: tuple[Contrast, ...] = ()
     variable_sets: tuple[VariableSet, ...] = ()
     settings: dict[str, dict[str, Any]] = {}  # by model
@@ -160,9 +181,12 @@ class Plan(Section):
         for key, titles in (
             ("contrasts", [contrast.title for contrast in self.contrasts]),
             ("variable_sets", [variables.name for variables in self.variable_sets]),
+            ("other_designs", ["This study", *(other.name for other in self.other_designs)]),
         ):
             if len(set(titles)) < len(titles):
                 raise ValueError(f"two of `{key}` have the same name. Give each its own")
+        if not self.search and any(other.choose_on_test for other in self.other_designs):
+            raise ValueError("`choose_on_test` needs a `search`, whose setting it then chooses")
         return self
 
     @property
@@ -173,7 +197,8 @@ class Plan(Section):
     @property
     def design_columns(self) -> tuple[str, ...]:
         """Columns that the study reads, and that must not be predictors."""
-        columns = (self.validation.column, self.existing_score and self.existing_score.column)
+        columns = [self.validation.column, self.existing_score and self.existing_score.column]
+        columns += [column for other in self.other_designs for column in (other.validation.column, *other.add)]
         return tuple(column for column in columns if column)
 
     @property
@@ -192,7 +217,10 @@ class Plan(Section):
     def quick(self) -> "Plan":
         """One 5-fold cross-validation, unless the plan has a split of its own, and no refits."""
         design = "cross-validation" if self.validation.design == "bootstrap" else self.validation.design
-        return self.changed(validation=dict(self.validation, design=design, folds=5, repeats=1, refits=0))
+        return self.changed(
+            validation=dict(self.validation, design=design, folds=5, repeats=1, refits=0),
+            other_designs=[dict(other, validation=dict(other.validation, repeats=1)) for other in self.other_designs],
+        )
 
     def to_toml(self, keys: set[str] | None = None) -> str:
         """Every choice, or those under the top-level `keys`."""

@@ -8,21 +8,33 @@ import pandas as pd
 
 from riskglass.stats.discrimination import auc
 from riskglass.study.designs import Split
-from riskglass.study.jobs import Fits
+from riskglass.study.jobs import FoldFit
 from riskglass.study.measuring import Tested
 from riskglass.study.results import Design, HeldOut, Performance
 
 
-def pool(n_rows: int, design: Design, splits: Sequence[Split], fits: Fits) -> HeldOut:
-    """Keeps the rows that every repeat tested."""
+def pool(n_rows: int, design: Design, splits: Sequence[Split], folds: Sequence[FoldFit]) -> HeldOut:
+    """Keeps the rows that every repeat tested. Repeated hold-outs test different rows, so see `_earliest`."""
     shape = (splits[-1].repeat + 1, n_rows)
-    predictions = np.zeros(shape + fits.folds[0].predictions.shape[1:])
+    predictions = np.zeros(shape + folds[0].predictions.shape[1:])
     numbers, thresholds = np.full(shape, -1), np.zeros(shape)
-    for number, (split, fit) in enumerate(zip(splits, fits.folds, strict=True)):
+    for number, (split, fit) in enumerate(zip(splits, folds, strict=True)):
         place = (split.repeat, split.test)
         predictions[place], numbers[place], thresholds[place] = fit.predictions, number, fit.threshold
-    held_out = HeldOut(np.arange(n_rows), predictions, numbers, thresholds, widening(design, splits, fits.sampled))
-    return held_out.within(numbers.min(axis=0) >= 0)
+    factor = widening(design, splits, np.array([fold.sampled for fold in folds]))
+    held_out = HeldOut(np.arange(n_rows), predictions, numbers, thresholds, factor)
+    return _earliest(held_out) if design.name == "hold-out" else held_out.within(numbers.min(axis=0) >= 0)
+
+
+def _earliest(sparse: HeldOut) -> HeldOut:
+    """As many predictions for each tested row as the least tested one has. Each split still has all of its own."""
+    n_tests = np.count_nonzero(sparse.splits >= 0, axis=0)
+    rows = np.flatnonzero(n_tests)
+    place = np.argsort(sparse.splits[:, rows] < 0, axis=0, kind="stable")[: n_tests[rows].min()], rows
+    whole = tuple(sparse.of_split(number) for number in range(sparse.splits.max() + 1))
+    return HeldOut(
+        rows, sparse.predictions[place], sparse.splits[place], sparse.thresholds[place], sparse.widening, whole
+    )
 
 
 def widening(design: Design, splits: Sequence[Split], sampled: np.ndarray) -> float:
@@ -39,6 +51,8 @@ def widening(design: Design, splits: Sequence[Split], sampled: np.ndarray) -> fl
     by_chance = np.mean(
         [(1 if design.name == "bootstrap" else len(folds) - 1) * folds.var(axis=0).mean() for folds in by_repeat]
     )
+    if design.name == "hold-out" and len(splits) > 1:  # the jackknife that leaves out a share at a time
+        by_chance = len(splits[0].train) / len(splits[0].test) * sampled.var(axis=0, ddof=1).mean()
     between_rows = sampled.var(axis=1).mean()
     return float(np.sqrt(1 + (by_chance / between_rows if by_chance < between_rows else by_chance > 0)))
 

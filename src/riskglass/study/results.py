@@ -28,6 +28,8 @@ multiclass: auc (mean of each class against the rest), brier, scaled_brier, log_
 continuous: rmse, mae, r2, calibration_intercept, calibration_slope
 """
 
+CARRIED_FORWARD = "the last score carried forward"  # a reference in comparisons
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -120,6 +122,7 @@ class HeldOut:
     splits: np.ndarray  # (repeats, tested): positions in `Design.splits`
     thresholds: np.ndarray  # (repeats, tested): as each training fold gave it; NaN unless the outcome is binary
     widening: float = 1.0  # of intervals, for the overlap of the training folds
+    by_split: tuple["HeldOut", ...] = ()  # hold-outs only, where the arrays above may hold just part of a split
 
     def within(self, kept: np.ndarray) -> "HeldOut":
         """The part for a mask over the tested rows."""
@@ -129,6 +132,8 @@ class HeldOut:
 
     def of_split(self, number: int) -> "HeldOut":
         """One model's predictions, whose intervals need no widening."""
+        if self.by_split:
+            return self.by_split[number]
         place = self.splits == number
         rows = self.rows[place.any(axis=0)]
         return HeldOut(rows, self.predictions[place][None], self.splits[place][None], self.thresholds[place][None])
@@ -155,6 +160,16 @@ class SplitModel:
 
 
 @dataclass(frozen=True)
+class Errors:
+    """A continuous outcome's errors, observed minus predicted, on the "training" and the "test" rows."""
+
+    n_splits: int
+    table: pd.DataFrame  # by side, as means over splits: rows minimum, maximum, mean, sd, mse, r2, correlation
+    histograms: dict[str, pd.DataFrame]  # by side: low, high (the bin), share
+    by_observed: pd.DataFrame  # observed (a group's mean), and its predictions' low, lower, median, upper, high
+
+
+@dataclass(frozen=True)
 class ModelResult:
     name: str  # in the catalogue, such as "ebm"
     title: str  # such as "Explainable Boosting Machine"
@@ -169,6 +184,7 @@ class ModelResult:
     optimism: dict[str, float] = field(default_factory=dict)  # bootstrap design: what was taken off `apparent`
     instability: Instability | None = None
     search: SearchResult | None = None
+    errors: Errors | None = None
     split_models: dict[int, SplitModel] = field(default_factory=dict)  # the first repeat's, by position in the splits
     rules: RuleViews | None = None
 
@@ -199,6 +215,19 @@ class Design:
     optimistic: bool  # a patient could be on both sides: say so wherever a figure shows
     splits: tuple[str, ...]  # their names
     tested: Counts  # the rows that were ever held out
+
+
+@dataclass(frozen=True)
+class OtherResult:
+    """The study's models under one of the plan's `other_designs`."""
+
+    name: str
+    why: str
+    design: Design
+    added: tuple[str, ...]  # predictors that the study does not have
+    metrics: dict[str, Metrics]  # by model
+    errors: dict[str, Errors]  # by model; empty unless the outcome is continuous
+    carried_forward: Part | None = None
 
 
 @dataclass(frozen=True)
@@ -239,6 +268,8 @@ class Analysis:
     sample_size: SampleSize | None = None
     contrast: str = ""
     variable_set: str = ""
+    carried_forward: Part | None = None  # monitoring: each patient's last training outcome, as a prediction
+    other_designs: tuple[OtherResult, ...] = ()
 
     @property
     def primary(self) -> ModelResult:

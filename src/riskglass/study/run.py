@@ -10,11 +10,12 @@ from riskglass.study.designs import lay_out
 from riskglass.study.final_model import versions
 from riskglass.study.groups import count_rows
 from riskglass.study.jobs import count_fits, fit_all
+from riskglass.study.other_designs import lay_out_others, run_other
 from riskglass.study.plan import Plan
 from riskglass.study.questions import list_questions, without_design_columns
 from riskglass.study.results import Study
 from riskglass.study.review import review
-from riskglass.study.table_one import table_by_outcome, table_by_split
+from riskglass.study.table_one import described, table_by_outcome, table_by_split
 from riskglass.study.workers import Progress, silent, start_workers
 
 
@@ -41,17 +42,21 @@ def run_study(
     plan, findings = complete_plan(plan or Plan(), cohort)
     questions = list_questions(cohort, plan)
     layouts = [lay_out(question.cohort, plan.validation, plan.seed) for question in questions]
+    reruns = [lay_out_others(question.cohort, plan) for question in questions]
+    for_table_one = described(cohort, plan.table_one)
     n_fits = sum(count_fits(plan, splits) for _, splits, _ in layouts)
+    n_fits += len(plan.models) * sum(len(rerun.splits) for own in reruns for rerun in own)
     analyses = []
     with start_workers(n_jobs, scheduler, n_fits, len(cohort), progress) as workers:
-        for question, (design, splits, of_design) in zip(questions, layouts, strict=True):
+        for question, (design, splits, of_design), others in zip(questions, layouts, reruns, strict=True):
             prefix = f"{question.name}: " if len(questions) > 1 else ""
             fits = fit_all(question.cohort, splits, plan, workers, prefix)
             analysis, of_analysis = analyse(question, design, splits, fits, plan)
-            analyses.append(analysis)
+            beside = tuple(run_other(rerun, plan, workers, prefix) for rerun in others)
+            analyses.append(replace(analysis, other_designs=beside))
             findings += _prefixed(prefix, [*of_design, *of_analysis, *review(analysis)])
-        by_outcome = table_by_outcome(cohort)
-        by_split = table_by_split(questions[0].cohort, plan.validation, layouts[0][1])
+        by_outcome = table_by_outcome(for_table_one)
+        by_split = table_by_split(described(questions[0].cohort, plan.table_one), plan.validation, layouts[0][1])
     return Study(
         plan=plan,
         cohort=cohort,

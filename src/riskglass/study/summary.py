@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from riskglass.stats.estimate import Estimate
-from riskglass.study.results import Analysis, Metrics, ModelResult, Part, Performance, Study
+from riskglass.study.results import Analysis, Errors, Metrics, ModelResult, OtherResult, Part, Performance, Study
 
 
 def to_json(study: Study) -> str:
@@ -54,7 +54,28 @@ def _analysis(analysis: Analysis) -> dict[str, Any]:
             vars(comparison) | {"difference": _estimate(comparison.difference)} for comparison in analysis.comparisons
         ],
         "existing_score": analysis.existing_score and _part(analysis.existing_score),
+        "carried_forward": analysis.carried_forward and _part(analysis.carried_forward),
+        "other_designs": [_other_design(other) for other in analysis.other_designs],
     }
+
+
+def _other_design(other: OtherResult) -> dict[str, Any]:
+    design = other.design
+    return {
+        "name": other.name,
+        "why": other.why,
+        "added": other.added,
+        "validation": {"design": design.name, "label": design.label, "optimistic": design.optimistic},
+        "models": {
+            name: {"metrics": _metrics(metrics), "errors": _errors(other.errors.get(name))}
+            for name, metrics in other.metrics.items()
+        },
+        "carried_forward": other.carried_forward and _part(other.carried_forward),
+    }
+
+
+def _errors(errors: Errors | None) -> dict[str, Any] | None:
+    return errors and {"splits": errors.n_splits, **errors.table.to_dict()}
 
 
 def _model(result: ModelResult) -> dict[str, Any]:
@@ -65,6 +86,7 @@ def _model(result: ModelResult) -> dict[str, Any]:
         "interval_widening": result.held_out.widening,
         "apparent": _metrics(result.apparent),
         "optimism": result.optimism,
+        "errors": _errors(result.errors),
         "across_folds": {name: asdict(spread) for name, spread in result.across_folds.items()},
         "folds": [_part(fold) for fold in result.folds],
         "subgroups": {column: [_part(part) for part in parts] for column, parts in result.subgroups.items()},

@@ -7,10 +7,20 @@ import numpy as np
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS, Column
 from riskglass.stats.table_one import CategoricalRow, GroupSummary, NumericRow, categorical_row, numeric_row
+from riskglass.study.columns import as_variable
 from riskglass.study.designs import Split
 from riskglass.study.groups import count_rows, people, rows_by_level
 from riskglass.study.plan import Validation
 from riskglass.study.results import TableOne
+
+
+def described(cohort: Cohort, names: tuple[str, ...]) -> Cohort:
+    """The cohort with the columns that the plan wants in Table 1 as its variables, if it names any."""
+    if not names:
+        return cohort
+    variables, columns = zip(*(as_variable(cohort, name, "table_one") for name in names), strict=True)
+    schema = cohort.schema.model_copy(update={"variables": variables})
+    return replace(cohort, schema=schema, matrix=np.column_stack(columns))
 
 
 def table_by_outcome(cohort: Cohort) -> TableOne:
@@ -25,7 +35,7 @@ def table_by_split(cohort: Cohort, validation: Validation, splits: list[Split]) 
     """None for the designs in which every row both teaches and tests."""
     if validation.design == "site":
         return _table(cohort, str(validation.column), rows_by_level(cohort, str(validation.column)), with_outcome=True)
-    if validation.design in ("hold-out", "time"):
+    if validation.design in ("hold-out", "time") and len(splits) == 1:
         groups = {"Development": splits[0].train, "Validation": splits[0].test}
         return _table(cohort, "the split", groups, with_outcome=True)
     return None
