@@ -118,6 +118,14 @@ def test_the_file_reads_back_as_the_same_variables_and_as_simulated(real, synthe
     assert "simulated-data" in [finding.code for finding in again.findings]
 
 
+def test_a_rare_level_among_number_codes_is_left_blank_so_that_the_file_reads_back(real):
+    sites = [101, 102, 103] * 266 + [998, 999]
+    table = synthesize(real.assign(site=sites), "state", event="ill", size=4000, trials=False).table
+    assert set(table.site.dropna()) == {101, 102, 103}
+    assert table.site.isna().any()
+    assert "site" in read_cohort(table, "state", event="ill").names
+
+
 def test_a_seed_repeats_and_a_size_is_met(real):
     first, same, other = (synthesize(real, "state", event="ill", size=50, seed=s, trials=False) for s in (1, 1, 2))
     assert len(first.table) == 50

@@ -23,6 +23,9 @@ def distance(variable: Variable, first: np.ndarray, second: np.ndarray) -> float
     first, second = (np.sort(values[~np.isnan(values)]) for values in (first, second))
     if not len(first) or not len(second):
         return np.nan
+    # A value that many share must not count as another for having lost its last digits.
+    size = max(np.abs(first).max(), np.abs(second).max()) or 1
+    first, second = np.round(first / size, 8), np.round(second / size, 8)
     along = np.union1d(first, second)
     gaps = np.searchsorted(first, along, "right") / len(first) - np.searchsorted(second, along, "right") / len(second)
     return float(np.abs(np.diff(gaps, prepend=0)).sum() / 2 if variable.kind == "nominal" else np.abs(gaps).max())

@@ -1,7 +1,7 @@
 """From a cohort to a simulated one, with the evidence of how like it and how near to it that is."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,9 @@ import pandas as pd
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.export import write_table
+from riskglass.data.levels import spell_number
 from riskglass.data.reading import read_cohort
-from riskglass.data.schema import FEWEST_PATIENTS, Column
+from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Column
 from riskglass.data.simulated import marked
 from riskglass.data.wording import count, listing
 from riskglass.errors import DataError, PlanError
@@ -80,7 +81,7 @@ def synthesize(
     if isinstance(source, Cohort) and (read_settings or outcome not in (None, source.schema.outcome.name)):
         raise PlanError("A cohort has been read already. Give the outcome and the settings to read_cohort.")
     read = source if isinstance(source, Cohort) else read_cohort(source, outcome, **read_settings)
-    cohort, findings = _shareable(read)
+    cohort, findings = _shareable(_with_rare_codes_blank(read))
     if len(cohort.names) > MOST_VARIABLES:
         raise DataError(f"A stand-in can have {MOST_VARIABLES:,} variables, not {len(cohort.names):,}. Leave some out.")
     size = cohort.n_patients if size is None else size
@@ -96,6 +97,22 @@ def synthesize(
     tried = run_trials(cohort, rng) if trials else None
     findings += _doubts(drawn, tried, trials)
     return Synthesis(_table(cohort, drawn), _likeness(cohort, drawn), tried, tuple(findings))
+
+
+def _with_rare_codes_blank(cohort: Cohort) -> Cohort:
+    """Among levels that are numbers, the words for the pooled ones would be read back as a faulty cell."""
+    matrix = cohort.matrix.copy(order="F")
+    for variable, values in zip(cohort.schema.variables, matrix.T, strict=True):
+        if POOLED in variable.levels and _as_numbers(variable) is not None:
+            values[values == variable.levels.index(POOLED)] = np.nan
+    return replace(cohort, matrix=matrix)
+
+
+def _as_numbers(column: Column) -> np.ndarray | None:
+    """The levels as numbers, with NaN for the pooled ones, unless any other is text."""
+    levels = pd.Series(column.levels, dtype=object)
+    numbers = pd.to_numeric(levels, errors="coerce").to_numpy(float)
+    return numbers if np.all(np.isfinite(numbers) | (levels == POOLED)) else None
 
 
 def _shareable(cohort: Cohort) -> tuple[Cohort, list[Finding]]:
@@ -152,14 +169,15 @@ def _table(cohort: Cohort, drawn: Draw) -> pd.DataFrame:
 
 
 def _cells(column: Column, values: np.ndarray) -> pd.Series:
-    """Whole numbers are written without a decimal point, and levels that are whole numbers stay numbers."""
+    """Whole numbers are written without a decimal point, and levels that are plain numbers stay numbers."""
     known = ~np.isnan(values)
     if column.levels:
         codes = np.where(known, values, -1).astype(np.intp)
-        if not all(level.isascii() and level.isdigit() and level == f"{float(level):.0f}" for level in column.levels):
+        numbers = _as_numbers(column)
+        if numbers is None or {*column.levels} - {POOLED, *map(spell_number, numbers[~np.isnan(numbers)].tolist())}:
             is_ordered = getattr(column, "kind", None) == "ordinal"
             return pd.Series(pd.Categorical.from_codes(codes, list(column.levels), is_ordered))
-        values = np.array([*map(float, column.levels), np.nan])[codes]
+        values = np.append(numbers, np.nan)[codes]
     is_whole = np.all((values[known] % 1 == 0) & (np.abs(values[known]) < 2**53))
     return pd.Series(values).astype(("int64" if known.all() else "Int64") if is_whole else float)
 
