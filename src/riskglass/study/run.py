@@ -40,6 +40,11 @@ def run_study(
     """
     cohort = without_design_columns(cohort, plan or Plan())
     plan, findings = complete_plan(plan or Plan(), cohort)
+    if "rules" in plan.models:
+        from riskglass.study.rule_views import with_rule_views
+        from riskglass.study.rule_workshop import with_struck_described
+
+        plan = with_struck_described(plan, cohort)
     questions = list_questions(cohort, plan)
     layouts = [lay_out(question.cohort, plan.validation, plan.seed) for question in questions]
     reruns = [lay_out_others(question.cohort, plan) for question in questions]
@@ -52,6 +57,9 @@ def run_study(
             prefix = f"{question.name}: " if len(questions) > 1 else ""
             fits = fit_all(question.cohort, splits, plan, workers, prefix)
             analysis, of_analysis = analyse(question, design, splits, fits, plan)
+            if "rules" in fits:
+                analysis, of_rules = with_rule_views(analysis, fits["rules"].jobs.recipe, plan, n_jobs)
+                of_analysis += of_rules
             beside = tuple(run_other(rerun, plan, workers, prefix) for rerun in others)
             analyses.append(replace(analysis, other_designs=beside))
             findings += _prefixed(prefix, [*of_design, *of_analysis, *review(analysis)])
