@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -89,10 +90,10 @@ def find_network(name: str, download: bool) -> Network:
     """The network in a folder, or under a Hugging Face name. Without `download`, it must be on this computer."""
     if not all(map(find_spec, ("torch", "transformers", "PIL"))):
         raise DataError('Images need PyTorch. Install it with: pip install "riskglass[images]"')
-    folder = Path(name).expanduser()
-    if not folder.is_dir() and _HUB_NAME.fullmatch(name):
+    folder = Path(os.path.expanduser(name))
+    if not os.path.isdir(folder) and _HUB_NAME.fullmatch(name):
         folder = _from_hub(name, download)
-    if absent := [file for file in FILES if not (folder / file).is_file()]:
+    if absent := [file for file in FILES if not os.path.isfile(folder / file)]:
         raise DataError(
             f"There is no image network at {quote(name)}: it needs {absent[0]}. "
             f"Give a network's folder or its Hugging Face name, as {setting('image_network', toml('...'))}."

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from riskglass.data.levels import POOLED as POOLED
 
@@ -33,6 +33,18 @@ class Column(BaseModel):
         return f"{title} ({self.unit})" if self.unit and not has_unit else title
 
 
+class ImageHead(BaseModel):
+    """An image's score is `intercept` plus `weights` times its embedding by the network with this fingerprint."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    # Not a share on another computer, which Windows would contact just to look for it.
+    network: str = Field(pattern=r"^[/\\]?[^/\\\x00-\x1f][^\x00-\x1f]*$", max_length=1000)
+    fingerprint: str
+    weights: tuple[float, ...] = ()
+    intercept: float = 0.0
+
+
 class Variable(Column):
     """A predictor. In a matrix, a category is its position in `levels` and a missing value is NaN.
 
@@ -43,6 +55,7 @@ class Variable(Column):
     low: float | None = None
     high: float | None = None
     has_missing: bool = False
+    image: ImageHead | None = None  # for the score of a column of image paths
 
 
 class Outcome(Column):

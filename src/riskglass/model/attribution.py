@@ -1,11 +1,14 @@
 """A score as a baseline plus a contribution from each term: exact for an additive scorer, else by Shapley values."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from riskglass.data.schema import Task
+from riskglass.data.schema import Schema, Task
 from riskglass.model.calibrated import CalibratedScorer
+from riskglass.model.explanation import shown_value, term_title
 from riskglass.model.reference import Reference
 from riskglass.model.scorer import AdditiveScorer, Scorer, to_predictions
 
@@ -24,6 +27,44 @@ class Attribution:
     method: str
     calibration: np.ndarray | None = None
     in_risk: bool = False
+
+
+class Reasons(NamedTuple):
+    """One row of an `Attribution`, with its terms in words."""
+
+    terms: tuple[tuple[int, ...], ...]
+    titles: tuple[str, ...]
+    values: tuple[str, ...]
+    baseline: np.ndarray
+    contributions: np.ndarray
+    method: str
+    calibration: np.ndarray | None = None
+    in_risk: bool = False
+    rules: tuple[str, ...] = ()
+
+
+def reasons_by_row(
+    scorer: Scorer, schema: Schema, matrix: np.ndarray, reference: Reference | None
+) -> Iterator[Reasons]:
+    if hasattr(scorer, "reasons"):
+        yield from (_fired_rules(scorer, schema, row) for row in matrix)
+        return
+    parts = attribute(scorer, matrix, schema.outcome.task, reference)
+    terms, titles = tuple(parts.terms), tuple(term_title(schema, term) for term in parts.terms)
+    for place, contributions in enumerate(parts.contributions):
+        shown = list(map(shown_value, schema.variables, matrix[place]))
+        values = tuple(", ".join(shown[variable] for variable in term) for term in terms)
+        step = None if parts.calibration is None else parts.calibration[place]
+        yield Reasons(terms, titles, values, parts.baseline, contributions, parts.method, step, parts.in_risk)
+
+
+def _fired_rules(scorer: Any, schema: Schema, row: np.ndarray) -> Reasons:
+    """The rules that fire explain a rule set exactly, and differ from row to row."""
+    titles, values, points = scorer.reasons(schema, row)
+    fired = [scorer.rules[number] for number in np.flatnonzero(scorer.fired(row[None])[0])]
+    terms = tuple(tuple(condition.variable for condition in rule.conditions) for rule in fired) or ((),)
+    baseline, method = _centred(scorer.intercept), "points of the rules that fired"
+    return Reasons(terms, titles, values, baseline, _centred(points), method, rules=titles)
 
 
 def attribute(scorer: Scorer, matrix: np.ndarray, task: Task, reference: Reference | None = None) -> Attribution:

@@ -14,8 +14,8 @@ from riskglass.data.schema import Schema, Task
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import find_name
 from riskglass.errors import DataError, RiskglassError
-from riskglass.model.attribution import Attribution, attribute
-from riskglass.model.explanation import Explanation, shown_value, term_title
+from riskglass.model.attribution import Attribution, Reasons, attribute, reasons_by_row
+from riskglass.model.explanation import Explanation
 from riskglass.model.intervals import prediction_interval
 from riskglass.model.reference import Reference
 from riskglass.model.scorer import AdditiveScorer, Scorer, to_predictions
@@ -95,6 +95,8 @@ class Model:
             )
         if self.error_range and not (self.task == "continuous" and self.error_range[0] <= self.error_range[1]):
             raise RiskglassError("An error range runs from low to high, and belongs to a continuous outcome.")
+        if hasattr(self.scorer, "fits") and not self.scorer.fits(self.schema):
+            raise RiskglassError("The scorer names a level that the schema lacks.")
         if self.reference is not None and not self.reference.fits(self.schema):
             raise RiskglassError("The reference ranges are not those of the model's variables and classes.")
 
@@ -138,6 +140,8 @@ class Model:
         frame = pd.DataFrame(parts.transpose(1, 2, 0).reshape(len(predictions), len(columns)), columns=columns)
         if (decisions := self._decisions(predictions)) is not None:
             frame["prediction"] = decisions
+        if hasattr(self.scorer, "fired_numbers"):
+            frame["rules"] = self.scorer.fired_numbers(conformed.matrix)
         frame["warnings"] = conformed.warnings
         if isinstance(source, pd.DataFrame) and len(source) == len(frame):
             frame.index = source.index
@@ -177,40 +181,38 @@ class Model:
         if target is not None and self.task != "multiclass":
             raise RiskglassError("Only a model of several classes has a class to choose. Leave out the target.")
         chosen = None if target is None else self.classes.index(find_name(str(target), self.classes, noun="class"))
-        conformed, variables = self.conform(source), self.schema.variables
-        parts, fired_rules = self.attribute(conformed.matrix), getattr(self.scorer, "fired_rules", None)
-        terms = tuple(parts.terms)
+        conformed = self.conform(source)
         predictions, limits = self.predictions(conformed.matrix), self.limits(conformed.matrix)
-        decisions, titles = self._decisions(predictions), tuple(term_title(self.schema, term) for term in terms)
+        decisions = self._decisions(predictions)
+        all_reasons = reasons_by_row(self.scorer, self.schema, conformed.matrix, self.reference)
 
-        def explain_row(row: int) -> Explanation:
+        def explain_row(row: int, reasons: Reasons) -> Explanation:
             output = int(predictions[row].argmax()) if chosen is None else chosen
             prediction, *interval = (float(np.ravel(part[row])[output]) for part in (predictions, *(limits or ())))
-            shown = list(map(shown_value, variables, conformed.matrix[row]))
             target, scale = self._target_and_scale(output)
             risks = [1 - prediction, prediction] if self.task == "binary" else np.ravel(predictions[row]).tolist()
             return Explanation(
                 task=self.task,
                 target=target,
-                terms=titles,
-                values=tuple(", ".join(shown[variable] for variable in term) for term in terms),
-                contributions=parts.contributions[row, :, output],
-                baseline=float(parts.baseline[output]),
-                scale="risk" if parts.in_risk else scale,
-                method=parts.method,
+                terms=reasons.titles,
+                values=reasons.values,
+                contributions=reasons.contributions[:, output],
+                baseline=float(reasons.baseline[output]),
+                scale="risk" if reasons.in_risk else scale,
+                method=reasons.method,
                 prediction=prediction,
                 low=min(interval, default=None),
                 high=max(interval, default=None),
                 decision=None if decisions is None else decisions[row],
                 risks=dict(zip(self.classes, risks, strict=False)),
                 warnings=conformed.warnings[row],
-                calibration=None if parts.calibration is None else float(parts.calibration[row, output]),
+                calibration=None if reasons.calibration is None else float(reasons.calibration[output]),
                 row=conformed.matrix[row].copy(),
-                variables=terms,
-                rules=tuple(fired_rules(conformed.matrix[row], self.schema)) if fired_rules else (),
+                variables=reasons.terms,
+                rules=reasons.rules,
             )
 
-        return [explain_row(row) for row in range(len(predictions))]
+        return [explain_row(row, reasons) for row, reasons in enumerate(all_reasons)]
 
     def recalibrated(self, slope: float = 1.0, shift: float | np.ndarray = 0.0, reason: str = "") -> Self:
         """A new model whose scores are `slope * scores + shift`. It has no performance until it is validated."""

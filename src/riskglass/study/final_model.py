@@ -5,8 +5,11 @@ from functools import cache
 from importlib.metadata import version
 
 from riskglass.data.cohort import Cohort
+from riskglass.findings import Finding
 from riskglass.model.model import Model, Provenance
 from riskglass.model.scorer import Scorer
+from riskglass.model.summarising import describe_reference
+from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.fitting import Fitted
 from riskglass.study.groups import count_rows
 from riskglass.study.plan import Plan
@@ -23,9 +26,11 @@ def final_model(
     plan: Plan,
 ) -> Model:
     counts, binary = count_rows(cohort), cohort.schema.outcome.task == "binary"
+    if fitted.columns is not None:
+        cohort = cohort.with_variables([cohort.schema.variables[place].name for place in fitted.columns])
     return Model(
         name=name,
-        schema=cohort.schema,
+        schema=fitted.schema or cohort.schema,
         scorer=fitted.scorer,
         refits=refits,
         threshold=fitted.threshold if binary else None,
@@ -45,7 +50,21 @@ def final_model(
             intended_use=plan.context.intended_use,
         ),
         settings=cohort.settings.for_prediction(),
+        reference=describe_reference(cohort, fitted.scorer, plan.reference_extremes),
     )
+
+
+def unsaved_models(plan: Plan) -> list[Finding]:
+    message = (
+        "The model {!r} holds patients' rows. It is validated and compared like the others, but is saved only with "
+        "--patient-level, in the folder that must be kept as the data are.{}"
+    )
+    first = " As it is named first, there is no model.riskglass."
+    return [
+        Finding("holds-rows", "note" if place else "warning", message.format(name, "" if place else first))
+        for place, name in enumerate(plan.model_names)
+        if CATALOGUE[name].holds_rows
+    ]
 
 
 def threshold_reason(plan: Plan) -> str:

@@ -1,19 +1,25 @@
 """The whole procedure that turns training rows into a model. Every fold and every refit repeats all of it."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import logit
 
 from riskglass.data.cohort import Cohort
-from riskglass.data.schema import Outcome
+from riskglass.data.schema import Outcome, Schema
 from riskglass.model.scorer import Scorer, to_predictions
 from riskglass.stats.splitting import split_by_patient
 from riskglass.stats.summary import point_measures
 from riskglass.study.catalogue import CATALOGUE
+from riskglass.study.image_scores import as_new_patients, with_cross_fitted_scores
 from riskglass.study.plan import Search
 from riskglass.study.seeds import rng_for
+from riskglass.study.selection import Judge, Subset, Trail, filter_variables, search_combinations
+from riskglass.study.selection_judge import AdditiveJudge
+from riskglass.study.selection_plan import Selection
 
 # Scores within this share of the best are a tie.
 TIE = 1e-3
@@ -28,6 +34,12 @@ class Recipe:
     search: Search | None = None
     threshold: float | None = None
     prevalence: float | None = None
+    selection: Selection | None = None
+
+    def without(self, absent: set[str]) -> "Recipe":
+        """With nothing in its settings about variables that are left out."""
+        settings = {name: _without(value, absent) for name, value in self.settings.items()}
+        return replace(self, settings=settings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +50,17 @@ class Fitted:
     threshold: float = np.nan
     chosen: int | None = None  # a position in the search's values
     search_scores: np.ndarray | None = None  # (values, inner folds)
+    schema: Schema | None = None  # the scorer's variables, with any image heads; None is the cohort's own
+    columns: Subset | None = None  # their positions in the cohort, where they were selected
+    trail: Trail | None = None
+
+    def predict_cohort(self, cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """As for new patients, whose images are scored by this fit's own heads."""
+        return self.predict(as_new_patients(cohort, self.schema or cohort.schema, rows))
 
     def predict(self, matrix: np.ndarray) -> np.ndarray:
+        """`matrix` has every variable of the cohort, selected or not."""
+        matrix = matrix if self.columns is None else matrix[:, self.columns]
         scores, seen = self.scorer.scores(matrix), self.class_sizes > 0
         if seen.all():
             return to_predictions(scores, self.outcome.task)
@@ -50,16 +71,25 @@ class Fitted:
         return risks / risks.sum(axis=1, keepdims=True)
 
 
-def fit_model(recipe: Recipe, cohort: Cohort, seed: int) -> Fitted:
-    """Search, fit, shift to the target prevalence and set the threshold, from the rows of `cohort` alone."""
+def fit_model(recipe: Recipe, cohort: Cohort, seed: int, columns: Subset | None = None) -> Fitted:
+    """Score images, select, search, fit, shift to the prevalence and set the threshold, from these rows alone.
+
+    With `columns`, those variables are taken as selected.
+    """
+    recipe, cohort, prepared = _prepare(recipe, cohort, seed, columns)
     if recipe.search is None:
         fitted = _fit(recipe.model, recipe.settings, cohort, seed)
     else:
-        candidates = [recipe.settings | {recipe.search.setting: value} for value in recipe.search.values]
-        scores = _inner_scores(recipe, recipe.search, cohort, seed)
-        chosen = simplest_best(scores, higher_is_better=recipe.search.measure == "auc")
-        fitted = replace(_fit(recipe.model, candidates[chosen], cohort, seed), chosen=chosen, search_scores=scores)
-    return at_threshold(fitted, recipe, cohort)
+        search = recipe.search
+        folds = split_by_patient(cohort.patients, search.folds, rng_for(seed, "search"), cohort.outcome)
+        measure = search_measure(search, cohort.schema.outcome)
+        scores = _inner_scores(
+            lambda train: _fit_values(recipe, train, seed), len(search.values), cohort, folds, measure
+        )
+        chosen = simplest_best(scores, higher_is_better=search.measure == "auc")
+        fitted = _fit(recipe.model, recipe.settings | {search.setting: search.values[chosen]}, cohort, seed)
+        fitted = replace(fitted, chosen=chosen, search_scores=scores)
+    return at_threshold(replace(fitted, **prepared), recipe, cohort)
 
 
 def at_threshold(fitted: Fitted, recipe: Recipe, cohort: Cohort) -> Fitted:
@@ -90,7 +120,50 @@ def simplest_best(scores: np.ndarray, higher_is_better: bool) -> int:
 
 
 def fit_candidates(recipe: Recipe, cohort: Cohort, seed: int) -> list[Fitted]:
-    """A fit for each value of the search. Numbers of pairs share their curves, and so cost little more than one."""
+    """A fit for each value of the search, after any selection."""
+    recipe, cohort, prepared = _prepare(recipe, cohort, seed)
+    return [replace(fitted, **prepared) for fitted in _fit_values(recipe, cohort, seed)]
+
+
+def _prepare(
+    recipe: Recipe, cohort: Cohort, seed: int, columns: Subset | None = None
+) -> tuple[Recipe, Cohort, dict[str, Any]]:
+    """The recipe and the cohort for the variables that are selected, and what a `Fitted` keeps of that."""
+    cohort, trail = with_cross_fitted_scores(cohort, seed), None
+    if recipe.selection is not None and columns is None:
+        columns, trail = _select(recipe, recipe.selection, cohort, seed)
+    if columns is not None:
+        recipe, cohort = _narrowed(recipe, cohort, columns)
+    return recipe, cohort, {"schema": cohort.schema, "columns": columns, "trail": trail}
+
+
+def _narrowed(recipe: Recipe, cohort: Cohort, columns: Subset) -> tuple[Recipe, Cohort]:
+    names = cohort.names
+    kept = [names[place] for place in columns]
+    return recipe.without(set(names) - set(kept)), cohort.with_variables(kept)
+
+
+def _select(recipe: Recipe, selection: Selection, cohort: Cohort, seed: int) -> tuple[Subset, Trail]:
+    trail, has_classes = filter_variables(selection, cohort), bool(cohort.schema.outcome.levels)
+    if selection.search == "none":
+        return trail.candidates, trail
+    folds = split_by_patient(cohort.patients, selection.folds, rng_for(seed, "search", 1), cohort.outcome)
+
+    def fit_on(train: Cohort, columns: Subset) -> Fitted:
+        own, narrow = _narrowed(recipe, train, columns)
+        return replace(_fit(own.model, own.settings, narrow, seed), columns=columns)
+
+    def by_the_model(subsets: Sequence[Subset]) -> np.ndarray:
+        measure = "auc" if has_classes else "rmse"
+        return _inner_scores(lambda train: map(partial(fit_on, train), subsets), len(subsets), cohort, folds, measure)
+
+    judge: Judge = by_the_model if selection.judge == "model" else AdditiveJudge(cohort, trail.candidates, folds)
+    trail = search_combinations(selection, trail, judge, higher_is_better=has_classes)
+    return trail.best[simplest_best(np.asarray(trail.scores), higher_is_better=has_classes)], trail
+
+
+def _fit_values(recipe: Recipe, cohort: Cohort, seed: int) -> list[Fitted]:
+    """Numbers of pairs share their curves, and so cost little more than one."""
     search, estimator = recipe.search, _estimator(recipe.model, recipe.settings, cohort, seed)
     if search is None:
         return []
@@ -119,17 +192,25 @@ def _fitted(scorer: Scorer, cohort: Cohort) -> Fitted:
     return Fitted(scorer, outcome, sizes)
 
 
-def _inner_scores(recipe: Recipe, search: Search, cohort: Cohort, seed: int) -> np.ndarray:
-    outcome = cohort.schema.outcome
-    measure = search_measure(search, outcome)
-    folds = split_by_patient(cohort.patients, search.folds, rng_for(seed, "search"), cohort.outcome)
-    scores = np.full((len(search.values), search.folds), np.nan)
+def _inner_scores(
+    fit_each: Callable[[Cohort], Iterable[Fitted]], n_choices: int, cohort: Cohort, folds: np.ndarray, measure: str
+) -> np.ndarray:
+    """Shape (choices, folds), with NaN for a fold that cannot be scored."""
+    task, scores = cohort.schema.outcome.task, np.full((n_choices, folds.max() + 1), np.nan)
     for fold in np.unique(folds):
         if not can_teach(cohort, folds != fold):
             continue
-        train, test = cohort.subset(folds != fold), cohort.subset(folds == fold)
-        for place, candidate in enumerate(fit_candidates(recipe, train, seed)):
-            predictions = candidate.predict(test.matrix)
-            measures = point_measures(outcome.task, test.outcome, predictions, names=[measure], min_events=1)
+        test = cohort.subset(folds == fold)
+        for place, candidate in enumerate(fit_each(cohort.subset(folds != fold))):
+            measures = point_measures(task, test.outcome, candidate.predict(test.matrix), names=[measure], min_events=1)
             scores[place, fold] = measures[measure]
     return scores
+
+
+def _without(setting: Any, absent: set[str]) -> Any:
+    """A setting such as `monotone` or a list of pairs, less what it says of variables that are left out."""
+    if isinstance(setting, dict):
+        return {name: value for name, value in setting.items() if name not in absent}
+    if isinstance(setting, list | tuple):
+        return [item for item in setting if absent.isdisjoint(map(str, np.array(item, object).flat))]
+    return setting

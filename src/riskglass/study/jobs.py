@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -10,15 +9,19 @@ from riskglass.data.cohort import Cohort
 from riskglass.model.scorer import Scorer
 from riskglass.stats.sample import prevalence_weights
 from riskglass.stats.summary import MEASURES, point_measures
+from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.designs import Split, as_split, resample
 from riskglass.study.fitting import Fitted, Recipe, fit_model
 from riskglass.study.measuring import renamed
 from riskglass.study.plan import Plan
 from riskglass.study.seeds import rng_for, seed_for
+from riskglass.study.selection import Subset
+from riskglass.study.selection_result import SelectionResult, describe_selection
 from riskglass.study.workers import Workers
 
 # Instability is a mean over rows, which this many give closely enough. It bounds the memory that refits take.
 MOST_SAMPLED_ROWS = 5_000
+FEW_REFITS = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,8 @@ class FoldFit:
     sampled: np.ndarray  # for `Jobs.sample`
     threshold: float
     chosen: int | None
+    fitted: Fitted | None = None  # kept for the first repeat
+    columns: Subset | None = None  # the variables that it selected
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,16 +56,20 @@ class Jobs:
 
     def fold(self, split: Split, number: int) -> FoldFit:
         fitted = fit_model(self.recipe, self.cohort.subset(split.train), seed_for(self.seed, "fold", number))
-        tested, sampled = (fitted.predict(self.cohort.matrix[rows]) for rows in (split.test, self.sample))
-        return FoldFit(tested, sampled, fitted.threshold, fitted.chosen)
+        tested, sampled = (fitted.predict_cohort(self.cohort, rows) for rows in (split.test, self.sample))
+        return FoldFit(
+            tested, sampled, fitted.threshold, fitted.chosen, None if split.repeat else fitted, fitted.columns
+        )
 
-    def refit(self, number: int, keep_scorer: bool, measure: bool) -> Refit:
+    def refit(self, number: int, keep_scorer: bool, measure: bool, columns: Subset | None = None) -> Refit:
+        """A scorer that is kept must take the final model's `columns`, whatever this resample would select."""
         rows = resample(self.cohort, self.seed, number)
-        fitted = fit_model(self.recipe, self.cohort.subset(rows), seed_for(self.seed, "refit", number))
-        scorer = fitted.scorer if keep_scorer else None
+        fit = partial(fit_model, self.recipe, self.cohort.subset(rows), seed_for(self.seed, "refit", number))
+        fitted = fit()
+        scorer = (fitted if fitted.columns == columns else fit(columns)).scorer if keep_scorer else None
         if not measure:
-            return Refit(scorer, fitted.predict(self.cohort.matrix[self.sample]))
-        y, predictions = self.cohort.outcome, fitted.predict(self.cohort.matrix)
+            return Refit(scorer, fitted.predict_cohort(self.cohort, self.sample))
+        y, predictions = self.cohort.outcome, fitted.predict_cohort(self.cohort)
         on_resample, on_cohort = self._measures(y[rows], predictions[rows]), self._measures(y, predictions)
         return Refit(scorer, predictions[self.sample], on_resample, on_cohort)
 
@@ -82,6 +91,14 @@ class Fits:
     @property
     def sampled(self) -> np.ndarray:
         return np.array([fold.sampled for fold in self.folds])
+
+    @property
+    def selection(self) -> SelectionResult | None:
+        asked, final = self.jobs.recipe.selection, self.final
+        if asked is None or final.trail is None:
+            return None
+        by_fold = [fold.columns or () for fold in self.folds]
+        return describe_selection(asked, self.jobs.cohort.schema, final.trail, final.columns or (), by_fold)
 
 
 def count_fits(plan: Plan, splits: list[Split]) -> int:
@@ -108,7 +125,7 @@ def fit_all(cohort: Cohort, splits: list[Split], plan: Plan, workers: Workers, s
     refits = workers.run(
         f"{stage}Refitting on resamples",
         [
-            partial(jobs[model].refit, number, model == plan.models[0], measured)
+            partial(jobs[model].refit, number, model == plan.models[0], measured, finals[0].columns)
             for number in range(plan.validation.refits or 0)
             for model in refitted
         ],
@@ -125,15 +142,14 @@ def _n_refits(plan: Plan, model: str) -> int:
     return (plan.validation.refits or 0) if model == plan.models[0] or plan.validation.design == "bootstrap" else 0
 
 
+def most_refits(plan: Plan) -> int:
+    """How many a study takes at most, unless its plan says."""
+    refitted = plan.model_names if plan.validation.design == "bootstrap" else plan.models[:1]
+    slow_search = [FEW_REFITS] if plan.selection and plan.selection.judge == "model" else []
+    return min([*slow_search, *(CATALOGUE[model].most_refits for model in refitted)])
+
+
 def _recipe(plan: Plan, model: str, absent: set[str]) -> Recipe:
-    settings = {name: _without(value, absent) for name, value in plan.settings[model].items()}
-    return Recipe(model, settings, plan.search.get(model), next(iter(plan.thresholds), None), plan.prevalence)
-
-
-def _without(setting: Any, absent: set[str]) -> Any:
-    """A setting such as `monotone` or a list of pairs, less what it says of variables that this set leaves out."""
-    if isinstance(setting, dict):
-        return {name: value for name, value in setting.items() if name not in absent}
-    if isinstance(setting, list | tuple):
-        return [item for item in setting if absent.isdisjoint(map(str, np.array(item, object).flat))]
-    return setting
+    threshold = next(iter(plan.thresholds), None)
+    recipe = Recipe(model, plan.settings[model], plan.search.get(model), threshold, plan.prevalence, plan.selection)
+    return recipe.without(absent)

@@ -12,6 +12,7 @@ from riskglass.errors import PlanError
 from riskglass.output import whole_file
 from riskglass.study.catalogue import CATALOGUE, COMPARATOR
 from riskglass.study.plan_errors import explain
+from riskglass.study.selection_plan import Selection
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 # TOML has numbers, dates and true/false where a table's cell or header is text.
@@ -163,6 +164,8 @@ class Plan(Section):
     other_designs: tuple[OtherDesign, ...] = ()
     contrasts: tuple[Contrast, ...] = ()
     variable_sets: tuple[VariableSet, ...] = ()
+    selection: Selection | None = None
+    reference_extremes: bool = False  # gauges span each class's minimum to maximum, which are patients' values
     settings: dict[str, dict[str, Any]] = {}  # by model
     search: dict[str, Search] = {}  # by model
 

@@ -1,0 +1,119 @@
+"""A column of image paths as a variable: embeddings when a cohort is read, and a score when a model predicts."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from riskglass.data.cells import Cells, RawColumn
+from riskglass.data.cohort import Cohort
+from riskglass.data.dependence import joined
+from riskglass.data.embeddings import embed_images
+from riskglass.data.networks import Network, find_network
+from riskglass.data.numbers import read_quantity
+from riskglass.data.schema import ImageHead, Schema, Variable
+from riskglass.data.settings import ReadSettings
+from riskglass.data.wording import listing, quote, row_list, setting, toml
+from riskglass.errors import DataError
+from riskglass.findings import Finding
+
+USUAL_NETWORK = "microsoft/resnet-50"
+_NO_IMAGE = {"", "na", "n/a", "nan", "none", "null", "-", "."}
+
+
+def with_images(cohort: Cohort, columns: Sequence[RawColumn], source: Any) -> Cohort:
+    """The cohort with each column's embeddings, and a variable whose head a study has yet to fit."""
+    name = cohort.settings.image_network or USUAL_NETWORK
+    network, folder = find_network(name, download=True), _folder(source, cohort.settings)
+    head = ImageHead(network=name, fingerprint=network.fingerprint)
+    embeddings = {raw.name: _embedded(raw, folder, network, cohort.row_numbers) for raw in columns}
+    variables = list(cohort.schema.variables)
+    for column, values in embeddings.items():
+        if not values.size:
+            raise DataError(f"Column {quote(column)} names no image. Fill it in, or take it out of [data] images.")
+        has_gaps = bool(np.isnan(values[:, 0]).any())
+        variables.append(
+            Variable(name=column, label=f"{column} score", kind="numeric", has_missing=has_gaps, image=head)
+        )
+        cohort = _with_copies_joined(cohort, column, values)
+    message = (
+        f"The images in {listing(list(embeddings))} become a score through the pretrained network "
+        f"{quote(Path(name).name)} and a ridge regression, cross-fitted by patient within each training fold. "
+        "Such a score can learn the camera or the clinic, so validate it on images from elsewhere."
+    )
+    return replace(
+        cohort,
+        schema=cohort.schema.model_copy(update={"variables": tuple(variables)}),
+        matrix=np.hstack([cohort.matrix, np.full((len(cohort), len(columns)), np.nan)]),
+        table=cohort.table.assign(**dict.fromkeys(embeddings, np.nan)),
+        embeddings=embeddings,
+        findings=(*cohort.findings, Finding("image-score", "note", message)),
+    )
+
+
+def with_scores(cells: Cells, schema: Schema, source: Any, settings: ReadSettings) -> Cells:
+    """Paths become their images' scores. A column of numbers holds scores already, and needs no network."""
+    heads = {variable.name: variable.image for variable in schema.variables if variable.image}
+    columns = [
+        _scored(raw, heads[raw.name], _folder(source, settings), settings, cells.row_numbers)
+        if raw.name in heads and not all(read_quantity(text) or _is_blank(text) for text in raw.texts or ())
+        else raw
+        for raw in cells.columns
+    ]
+    return replace(cells, columns=columns)
+
+
+def _folder(source: Any, settings: ReadSettings) -> Path:
+    """Where relative paths start: the table's own folder, or `image_folder` taken from there."""
+    beside = Path(source).parent if isinstance(source, str | os.PathLike) else Path()
+    return beside / os.path.expanduser(settings.image_folder or "")
+
+
+def _scored(
+    raw: RawColumn, head: ImageHead, folder: Path, settings: ReadSettings, row_numbers: np.ndarray
+) -> RawColumn:
+    name = settings.image_network or head.network
+    # Only the user's own plan may ask for a download, never the name in a model file.
+    network = find_network(name, download=settings.image_network is not None)
+    if network.fingerprint != head.fingerprint:
+        raise DataError(
+            f"The image network {quote(name)} on this computer is not the one that the model was fitted with. "
+            f"Give the folder of that one as {setting('image_network', toml('...'))}, or fit the model again."
+        )
+    embeddings = _embedded(raw, folder, network, row_numbers)
+    if embeddings.shape[1] != len(head.weights):
+        raise DataError(f"The model's image score does not match the network {quote(name)}. Fit the model again.")
+    return RawColumn(raw.name, embeddings @ np.array(head.weights) + head.intercept)
+
+
+def _embedded(raw: RawColumn, folder: Path, network: Network, row_numbers: np.ndarray) -> np.ndarray:
+    raw = raw.as_text()
+    texts = [text.strip().replace("\\", "/") for text in raw.texts or ()]  # as a table from Windows has them
+    paths = [None if _is_blank(text) else folder / text for text in texts] + [None]
+    return embed_images([paths[place] for place in raw.values], network, raw.name, row_numbers)
+
+
+def _is_blank(text: str) -> bool:
+    return text.strip().casefold() in _NO_IMAGE
+
+
+def _with_copies_joined(cohort: Cohort, column: str, embeddings: np.ndarray) -> Cohort:
+    """One image under two patients would be on both sides of a split."""
+    firsts: dict[bytes, int] = {}
+    originals = np.array([firsts.setdefault(values.tobytes(), row) for row, values in enumerate(embeddings)])
+    rows = np.flatnonzero((cohort.patients != cohort.patients[originals]) & ~np.isnan(embeddings[:, 0]))
+    if not len(rows):
+        return cohort
+    message = (
+        f"Column {quote(column)} repeats another patient's image in {row_list(cohort.row_numbers[rows])}. "
+        "Copies stay on one side of every split. Remove any that were entered twice."
+    )
+    return replace(
+        cohort,
+        patients=joined(cohort.patients, rows, originals[rows]),
+        identities=cohort.patients if cohort.identities is None else cohort.identities,
+        findings=(*cohort.findings, Finding("duplicate-rows", "warning", message)),
+    )
