@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
 from riskglass.data.schema import Schema
+from riskglass.errors import PlanError
 from riskglass.model.explanation import shown_value
 from riskglass.model.rules import NO_RULE, Condition, Rule, Wording, all_hold
 from riskglass.model.scorer import Scorer
+
+if TYPE_CHECKING:
+    from riskglass.model.model import Model
 
 OPEN = 1e100  # a bound that is not there: the model file holds no infinity
 _WHOLE = ("starts", "variables", "or_missing", "level_starts", "levels")
@@ -152,6 +156,12 @@ class RuleScorer(Scorer):
             ),
             self.points[fired],
         )
+
+
+def rules_of(model: "Model") -> RuleScorer:
+    if not isinstance(model.scorer, RuleScorer):
+        raise PlanError(f"The model {model.name!r} is not a rule set. Fit one with --model rules.")
+    return model.scorer
 
 
 def favoured(points: np.ndarray) -> np.ndarray:

@@ -7,10 +7,9 @@ import pandas as pd
 
 from riskglass.charts.rules import size_curves, use_bars
 from riskglass.charts.text import class_labels, titles
-from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import count, join
 from riskglass.model.model import Model
-from riskglass.model.rule_scorer import RuleScorer
+from riskglass.model.rule_scorer import RuleScorer, rules_of
 from riskglass.model.rules import REDUCTIONS, Wording, shown_points
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import MEASURES, measured, number, threshold_text
@@ -24,7 +23,7 @@ _METHODS = {
     "points were fitted by ridge logistic regression, on the patients and on simulated rows that the forest labelled.",
     "score": "The rules with the highest scores for performance, length and preference were kept, and they vote.",
     "hc": "A hill climb on the training accuracy of their vote chose the rules (RF+HC).",
-    "hc-cmpr": "A hill climb on the training accuracy of their vote chose the rules, favouring short ones (RF+HC_CMPR).",
+    "hc-cmpr": "A hill climb on the training accuracy of their vote chose rules, favouring short ones (RF+HC_CMPR).",
 }
 
 
@@ -48,15 +47,13 @@ def rule_sections(scope: Scope) -> Iterator[Section]:
 
 def rule_blocks(model: Model, name: str, caption: str = "The rules, the weightiest first.") -> list[Block]:
     """The whole model, so that it can be applied by hand."""
-    assert isinstance(scorer := model.scorer, RuleScorer)
+    scorer = rules_of(model)
     wording, classes = Wording.of(model.schema), class_labels(model.schema.outcome)
     rows = [["", "Start with", "", *map(_points, scorer.intercept.tolist()), "", "", ""]]
     for place, rule in enumerate(scorer.rules, 1):
         shares = [number(share, ".0%") for share in (rule.support, rule.precision, rule.held_out_precision)]
         if 0 < rule.support < 0.01:
             shares[0] = number(rule.support, ".1%")
-        if rule.support * (model.provenance.rows or float("inf")) < FEWEST_PATIENTS - 0.5:
-            shares = [f"under {FEWEST_PATIENTS} rows", number(None), number(None)]
         rows.append(
             [str(place), wording.rule(rule.conditions), classes[rule.favours], *map(_points, rule.points), *shares]
         )
@@ -72,7 +69,7 @@ def rule_blocks(model: Model, name: str, caption: str = "The rules, the weightie
 
 
 def use_figure(model: Model, name: str) -> Figure:
-    assert isinstance(scorer := model.scorer, RuleScorer)
+    scorer = rules_of(model)
     shares = {"Before reduction": scorer.forest_use, "After reduction": scorer.use}
     use = pd.DataFrame(shares, titles(model.schema.variables))
     shown = use.loc[use.sum(axis=1).sort_values(ascending=False, kind="stable").index[:MOST_BARS]]
@@ -95,7 +92,7 @@ def steering_blocks(before: Model, after: Model, name: str) -> list[Block]:
 
 def measures_table(models: Mapping[str, Model], name: str, caption: str, note: str) -> Table:
     """A column for each rule set."""
-    scorers = [model.scorer for model in models.values() if isinstance(model.scorer, RuleScorer)]
+    scorers = list(map(rules_of, models.values()))
     rows = [
         ["Rules", *(str(len(scorer.rules)) for scorer in scorers)],
         ["Variables used", *(str(len(set(scorer.variables))) for scorer in scorers)],

@@ -10,11 +10,12 @@ from riskglass.data.wording import count, find_name, name_key, quote
 from riskglass.errors import PlanError
 from riskglass.findings import Finding
 from riskglass.model.model import Model
+from riskglass.model.rule_scorer import rules_of
 from riskglass.stats.estimate import Estimate
 from riskglass.study.groups import rows_by_subgroup, too_few
 from riskglass.study.measuring import Tested, measure_part, predicted_once
 from riskglass.study.plan import Plan
-from riskglass.study.rule_workshop import RULES, RuleWorkshop, rules_of
+from riskglass.study.rule_workshop import RULES, RuleWorkshop
 from riskglass.study.workers import Progress, silent
 
 MOST_SETS = 12

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from riskglass.findings import Finding
-from riskglass.model.rule_scorer import RuleScorer
+from riskglass.model.rule_scorer import RuleScorer, rules_of
 from riskglass.study.fitting import Recipe
 from riskglass.study.plan import Plan
 from riskglass.study.results import Analysis, RuleViews
-from riskglass.study.rule_workshop import RULES, SIZES, STEERING, RuleWorkshop, explored, rules_of
+from riskglass.study.rule_workshop import RULES, SIZES, STEERING, RuleWorkshop, explored
 
 _STRUCK = (
     "Rules were struck from a set that had seen every patient. A struck rule has no twin in the folds, where its "

@@ -12,7 +12,7 @@ from riskglass.errors import PlanError
 from riskglass.estimators.rules.estimator import RuleSetClassifier
 from riskglass.estimators.rules.reduction import ALIKE, overlaps
 from riskglass.model.model import Model
-from riskglass.model.rule_scorer import RuleScorer
+from riskglass.model.rule_scorer import rules_of
 from riskglass.model.rules import REDUCTIONS, Rule, Wording, all_hold
 from riskglass.stats.summary import point_measures
 from riskglass.study.completing import complete_plan
@@ -26,7 +26,7 @@ from riskglass.study.pooling import allowing_for_pessimism, pool
 from riskglass.study.questions import without_design_columns
 from riskglass.study.results import Design, Metrics, Performance
 from riskglass.study.seeds import rng_for, seed_for
-from riskglass.study.workers import Progress, Workers, silent, start_workers
+from riskglass.study.workers import Progress, silent, start_workers
 
 RULES = "rules"
 SIZES = (1, 2, 3, 5, 8, 15, 30)
@@ -172,7 +172,6 @@ class RuleWorkshop:
             raise PlanError(
                 f"A rule set has no setting {min(unknown)!r}. Choose from {', '.join(self.before.settings)}."
             )
-        workers: Workers
         with self._workers() as workers:
             jobs = [partial(own.reduced, **{"percent": None, **settings}) for own in self._estimators[first:]]
             return workers.run("Reducing", jobs, here=True)
@@ -240,12 +239,6 @@ class _Vote:
 
     def rescaled(self, slope: float, shift: float) -> "_Vote":
         return _Vote(self.estimator, shift)
-
-
-def rules_of(model: Model) -> RuleScorer:
-    if not isinstance(model.scorer, RuleScorer):
-        raise PlanError(f"The model {model.name!r} is not a rule set. Fit one with --model rules.")
-    return model.scorer
 
 
 def explored(design: Design) -> Design:

@@ -40,6 +40,12 @@ class Bins:
             own[known] = bin_of_level[values.astype(np.intp)] if len(bin_of_level) else 1 + cuts.searchsorted(values)
         return bins
 
+    def seen(self, bins: np.ndarray) -> np.ndarray:
+        """Each variable's mask of the bins that conditions may hold: those in `bins`, and all of an ordered range."""
+        present = np.array([np.bitwise_or.reduce(np.int64(1) << np.flatnonzero(np.bincount(own))) for own in bins])
+        last = [own.max(initial=len(cuts) + 1) for cuts, own in zip(self.cuts, self.bin_of_level, strict=True)]
+        return np.where(self.nominal, present, present & 1 | (np.int64(2) << np.array(last)) - 2)
+
     def condition(self, variable: int, mask: int) -> Condition:
         or_missing, first, last = bool(mask & 1), (mask >> 1 & -(mask >> 1)).bit_length(), (mask >> 1).bit_length()
         if len(self.bin_of_level[variable]) or not last:

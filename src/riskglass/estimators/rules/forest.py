@@ -1,10 +1,12 @@
 """The forest, with everything that a reduction needs of it, so that reducing again grows nothing."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.estimators.frames import Layout
 from riskglass.estimators.rules.bins import Bins
 from riskglass.estimators.rules.kernels import add_tree, grow_tree, sum_covered
@@ -12,25 +14,12 @@ from riskglass.estimators.rules.points import Targets, to_risks, with_intercept
 from riskglass.estimators.rules.pool import Pool, extract
 from riskglass.estimators.training import TrainingSet
 
-T = dict(
-    depth=15,
-    split=4,
-    tries=1.0,
-    n=4000,
-    worth=2000,
-    swap=0.3,
-    jit=2.0,
-    oob=0,
-    same=0,
-    short=300,
-    cost=2.0,
-    sweeps=2,
-    nv=48,
-    boot=1,
-    real=1.0,
-    edits=3,
-)
+MAX_DEPTH = 15
 MOST_PATIENTS = 4000  # drawn for one tree
+N_SIMULATED = 3000
+SIMULATED_WORTH = 2000  # in patients, all together: small cohorts lean on the forest, and large ones on their own rows
+SWAPPED = 0.4  # the share of a simulated row's values that come from a second row
+JITTER = 0.1  # the SD by which its numbers move, as a share of the ranks
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +34,7 @@ class Forest:
     pool: Pool
     votes: np.ndarray  # in how many trees each rule of the pool is a leaf
     counts: np.ndarray  # (rules, classes): the weight of the training rows that each covers
+    broad: np.ndarray  # whether each covers enough patients to be shown
     rows: np.ndarray  # the bins of the training rows, then of the simulated ones
     targets: Targets  # for those rows
     seed: int
@@ -54,24 +44,30 @@ class Forest:
         rng, bins = np.random.default_rng(seed), Bins.learn(training.matrix, layout)
         real, y = bins.of(training.matrix), training.y.astype(np.int64)
         n, n_patients, classes = len(y), int(training.patients.max()) + 1, np.eye(y.max() + 1)[:, y]
-        simulated, parents = _simulate(real, bins.nominal, training.weights, y, rng)
-        rows, patients = np.hstack([real, simulated]), training.patients[np.append(np.arange(n), parents)]
+        rows = np.hstack([real, _simulate(real, bins.nominal, training.weights, y, rng)])
         votes, trees, importances = np.zeros((rows.shape[1], len(classes))), [], np.zeros(len(real))
         for _ in range(n_trees):
-            copies = np.bincount(
-                rng.integers(n_patients, size=min(n_patients * T["boot"], MOST_PATIENTS)), minlength=n_patients
-            )
-            nodes, sums = _tree(real, bins.nominal, y, training.weights * copies[training.patients], rng)
+            drawn = np.bincount(rng.integers(n_patients, size=min(n_patients, MOST_PATIENTS)), minlength=n_patients)
+            copies = drawn[training.patients]
+            nodes, sums = _tree(real, bins.nominal, y, training.weights * copies, rng)
             trees.append((nodes, sums / sums.sum(axis=1, keepdims=True)))
             importances += _falls_in_impurity(nodes, sums, len(real))
-            voters = (copies[patients] == 0) | ((np.arange(len(patients)) >= n) & (not T["oob"]))
-            add_tree(rows, *trees[-1], np.flatnonzero(voters), votes)
-        seen = np.bitwise_or.reduce(np.int64(1) << real, axis=1)
-        seen = np.where(bins.nominal, seen, seen & 1 | (np.int64(2) << _last_bins(bins)) - 2)
+            # A training row gets the votes of the trees that never saw its patient.
+            add_tree(rows, *trees[-1], np.append(np.flatnonzero(copies == 0), np.arange(n, len(votes))), votes)
+        seen = bins.seen(real)
         pool, leaves = extract([nodes for nodes, _ in trees], seen, max_conditions)
-        counts = sum_covered(pool.coverage(real), np.ascontiguousarray(classes * training.weights))
+        sums = sum_covered(pool.coverage(real), np.vstack([classes * training.weights, _first_rows(training)]).copy())
+        counts, broad = sums[:, :-1], sums[:, -1] >= _fewest(training)
         targets = _targets(votes, classes, training.weights * n_patients / n)
-        return cls(training, bins, trees, seen, importances, pool, leaves, counts, rows, targets, seed)
+        return cls(training, bins, trees, seen, importances, pool, leaves, counts, broad, rows, targets, seed)
+
+    def is_broad(self, holds: np.ndarray) -> bool:
+        """Whether a rule that fires on these of `rows` covers too many patients to single any out."""
+        return bool(holds[: len(self.training.y)] @ self._first_rows >= _fewest(self.training))
+
+    @cached_property
+    def _first_rows(self) -> np.ndarray:
+        return _first_rows(self.training)
 
     @property
     def real(self) -> np.ndarray:
@@ -95,15 +91,22 @@ class Forest:
         return votes / len(self.trees)
 
 
-def _last_bins(bins: Bins) -> np.ndarray:
-    return np.array([own.max(initial=len(cuts) + 1) for cuts, own in zip(bins.cuts, bins.bin_of_level, strict=True)])
+def _first_rows(training: TrainingSet) -> np.ndarray:
+    """1 for one row of each patient, and 0 for the rest."""
+    first = np.zeros(len(training.y))
+    first[np.unique(training.patients, return_index=True)[1]] = 1
+    return first
+
+
+def _fewest(training: TrainingSet) -> int:
+    return min(FEWEST_PATIENTS, int(training.patients.max()) // 4 + 1)
 
 
 def _tree(
     bins: np.ndarray, nominal: np.ndarray, y: np.ndarray, weights: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     rows = np.flatnonzero(weights)
-    limits = np.array([max(3, round(T["tries"] * np.sqrt(len(bins)))), T["depth"], max(T["split"], len(rows) // 100)])
+    limits = np.array([max(3, round(1.5 * np.sqrt(len(bins)))), MAX_DEPTH, max(4, len(rows) // 100)])
     nodes, sums = np.zeros((2 * len(rows), 6), np.int64), np.zeros((2 * len(rows), y.max() + 1))
     n_nodes = grow_tree(bins, nominal, y, weights, rows, limits, rng.random(4099), nodes, sums)
     return nodes[:n_nodes, :3].copy(), sums[:n_nodes]
@@ -117,20 +120,19 @@ def _falls_in_impurity(nodes: np.ndarray, sums: np.ndarray, n_variables: int) ->
 
 def _simulate(
     bins: np.ndarray, nominal: np.ndarray, weights: np.ndarray, y: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Rows like the training rows: each takes some values from a second row, and its numbers move by a bin or two."""
-    parents, donors = rng.choice(len(weights), (2, T["n"]), p=weights / weights.sum())
-    if T["same"]:
-        donors[np.argsort(y[parents], kind="stable")] = donors[np.argsort(y[donors], kind="stable")]
-    simulated = np.empty((len(bins), T["n"]), np.uint8)
+) -> np.ndarray:
+    """Rows like the training rows: each mixes two rows of one class, and its numbers move by a few bins."""
+    parents, donors = rng.choice(len(weights), (2, N_SIMULATED), p=weights / weights.sum())
+    donors[np.argsort(y[parents], kind="stable")] = donors[np.argsort(y[donors], kind="stable")]
+    simulated = np.empty((len(bins), N_SIMULATED), np.uint8)
     for variable, own in enumerate(bins):
-        values = own[np.where(rng.random(T["n"]) < T["swap"], donors, parents)]
+        values = own[np.where(rng.random(N_SIMULATED) < SWAPPED, donors, parents)]
         if not nominal[variable]:
             last = max(int(own.max()), 1)
-            moved = np.rint(values + rng.standard_normal(T["n"]) * (T["jit"] * last / 32)).clip(1, last)
+            moved = np.rint(values + rng.standard_normal(N_SIMULATED) * (JITTER * last)).clip(1, last)
             values = np.where(values > 0, moved, 0)
         simulated[variable] = values
-    return simulated, parents
+    return simulated
 
 
 def _targets(votes: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> Targets:
@@ -141,8 +143,10 @@ def _targets(votes: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> Tar
     if len(classes) == 2:
         scores, observed = scores[1:] - scores[:1], classes[1:]
     design = with_intercept(scores)
-    risks = to_risks(Targets(observed, weights).fit(design[:, :n]) @ design[:, n:])
-    return Targets(
-        np.hstack([observed, risks]),
-        np.append(weights * T["real"], np.full(risks.shape[1], T["worth"] / risks.shape[1])),
-    )
+    fitted = Targets(observed, weights).fit(design[:, :n])
+    if np.trace(fitted[:, 1:]) > 0:
+        risks = to_risks(fitted @ design[:, n:])
+    else:  # votes that point the wrong way know nothing
+        risks = np.repeat(prevalences[-len(observed) :, None], N_SIMULATED, axis=1)
+    worth = np.full(N_SIMULATED, SIMULATED_WORTH / N_SIMULATED)
+    return Targets(np.hstack([observed, risks]), np.append(weights, worth))

@@ -37,7 +37,7 @@ def reduce_forest(forest: Forest, wishes: Wishes) -> RuleScorer:
     size = wishes.max_rules if wishes.percent is None else math.ceil(round(wishes.percent / 100 * forest.n_rules, 9))
     lengths = None if wishes.reduction == "hc" else forest.pool.lengths
     scores = rule_scores(forest.counts, lengths, forest.pool.over_variables(liking))
-    scores[forest.pool.over_variables(~allowed) > 0] = -np.inf
+    scores[~forest.broad | (forest.pool.over_variables(~allowed) > 0)] = -np.inf
     if wishes.reduction == "sparse":
         rules = choose_sparse(forest, scores, size, liking, allowed)
         return _weighted(forest, rules[_stand(forest, rules, wishes)])
