@@ -9,6 +9,7 @@ from riskglass.errors import PlanError
 from riskglass.findings import Finding
 from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.existing_score import score_values
+from riskglass.study.jobs import most_refits
 from riskglass.study.plan import Plan
 from riskglass.study.plan_errors import unknown_key
 
@@ -87,6 +88,8 @@ def _counts(plan: Plan, cohort: Cohort) -> tuple[dict[str, int], list[Finding]]:
         f"For a table of this size the study takes {' and '.join(fewer)}. "
         "For more, set `repeats` and `refits` under [validation] in the plan."
     )
+    if "refits" in counts:
+        counts["refits"] = min(counts["refits"], most_refits(plan))
     return counts, [Finding("fewer-repeats", "note", message)] if fewer else []
 
 

@@ -82,8 +82,8 @@ def _fold_tuned_on_test(jobs: Jobs, split: Split, number: int) -> FoldFit:
     if search is not None:
         measure, task = search_measure(search, cohort.schema.outcome), cohort.schema.outcome.task
         candidates = fit_candidates(recipe, cohort.subset(split.train), seed_for(jobs.seed, "fold", number))
-        y, matrix = cohort.outcome[split.test], cohort.matrix[split.test]
-        scores = [point_measures(task, y, each.predict(matrix), names=[measure], min_events=1) for each in candidates]
+        y, predictions = cohort.outcome[split.test], (each.predict_cohort(cohort, split.test) for each in candidates)
+        scores = [point_measures(task, y, own, names=[measure], min_events=1) for own in predictions]
         best = simplest_best(np.array([[score[measure]] for score in scores]), higher_is_better=measure == "auc")
         recipe = replace(recipe, search=None, settings=recipe.settings | {search.setting: search.values[best]})
     return replace(jobs, recipe=recipe).fold(split, number)

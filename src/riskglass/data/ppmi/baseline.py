@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from riskglass.data import simulated
 from riskglass.data.cells import Cells, Codebook
 from riskglass.data.formats.frames import read_frame
 from riskglass.data.ppmi.files import Download
-from riskglass.data.ppmi.forms import FORMS, PERSON_FILES, REVERSED, SCAN, SIMULATED, STATUS_FILES, WHITE_MATTER_SCAN
+from riskglass.data.ppmi.forms import FORMS, PERSON_FILES, REVERSED, SCAN, STATUS_FILES, WHITE_MATTER_SCAN
 from riskglass.data.ppmi.participants import read_participants
 from riskglass.data.ppmi.visits import STAGE, read_form
 from riskglass.data.wording import count, join, listing, quote, setting
@@ -17,10 +18,6 @@ from riskglass.errors import DataError
 from riskglass.findings import Finding
 
 BASELINE = ("BL", "SC")  # scans and MoCA were done at screening
-_SIMULATED = (
-    "This cohort is simulated, loosely after published summaries of PPMI. It holds no real participant, so its "
-    "figures reproduce no study and say nothing about patients."
-)
 
 
 def read_download(folder: Path, visits: Sequence[str] = ()) -> Cells:
@@ -34,11 +31,11 @@ def read_download(folder: Path, visits: Sequence[str] = ()) -> Cells:
         )
     person_file = download.take(PERSON_FILES)
     people, flow, group_column = read_participants(status_file, person_file)
-    findings = [Finding("simulated-data", "warning", _SIMULATED)] * int(people.pop(SIMULATED).notna().any())
+    findings = [simulated.SIMULATED] * int((people[simulated.COLUMN] == simulated.MARK).any())
     used = [f"the group from {group_column} in {quote(status_file.name)}"]
     used += [f"sex from {quote(person_file.name)}"] if person_file else []
     items, of_forms = _read_forms(download, people.index, visits, used)
-    staged = items.filter([STAGE]).rename(columns={STAGE: "Hoehn and Yahr"})
+    staged = items.reindex(columns=[STAGE]).rename(columns={STAGE: "Hoehn and Yahr"})
     items = items.drop(columns=STAGE, errors="ignore")
     described = pd.concat([people[["age", "sex"]], staged, *_totals(items)], axis=1)
     table = pd.concat([people["group"], described, items], axis=1)
@@ -67,7 +64,7 @@ def _read_forms(
             continue
         items, how = read_form(form, path, participants, visits)
         parts.append(items)
-        used.append(f"{form.title} from {quote(path.name)} ({how})")
+        used.append(f"{form.title} from {path.name!r} ({how})")
     if not parts:
         raise DataError(f"The folder lists PPMI's participants, but has none of their forms. Add {join(absent, 3)}.")
     if absent:

@@ -108,4 +108,3 @@ SCENTS = {
     for place, booklet in enumerate(SMELL.items)
 }
 UNABLE_TO_RATE = ("101", "101.0", "UR")
-SIMULATED = "SIMULATED"  # a column that marks the files of a simulated folder

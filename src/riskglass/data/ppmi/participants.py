@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from riskglass.data import simulated
 from riskglass.data.cohort import FlowStep
 from riskglass.data.ppmi.files import read_file
-from riskglass.data.ppmi.forms import SIMULATED
 from riskglass.data.wording import quote
 from riskglass.errors import DataError
 
@@ -37,7 +37,8 @@ def read_participants(status_file: Path, person_file: Path | None) -> tuple[pd.D
         raise DataError(f"{quote(status_file.name)} lists no enrolled HC, PD or SWEDD participant. Download it again.")
     if person_file:
         status = status.combine_first(read_file(person_file).drop_duplicates("PATNO").set_index("PATNO"))
-    described = {"group": groups, "age": _age(status), "sex": _sex(status), SIMULATED: status.get(SIMULATED)}
+    described = {"group": groups, "age": _age(status), "sex": _sex(status)}
+    described[simulated.COLUMN] = status.get(simulated.COLUMN.upper())
     flow = tuple(FlowStep(reason, int(rows.sum())) for reason, rows in steps.items() if rows.any())
     return pd.DataFrame(described, index=groups.index[kept]), flow, column
 

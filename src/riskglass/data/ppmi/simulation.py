@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, gammaincinv, ndtr
 
-from riskglass.data.ppmi.forms import FORMS, MOTOR, REVERSED, SCAN, SCENTS, SIMULATED, SMELL, SPELLINGS, Form
+from riskglass.data.ppmi.forms import FORMS, MOTOR, REVERSED, SCAN, SCENTS, SMELL, SPELLINGS, Form
+from riskglass.data.simulated import marked
 from riskglass.errors import DataError
 
 SIZES = {"HC": 168, "PD": 396, "SWEDD": 58}
@@ -41,7 +42,7 @@ _ASYMMETRY = {"CAUDATE": 0.08, "PUTAMEN": 0.16}  # of each side about the mean, 
 def simulate_ppmi(folder: str | Path, seed: int = 0, layout: Literal["current", "old"] = "current") -> Path:
     """Write the files of 168 HC, 396 PD and 58 SWEDD into a new or empty folder, and return it.
 
-    Every file has the column SIMULATED, by which whatever reads the folder labels its results.
+    Every row is marked as simulated, and so is every result that comes from the folder.
     """
     folder = Path(folder)
     if layout not in ("current", "old"):
@@ -55,7 +56,7 @@ def simulate_ppmi(folder: str | Path, seed: int = 0, layout: Literal["current", 
     table = simulate_table(rng)
     files = _person_files(table, old) | {form.files[-old]: _form_file(form, table, old, rng) for form in FORMS}
     for name, rows in files.items():
-        rows.assign(**{SIMULATED: "yes"}).to_csv(folder / f"{name}.csv", index_label="PATNO")
+        marked(rows).to_csv(folder / f"{name}.csv", index_label="PATNO")
     return folder
 
 
