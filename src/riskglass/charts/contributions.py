@@ -97,4 +97,6 @@ def _bars(
 
 def _titled(chart: Chart, title: str, subtitle: str, limit: int) -> Chart:
     heading = {"text": shortened(printable(title), limit), "subtitle": shortened(printable(subtitle), limit + 10)}
-    return chart.properties(title=heading) if title else chart
+    if title:
+        chart.title = heading
+    return chart

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import altair as alt
 import numpy as np
 
 from riskglass.charts import theme
 from riskglass.charts.gauges import Groups, Reading
-from riskglass.charts.parts import Chart, chart_of
+from riskglass.charts.parts import Chart
 from riskglass.charts.sketch import Sketch, around, in_pixels
 from riskglass.charts.text import shortened
 
@@ -61,5 +60,5 @@ def _axis(sketch: Sketch, angle: float, readings: Sequence[Reading]) -> None:
 def _polygons(outlines: list[list[dict]]) -> Chart:
     rows = [corner | {"outline": number} for number, corners in enumerate(outlines) for corner in corners]
     looks = {"stroke": "colour", "fill": "colour", "fillOpacity": "wash", "strokeWidth": "width", "strokeDash": "dash"}
-    mark = {"type": "line", "interpolate": "linear-closed"} | {key: {"expr": f"datum.{looks[key]}"} for key in looks}
-    return in_pixels(chart_of(rows).properties(mark=mark)).encode(order="order:Q", detail=alt.Detail("outline:Q"))
+    channels = {"order": {"field": "order", "type": "quantitative"}, "detail": {"field": "outline", "type": "nominal"}}
+    return in_pixels(rows, {"type": "line", "interpolate": "linear-closed"}, looks, **channels)

@@ -15,6 +15,8 @@ from riskglass.charts.parts import Chart, chart_of, panel
 from riskglass.charts.text import printable
 
 CHARACTER = 0.56  # a generous mean width, as a share of the font's size
+_PLACES: dict[str, Any] = {name: {"field": name, "type": "quantitative", "scale": None} for name in "xy"}
+_PLACES |= {name: {"field": name} for name in ("x2", "y2")}
 
 
 class Sketch:
@@ -57,20 +59,23 @@ class Sketch:
         return y + 8
 
     def chart(self, width: float, height: float, beneath: tuple[Chart, ...] = ()) -> Chart:
-        layers = [
-            chart_of(rows).properties(mark={"type": kind} | {name: {"expr": f"datum.{name}"} for name in rows[0]})
-            for kind in ("arc", "rect", "rule", "text")
-            if (rows := self._rows[kind])
-        ]
+        layers = [_marks(kind, rows) for kind in ("arc", "rect", "rule", "text") if (rows := self._rows[kind])]
         return panel([*beneath, *layers], round(width), round(height))
 
     def _add(self, kind: str, **row: Any) -> None:
         self._rows[kind].append({key: np.round(own, 3).item() if np.isreal(own) else own for key, own in row.items()})
 
 
-def in_pixels(chart: alt.Chart) -> alt.Chart:
-    """Place a mark by its fields `x` and `y`, as a `Sketch` does."""
-    return chart.encode(x=alt.X("x:Q", scale=None), y=alt.Y("y:Q", scale=None))
+def _marks(kind: str, rows: list[dict[str, Any]]) -> alt.Chart:
+    return in_pixels(rows, {"type": kind}, {name: name for name in rows[0] if name not in _PLACES})
+
+
+def in_pixels(rows: list[dict[str, Any]], mark: dict[str, Any], looks: dict[str, str], **channels: Any) -> alt.Chart:
+    """Marks placed by the rows' x and y, and any x2 and y2. `looks` names the field for each other property."""
+    chart = chart_of(rows)
+    chart.mark = mark | {name: {"expr": f"datum.{field}"} for name, field in looks.items()}
+    chart.encoding = alt.FacetedEncoding(**{name: _PLACES[name] for name in _PLACES if name in rows[0]}, **channels)
+    return chart
 
 
 def around(x: float, y: float, radius: float, angle: float) -> tuple[float, float]:

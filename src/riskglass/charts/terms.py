@@ -98,6 +98,6 @@ def ranked_bars(
     base = plot(label=labels, x=sizes, series=kinds, text=[f"{size:#.3g}".rstrip(".") for size in sizes]).encode(
         x=x_axis(measure, (0, 1.12 * max(sizes, default=0) or 1), tickCount=width // 80 + 1), y=row_labels(labels)
     )
-    bars = base.mark_bar(height=12).encode(color=colours(sorted({"One variable", *kinds}), legend=not title))
+    bars = base.mark_bar(height=12).encode(color=colours(sorted(set(kinds)), legend=not title))
     numbers = base.mark_text(align="left", dx=4, color=theme.MUTED).encode(text="text:N")
     return panel([bars] if title else [bars, numbers], width, height or 19 * len(labels), title)

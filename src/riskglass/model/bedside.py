@@ -49,7 +49,7 @@ class Dial:
         return float(np.clip((value - low) / (high - low), 0, 1))
 
     def is_off(self, value: float) -> bool:
-        return value < self.span[0] or value > self.span[1]
+        return bool(value < self.span[0] or value > self.span[1])
 
     @property
     def typical(self) -> list[float]:
@@ -121,8 +121,8 @@ def leading_variables(*explanations: Explanation) -> list[int]:
 
 
 def what_if(model: Model, row: np.ndarray, columns: Sequence[int], output: int = 0) -> list[WhatIf]:
-    """A curve for each column, over the values that the model can vouch for. `output` picks one of several classes."""
-    grids = [_values_to_try(model.schema.variables[column], row[column]) for column in columns]
+    """A curve for each column, over the training patients' ranges. `output` picks one of several classes."""
+    grids = [_values_to_try(model.schema.variables[column], row[column], model.reference) for column in columns]
     matrix, ends = np.tile(row, (sum(map(len, grids)), 1)), np.cumsum([len(grid) for grid in grids])
     for column, grid, end in zip(columns, grids, ends, strict=True):
         matrix[end - len(grid) : end, column] = grid
@@ -134,10 +134,13 @@ def what_if(model: Model, row: np.ndarray, columns: Sequence[int], output: int =
     ]
 
 
-def _values_to_try(variable: Variable, own: float) -> np.ndarray:
+def _values_to_try(variable: Variable, own: float, reference: Reference | None) -> np.ndarray:
     if variable.levels:
         return np.array([code for code, level in enumerate(variable.levels) if level != POOLED or code == own], float)
     low, high = variable.low or 0.0, variable.high or 0.0
+    if boxes := [box for box in (reference.boxes[variable.name] if reference else ()) if box]:
+        ends = [end for box in boxes for end in (box.low, box.high)] + [own] * bool(low <= own <= high)
+        low, high = (min(ends), max(ends)) if min(ends) < max(ends) else (low, high)
     graded = high - low <= 10 and low % 1 == high % 1 == 0 and own % 1 == 0
     values = np.arange(low, high + 1) if graded else np.linspace(low, high, N_WHAT_IF)
     return np.union1d(values, [own]) if low <= own <= high else values

@@ -75,6 +75,10 @@ class C50Scorer(CalibratedScorer):
     def n_trees(self) -> int:
         return int(self.sizes[1])
 
+    @property
+    def used_variables(self) -> np.ndarray:
+        return np.unique(self.variables[self.variables >= 0])
+
     def raw_scores(self, matrix: np.ndarray) -> np.ndarray:
         return self._probabilities(matrix)[:, -len(self.shift) :]
 

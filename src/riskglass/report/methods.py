@@ -150,6 +150,7 @@ def _models(scope: Scope) -> Iterator[str]:
                 f"Its setting “{search.setting}” was chosen from {join(search.values, 25)} in {search.folds} inner "
                 "folds of each training set, with ties going to the earlier, simpler value."
             )
+    yield from dict.fromkeys(result.selection.method for result in scope.analysis.models.values() if result.selection)
     if not scope.study.external:
         yield "Everything learned from data, tuning included, was learned again in each training set."
 

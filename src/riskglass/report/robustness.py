@@ -11,6 +11,7 @@ from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, MEASURES, measured, number, p_text, with_interval
 from riskglass.report.prediction_errors import carried_forward, own_errors
 from riskglass.report.scope import Scope, in_sentence, size_text
+from riskglass.report.selection import selection_blocks
 from riskglass.study.results import ModelResult, Part
 
 MOST_IN_FOREST = 30
@@ -24,6 +25,7 @@ def robustness_sections(scope: Scope) -> Iterator[Section]:
         ("Sites", _sites(scope), ["12d", "23b"]),
         ("Subgroups", _subgroups(scope), ["14", "23a"]),
         ("Stability", _stability(scope), []),
+        ("Selection of variables", selection_blocks(scope), ["9a", "12c"]),
         ("Search", _searches(scope), ["12c"]),
     )
     for title, part, covers in parts:

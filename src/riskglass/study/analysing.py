@@ -98,7 +98,7 @@ def _result(fits: Fits, tested: Tested, design: Design, splits: list[Split], pla
     validated = assess(tested, threshold, plan.thresholds)
     if design.name == "cross-validation":
         validated = allowing_for_pessimism(validated, tested)
-    apparent = at_prevalence(cohort, predicted_once(final.predict(cohort.matrix), threshold), plan.prevalence)
+    apparent = at_prevalence(cohort, predicted_once(final.predict_cohort(cohort), threshold), plan.prevalence)
     scorers = tuple(refit.scorer for refit in fits.refits if refit.scorer is not None)
     refitted = np.array([refit.sampled for refit in fits.refits])
     folds = _folds(tested, design)
@@ -117,12 +117,13 @@ def _result(fits: Fits, tested: Tested, design: Design, splits: list[Split], pla
         if fits.refits
         else None,
         search=_search(fits),
+        selection=fits.selection,
         split_models={
             number: SplitModel(
                 fold.fitted.predict, partial(_split_model, name, cohort, split, fold.fitted, design, plan)
             )
             for number, (split, fold) in enumerate(zip(splits, fits.folds, strict=True))
-            if getattr(fold, "fitted", None)
+            if fold.fitted
         },
     )
 

@@ -17,6 +17,7 @@ from riskglass.model.model import Model
 from riskglass.stats.estimate import Estimate
 from riskglass.stats.table_one import CategoricalRow, NumericRow
 from riskglass.study.plan import Plan
+from riskglass.study.selection_result import SelectionResult
 
 Metrics = dict[str, Estimate]
 """Measures by name. One that cannot be estimated is absent, and one without an interval has None for limits.
@@ -184,6 +185,7 @@ class ModelResult:
     optimism: dict[str, float] = field(default_factory=dict)  # bootstrap design: what was taken off `apparent`
     instability: Instability | None = None
     search: SearchResult | None = None
+    selection: SelectionResult | None = None
     errors: Errors | None = None
     split_models: dict[int, SplitModel] = field(default_factory=dict)  # the first repeat's, by position in the splits
     rules: RuleViews | None = None

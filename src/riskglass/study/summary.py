@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from riskglass.model.rule_scorer import RuleScorer
+from riskglass.model.rules import Wording
 from riskglass.stats.estimate import Estimate
 from riskglass.study.results import Analysis, Errors, Metrics, ModelResult, OtherResult, Part, Performance, Study
 
@@ -79,7 +81,7 @@ def _errors(errors: Errors | None) -> dict[str, Any] | None:
 
 
 def _model(result: ModelResult) -> dict[str, Any]:
-    instability, search = result.instability, result.search
+    instability, search, selection = result.instability, result.search, result.selection
     return {
         **_performance(result.validated),
         "threshold": result.model.threshold,
@@ -92,8 +94,21 @@ def _model(result: ModelResult) -> dict[str, Any]:
         "subgroups": {column: [_part(part) for part in parts] for column, parts in result.subgroups.items()},
         "instability": instability
         and {key: getattr(instability, key) for key in ("n_refits", "mean_absolute_difference", "reclassified")},
+        "selection": selection
+        and vars(selection) | {name: getattr(selection, name).to_dict("records") for name in ("curve", "variables")},
+        "rules": _rules(result),
         "search": search and vars(search) | {"curve": search.curve.to_dict("records")},
     }
+
+
+def _rules(result: ModelResult) -> dict[str, Any] | None:
+    if not isinstance(scorer := result.model.scorer, RuleScorer):
+        return None
+    rules = Wording.of(result.model.schema).table(scorer.rules).reset_index().to_dict("records")
+    views = result.rules and {
+        key: getattr(result.rules, key) for key in ("n_forest_rules", "forest_auc", "coverage")
+    } | {"curve": result.rules.curve.to_dict("records")}
+    return {"start": scorer.intercept, "rules": rules, **(views or {})}
 
 
 def _performance(performance: Performance) -> dict[str, Any]:
