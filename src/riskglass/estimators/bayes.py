@@ -1,6 +1,8 @@
 """Naive Bayes, with normal or kernel densities for numbers, and smoothed shares for categories."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from itertools import pairwise
 from numbers import Real
 from typing import Any, Literal, NamedTuple, Self
 
@@ -19,17 +21,19 @@ LEAST_SPREAD = 1e-3  # beside the variable's standard deviation over all classes
 
 
 class _Rows(NamedTuple):
+    """The rows that have one variable, class after class."""
+
     values: np.ndarray
     classes: np.ndarray
     counts: np.ndarray  # how many rows each stands for
     patients: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "_Rows":
+    def take(self, rows: np.ndarray | slice) -> "_Rows":
         return _Rows(*(column[rows] for column in self))
 
     @property
     def are_enough(self) -> bool:
-        return int(np.count_nonzero(np.bincount(self.patients))) >= FEWEST_PATIENTS
+        return any(len(set(some.tolist())) >= FEWEST_PATIENTS for some in (self.patients[:20], self.patients))
 
 
 class NaiveBayesClassifier(ScorerClassifier):
@@ -84,8 +88,11 @@ class NaiveBayesClassifier(ScorerClassifier):
         mixtures = np.zeros((3, self.n_features_in_, n_kernels, len(self.classes_)))
         mixtures[0, :, 0] = mixtures[2] = 1  # alike in every class, for a variable with nothing to learn from
         level_shares = [np.empty((0, len(self.classes_)))]
+        order = np.argsort(classes, kind="stable")
+        shared = classes[order], counts[order], training.patients[order]
         for variable, (values, levels) in enumerate(zip(training.matrix.T, self.layout_.levels, strict=True)):
-            rows = _Rows(values, classes, counts, training.patients).take(~np.isnan(values))
+            rows = _Rows(values[order], *shared)
+            rows = rows.take(np.flatnonzero(~np.isnan(rows.values))) if np.isnan(values).any() else rows
             if levels:
                 level_shares.append(self._level_shares(rows, len(levels)))
             elif rows.are_enough:
@@ -137,23 +144,27 @@ class NaiveBayesClassifier(ScorerClassifier):
 
     def _fit_number(self, rows: _Rows, mixture: np.ndarray) -> None:
         """Fill in the shares, means and spreads of `mixture`, which has the shape (3, components, classes)."""
-        gaps = np.diff(np.sort(rows.values))
-        if not gaps.any():
+        if not np.ptp(rows.values):
             return
-        resolution, least = gaps[gaps > 0].min(), LEAST_SPREAD * _normal(rows)[1]
-        if self.density == "kernel":
-            rows = rows.take(np.lexsort((rows.patients, rows.values)))
-        for code in range(len(self.classes_)):
-            own = rows.take(rows.classes == code)
+        least = LEAST_SPREAD * _normal(rows)[1]
+        resolution = cache(partial(_least_step, rows.values))
+        for code, (first, end) in enumerate(pairwise(np.searchsorted(rows.classes, range(len(self.classes_) + 1)))):
+            own = rows.take(slice(first, end))
             own = own if own.are_enough else rows
             mean, spread = _normal(own)
-            # A class with one value throughout is as wide as if one more row had differed by the least step.
-            spread = max(spread, resolution / np.sqrt(own.counts.sum() + 1), least)
+            if not np.ptp(own.values):  # as wide as if one more row had differed by the least step
+                spread = resolution() / np.sqrt(own.counts.sum() + 1)
+            spread = max(spread, least)
             if self.density == "gaussian":
                 mixture[:, 0, code] = 1, mean, spread
             else:
-                kernels = _kernels(own, max(self.bandwidth * _silverman(own, spread), resolution / 2))
+                own = own.take(np.lexsort((own.patients, own.values)))
+                kernels = _kernels(own, max(self.bandwidth * _silverman(own, spread), resolution() / 2))
                 mixture[:, : kernels.shape[1], code] = kernels
+
+
+def _least_step(values: np.ndarray) -> float:
+    return float(np.diff(np.unique(values)).min())
 
 
 def _normal(rows: _Rows) -> tuple[float, float]:

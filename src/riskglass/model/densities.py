@@ -8,7 +8,7 @@ import numpy as np
 
 from riskglass.model.scorer import AdditiveScorer
 
-BLOCK_CELLS = 2**18  # components evaluated at a time
+BLOCK_CELLS = 2**16  # components evaluated at a time, so that they stay in the cache
 _DIMENSIONS = {"intercept": 1, "slope": 1, "shares": 3, "means": 3, "spreads": 3, "level_starts": 1, "level_shares": 2}
 _FARTHEST = 1e40  # in standard deviations; an absurd value then gives an extreme score, never NaN
 
@@ -100,4 +100,4 @@ class DensityScorer(AdditiveScorer):
             codes = np.where(known[categories], values[categories], 0).astype(np.intp)
             cells = self.level_starts[variables[categories], None] + codes
             logs[categories] = np.log(self.level_shares)[cells].transpose(0, 2, 1)
-        return np.where(known[:, None], logs, 0)
+        return logs if known.all() else np.where(known[:, None], logs, 0)
