@@ -69,9 +69,7 @@ def main() -> None:
     tracemalloc.start()
     seconds, _ = timed(ours, *larger, repeats=1)
     peak, n_rows = tracemalloc.get_traced_memory()[1], len(larger[1])
-    print(
-        f"{n_rows:,} rows: {seconds:.1f} s, {peak / 1e6:,.0f} MB; all distances would take {8e-6 * n_rows**2:,.0f} MB"
-    )
+    print(f"{n_rows:,} rows: {seconds:.1f} s, {peak / 1e6:,.0f} MB; all distances take {8e-6 * n_rows**2:,.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,22 +1,24 @@
 """A whole study, from a cohort and a plan."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from riskglass.data.cohort import Cohort
 from riskglass.findings import Finding
 from riskglass.study.analysing import analyse
 from riskglass.study.completing import complete_plan
-from riskglass.study.designs import lay_out
-from riskglass.study.final_model import versions
+from riskglass.study.designs import Split, lay_out
+from riskglass.study.final_model import unsaved_models, versions
 from riskglass.study.groups import count_rows
+from riskglass.study.image_scores import as_described, with_cross_fitted_scores
 from riskglass.study.jobs import count_fits, fit_all
-from riskglass.study.other_designs import lay_out_others, run_other
+from riskglass.study.other_designs import Rerun, lay_out_others, run_other
 from riskglass.study.plan import Plan
-from riskglass.study.questions import list_questions, without_design_columns
-from riskglass.study.results import Study
+from riskglass.study.questions import Question, list_questions, without_design_columns
+from riskglass.study.results import Analysis, Design, Study
 from riskglass.study.review import review
 from riskglass.study.table_one import described, table_by_outcome, table_by_split
-from riskglass.study.workers import Progress, silent, start_workers
+from riskglass.study.workers import Progress, Workers, silent, start_workers
 
 
 def run_study(
@@ -40,31 +42,23 @@ def run_study(
     """
     cohort = without_design_columns(cohort, plan or Plan())
     plan, findings = complete_plan(plan or Plan(), cohort)
+    findings += unsaved_models(plan)
     if "rules" in plan.models:
-        from riskglass.study.rule_views import with_rule_views
         from riskglass.study.rule_workshop import with_struck_described
 
         plan = with_struck_described(plan, cohort)
-    questions = list_questions(cohort, plan)
-    layouts = [lay_out(question.cohort, plan.validation, plan.seed) for question in questions]
-    reruns = [lay_out_others(question.cohort, plan) for question in questions]
+    tasks = [_lay_out(question, plan) for question in list_questions(cohort, plan)]
+    cohort = as_described(cohort, plan.seed)
     for_table_one = described(cohort, plan.table_one)
-    n_fits = sum(count_fits(plan, splits) for _, splits, _ in layouts)
-    n_fits += len(plan.models) * sum(len(rerun.splits) for own in reruns for rerun in own)
     analyses = []
-    with start_workers(n_jobs, scheduler, n_fits, len(cohort), progress) as workers:
-        for question, (design, splits, of_design), others in zip(questions, layouts, reruns, strict=True):
-            prefix = f"{question.name}: " if len(questions) > 1 else ""
-            fits = fit_all(question.cohort, splits, plan, workers, prefix)
-            analysis, of_analysis = analyse(question, design, splits, fits, plan)
-            if "rules" in fits:
-                analysis, of_rules = with_rule_views(analysis, fits["rules"].jobs.recipe, plan, n_jobs)
-                of_analysis += of_rules
-            beside = tuple(run_other(rerun, plan, workers, prefix) for rerun in others)
-            analyses.append(replace(analysis, other_designs=beside))
-            findings += _prefixed(prefix, [*of_design, *of_analysis, *review(analysis)])
+    with start_workers(n_jobs, scheduler, sum(task.n_fits for task in tasks), len(cohort), progress) as workers:
+        for task in tasks:
+            prefix = f"{task.question.name}: " if len(tasks) > 1 else ""
+            analysis, of_analysis = _answer(task, plan, workers, prefix, n_jobs)
+            analyses.append(analysis)
+            findings += [replace(finding, message=prefix + finding.message) for finding in of_analysis]
         by_outcome = table_by_outcome(for_table_one)
-        by_split = table_by_split(described(questions[0].cohort, plan.table_one), plan.validation, layouts[0][1])
+        by_split = table_by_split(described(tasks[0].question.cohort, plan.table_one), plan.validation, tasks[0].splits)
     return Study(
         plan=plan,
         cohort=cohort,
@@ -77,5 +71,32 @@ def run_study(
     )
 
 
-def _prefixed(prefix: str, findings: list[Finding]) -> list[Finding]:
-    return [replace(finding, message=prefix + finding.message) for finding in findings]
+class _LaidOut(NamedTuple):
+    """A question with all its splits. Every one is laid out first, so that a fault in the plan costs no fits."""
+
+    question: Question
+    design: Design
+    splits: list[Split]
+    findings: list[Finding]
+    reruns: list[Rerun]
+    n_fits: int
+
+
+def _lay_out(question: Question, plan: Plan) -> _LaidOut:
+    question = replace(question, cohort=with_cross_fitted_scores(question.cohort, plan.seed))
+    design, splits, findings = lay_out(question.cohort, plan.validation, plan.seed)
+    reruns = lay_out_others(question.cohort, plan)
+    n_fits = count_fits(plan, splits) + len(plan.models) * sum(len(rerun.splits) for rerun in reruns)
+    return _LaidOut(question, design, splits, findings, reruns, n_fits)
+
+
+def _answer(task: _LaidOut, plan: Plan, workers: Workers, stage: str, n_jobs: int) -> tuple[Analysis, list[Finding]]:
+    fits = fit_all(task.question.cohort, task.splits, plan, workers, stage)
+    analysis, findings = analyse(task.question, task.design, task.splits, fits, plan)
+    if "rules" in fits:
+        from riskglass.study.rule_views import with_rule_views
+
+        analysis, of_rules = with_rule_views(analysis, fits["rules"].jobs.recipe, plan, n_jobs)
+        findings += of_rules
+    analysis = replace(analysis, other_designs=tuple(run_other(rerun, plan, workers, stage) for rerun in task.reruns))
+    return analysis, [*task.findings, *findings, *review(analysis)]
