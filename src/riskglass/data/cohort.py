@@ -1,7 +1,7 @@
 """A table as read, with everything that a study needs to know about it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -46,6 +46,8 @@ class Cohort:
         What was left out of the `rows_in_file` rows.
     identities : int array of shape (rows,), optional
         Each row's own patient, where copied rows have made one code in `patients` of several patients.
+    embeddings : dict of arrays of shape (rows, width)
+        For each column of images. Its variable is NaN in `matrix` until a study scores it.
     """
 
     schema: Schema
@@ -59,6 +61,7 @@ class Cohort:
     source: str
     flow: tuple[FlowStep, ...] = ()
     identities: np.ndarray | None = None
+    embeddings: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -107,6 +110,7 @@ class Cohort:
             patients=self.patients[rows],
             identities=None if self.identities is None else self.identities[rows],
             row_numbers=self.row_numbers[rows],
+            embeddings={name: values[rows] for name, values in self.embeddings.items()},
             table=self.table.iloc[rows].reset_index(drop=True),
             flow=(*self.flow, FlowStep(reason, left_out)) if reason and left_out else self.flow,
         )

@@ -14,6 +14,7 @@ from riskglass.data.columns import TypedColumn
 from riskglass.data.dates import CALENDAR_YEAR, as_years
 from riskglass.data.dependence import hidden_repeats
 from riskglass.data.examination import find_patient_column, rows_with_outcome
+from riskglass.data.images import with_scores
 from riskglass.data.levels import is_closed_list, level_key, level_positions, spell_number
 from riskglass.data.missing import UNKNOWN_WORDS
 from riskglass.data.notices import cell_findings
@@ -50,7 +51,7 @@ def conform(source: Any, schema: Schema, settings: ReadSettings | None = None) -
     the training rows had none are flagged on their row.
     """
     cells, settings = _load(source, settings, [variable.name for variable in schema.variables])
-    return _conform_cells(cells, schema, settings)
+    return _conform_cells(with_scores(cells, schema, source, settings), schema, settings)
 
 
 def conform_cohort(source: Any, schema: Schema, settings: ReadSettings | None = None) -> Cohort:
@@ -60,6 +61,7 @@ def conform_cohort(source: Any, schema: Schema, settings: ReadSettings | None = 
     cells, settings = _load(source, given, [*(variable.name for variable in schema.variables), name])
     cells, outcome = rows_with_outcome(cells, name, settings)
     cells, values = _outcome_values(cells, outcome, schema.outcome)
+    cells = with_scores(cells, schema, source, settings)
     conformed = _conform_cells(cells, schema, settings)
     typist = Typist(cells, settings)
     columns = {raw.name: typist.type(raw) for raw in cells.columns}

@@ -28,7 +28,7 @@ def join_copies(
         f"{count(len(rows), 'row')} repeat{'s' * (len(rows) == 1)} the measurements of an earlier row: "
         f"{row_list(row_numbers[rows])}. Copies stay on one side of every split. Remove any that were entered twice."
     )
-    return _joined(patients, rows, originals), [Finding("duplicate-rows", "warning", message)]
+    return joined(patients, rows, originals), [Finding("duplicate-rows", "warning", message)]
 
 
 def _copies(columns: Sequence[TypedColumn]) -> tuple[np.ndarray, np.ndarray]:
@@ -62,7 +62,7 @@ def _share_alike(column: TypedColumn, rows: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values) | (share > 0.6), 1, share)
 
 
-def _joined(patients: np.ndarray, rows: np.ndarray, originals: np.ndarray) -> np.ndarray:
+def joined(patients: np.ndarray, rows: np.ndarray, originals: np.ndarray) -> np.ndarray:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

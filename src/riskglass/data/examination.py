@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from riskglass.data.audit import missingness, unlikely_values
-from riskglass.data.cells import Cells
+from riskglass.data.cells import Cells, RawColumn
 from riskglass.data.columns import TypedColumn
 from riskglass.data.dependence import hidden_repeats, join_copies
 from riskglass.data.gaps import without_codes
@@ -43,6 +43,7 @@ class Examination:
     outcome: TypedColumn | None = None
     findings: list[Finding] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    images: list[RawColumn] = field(default_factory=list)
 
 
 def examine(source: Any, settings: ReadSettings) -> Examination:
@@ -53,12 +54,14 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
     outcome = None
     if settings.outcome:
         cells, outcome = rows_with_outcome(cells, settings.outcome, settings)
+    images = [cells[name] for name in dict.fromkeys(settings.images) if name not in settings.exclude]
+    cells = replace(cells, columns=[raw for raw in cells.columns if raw not in images])  # A path is no value.
     typist = Typist(cells, settings)
     columns = {raw.name: outcome if outcome and raw.name == outcome.name else typist.type(raw) for raw in cells.columns}
     roles = {name: _given_role(name, settings) or _own_role(column, settings) for name, column in columns.items()}
     patients = find_patient_column(columns, roles, settings, cells.row_numbers)
     # The columns' numbers have moved into `columns`, and a second hold on them would double the memory.
-    found = Examination(replace(cells, columns=[]), settings, columns, roles, patients, patients.codes)
+    found = Examination(replace(cells, columns=[]), settings, columns, roles, patients, patients.codes, images=images)
     del cells, typist
     if outcome:
         try:
@@ -86,13 +89,15 @@ def _with_file_names(settings: ReadSettings, cells: Cells) -> ReadSettings:
     changes: dict[str, Any] = {}
     for key in ("outcome", "patient"):
         changes[key] = spelled(name, f"given as --{key}") if (name := getattr(settings, key)) is not None else None
-    for key in ("exclude", "include", "set_aside"):
+    for key in ("exclude", "include", "set_aside", "images"):
         changes[key] = tuple(spelled(name, f"named in {key}") for name in getattr(settings, key))
     for key in ("missing", "not_missing", "kinds", "levels", "recode", "units"):
         table = getattr(settings, key).items()
         changes[key] = {n if n == EVERY_COLUMN else spelled(n, f"named in [data] {key}"): value for n, value in table}
     if changes["outcome"] is not None and changes["outcome"] == changes["patient"]:
         raise DataError(f"{quote(changes['outcome'])} is given as both --outcome and --patient. Change one of them.")
+    if taken := set(changes["images"]) & {changes["outcome"], changes["patient"], *changes["set_aside"]}:
+        raise DataError(f"{quote(min(taken))} is named in [data] images, and has another role too. Give it one.")
     return settings.model_copy(update=changes)
 
 

@@ -1,4 +1,4 @@
-"""A pretrained network that turns an image into numbers. Only its safetensors weights are read, and none of its code."""
+"""A pretrained network that turns an image into numbers. Its safetensors weights are read, and none of its code."""
 
 import hashlib
 import json

@@ -11,6 +11,7 @@ from riskglass.data.audit import too_few_patients
 from riskglass.data.cohort import Cohort
 from riskglass.data.columns import TypedColumn
 from riskglass.data.examination import Examination, examine
+from riskglass.data.images import with_images
 from riskglass.data.outcome import describe_outcome, patients_by_level
 from riskglass.data.schema import Outcome, Schema
 from riskglass.data.settings import ReadSettings
@@ -45,7 +46,7 @@ def read_cohort(
     found = examine(source, settings)
     target, values = settle_outcome(found)
     variables = tuple(map(describe_variable, found.predictors))
-    return Cohort(
+    cohort = Cohort(
         schema=Schema(variables=variables, outcome=target, patient=found.patients.column),
         matrix=_gather_matrix(found.predictors),
         outcome=values,
@@ -58,6 +59,7 @@ def read_cohort(
         source=source_name(source),
         flow=found.cells.flow,
     )
+    return with_images(cohort, found.images, source) if found.images else cohort
 
 
 def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
@@ -66,7 +68,7 @@ def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
         raise DataError(found.problems[0])
     patients = found.patients.codes
     target, values, findings = describe_outcome(found.outcome, found.settings, patients, found.cells.row_numbers)
-    if not found.predictors:
+    if not found.predictors and not found.images:
         roles = join(f"{quote(name)} ({role})" for name, role in found.roles.items())
         mend = setting("include", "[...]")
         raise DataError(f"No column is left to predict from: {roles}. Add predictors, or name some as {mend}.")

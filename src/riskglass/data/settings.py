@@ -27,6 +27,11 @@ class ReadSettings(BaseModel):
     include: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()
 
+    # Columns of image paths, each of which becomes a score.
+    images: tuple[str, ...] = ()
+    image_folder: str | None = None
+    image_network: str | None = Field(default=None, min_length=1)
+
     # Where the table is in the file.
     sheet: str | None = None
     header: int | None = Field(default=None, ge=0)
@@ -53,7 +58,7 @@ class ReadSettings(BaseModel):
     def _spell_event(cls, event: Any) -> Any:
         return event if event is None else str(event)
 
-    @field_validator("exclude", "include", "set_aside", "visits", mode="before")
+    @field_validator("exclude", "include", "set_aside", "images", "visits", mode="before")
     @classmethod
     def _allow_one_name(cls, names: Any) -> Any:
         return (names,) if isinstance(names, str) else names
