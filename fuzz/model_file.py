@@ -20,15 +20,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from riskglass.data.reading import read_cohort
 from riskglass.data.schema import Outcome, Schema, Task, Variable
 from riskglass.errors import DataError, ModelFileError
 from riskglass.model.densities import DensityScorer
 from riskglass.model.file import load_model
 from riskglass.model.model import Model, Provenance
+from riskglass.model.rule_scorer import RuleScorer
+from riskglass.model.rules import Condition
 from riskglass.model.splines import SplineScorer
+from riskglass.model.summarising import describe_reference
 from riskglass.model.tables import TableScorer
 from riskglass.stats.estimate import Estimate
+from riskglass.study.fitting import Recipe, fit_model
 
 VARIABLES = (
     Variable(name="age", unit="years", kind="numeric", low=20, high=90, has_missing=True),
@@ -41,6 +47,9 @@ PATIENTS = [
     {"age": None, "sex": "M", "pressure": 30},
     {"age": 600, "sex": None, "pressure": -5},
 ]
+FITTED: list[tuple[str, Task]] = [("xgboost", "multiclass"), ("xgboost", "continuous"), ("forest", "binary")]
+FITTED += [("svm", "binary"), ("c50", "binary"), ("rules", "binary"), ("local-linear", "continuous")]
+SMALL = {"xgboost": {"n_rounds": 3}, "forest": {"n_trees": 3}, "c50": {"trials": 3}}
 ODD_VALUES = [None, True, 0, -1, 2, 3, 10**30, 0.5, 1e308, float("nan"), "", "x", "\ud800", "(", "a" * 5000, [], {}]
 ODD_VALUES += ["binary", "multiclass", "continuous", "numeric", "nominal", "tables", "splines", ["F"], {"*": ["F"]}]
 ODD_NUMBERS = [0, 1, -1, -2, 2, 255, 65536, 2**31, 2**62, -(2**63), 1e-320, 1e99, -1e99, 1e308, np.nan, np.inf]
@@ -63,6 +72,12 @@ def random_model(kind: str, task: Task, seed: int = 0, n_refits: int = 3) -> Mod
         means, spreads, levels = rng.uniform(10, 60, shape), rng.uniform(5, 20, shape), rng.dirichlet([3, 3], shape[2])
         return DensityScorer(effects(), np.ones(1), np.full(shape, 0.5), means, spreads, starts, levels.T)
 
+    def rules() -> RuleScorer:
+        old, male = Condition(0, low=60, or_missing=True), Condition(1, 0.0, 0.0, levels=(1,))
+        covered = rng.uniform(0, 0.3, (3, max(outputs, 2)))
+        conditions = [[old, male], [Condition(2, 12.5, 21)], [male]]
+        return RuleScorer.from_rules(conditions, effects(), effects(3), covered, rng.random(3))
+
     def tables() -> TableScorer:
         n = int(rng.integers(2, 9))
         edges = [np.linspace(30, 80, n), np.array([0.5]), np.array([12.5, 21])]
@@ -71,7 +86,8 @@ def random_model(kind: str, task: Task, seed: int = 0, n_refits: int = 3) -> Mod
         return TableScorer.from_tables(effects(), edges, pair_bins, terms)
 
     scorer, *refits = (
-        {"densities": densities, "splines": splines, "tables": tables}[kind]() for _ in range(1 + n_refits)
+        {"densities": densities, "rules": rules, "splines": splines, "tables": tables}[kind]()
+        for _ in range(1 + n_refits)
     )
     return Model(
         kind,
@@ -83,6 +99,18 @@ def random_model(kind: str, task: Task, seed: int = 0, n_refits: int = 3) -> Mod
         error_range=(-2.0, 3.0) if task == "continuous" else None,
         provenance=Provenance(seed=seed, versions={"riskglass": "0"}),
     )
+
+
+def fitted_model(name: str, task: Task) -> Model:
+    """A small model of a kind whose arrays are not easily made up, fitted to simulated patients."""
+    rng, n = np.random.default_rng(0), 120
+    age, pressure = np.where(rng.random(n) < 0.1, np.nan, rng.uniform(20, 90, n)), rng.uniform(5, 40, n)
+    table = pd.DataFrame({"age": age, "sex": rng.choice(["F", "M"], n), "pressure": pressure})
+    truth = pressure + np.nan_to_num(age, nan=70) / 3 + 5 * (table.sex == "M") + rng.normal(0, 3, n)
+    outcome = pd.qcut(truth, len(CLASSES[task]), CLASSES[task]).astype(str) if CLASSES[task] else truth
+    cohort = read_cohort(table.assign(outcome=outcome), "outcome", event="ill" if task == "binary" else None)
+    scorer = fit_model(Recipe(name, SMALL.get(name, {})), cohort, 0).scorer
+    return Model(name, cohort.schema, scorer, (scorer, scorer), reference=describe_reference(cohort, scorer))
 
 
 def unzipped(content: bytes) -> dict[str, bytes]:
@@ -184,8 +212,13 @@ def try_file(content: bytes) -> str:
 def valid_files() -> list[bytes]:
     with tempfile.TemporaryDirectory() as folder:
         path, files = Path(folder, "model.riskglass"), []
-        for kind, task in itertools.product(("densities", "splines", "tables"), ("binary", "multiclass", "continuous")):
+        for kind, task in itertools.product(
+            ("densities", "rules", "splines", "tables"), ("binary", "multiclass", "continuous")
+        ):
             random_model(kind, task).save(path)
+            files.append(path.read_bytes())
+        for name, task in FITTED:
+            fitted_model(name, task).save(path, patient_level=True)
             files.append(path.read_bytes())
     return files
 

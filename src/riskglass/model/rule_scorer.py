@@ -110,6 +110,10 @@ class RuleScorer(Scorer):
         )
 
     @property
+    def used_variables(self) -> np.ndarray:
+        return np.unique(self.variables)
+
+    @property
     def use(self) -> np.ndarray:
         """The share of the rules that use each variable."""
         return np.bincount(self.variables, minlength=self.n_variables) / max(len(self.points), 1)

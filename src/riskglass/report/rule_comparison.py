@@ -45,7 +45,7 @@ def _overview(comparison: RuleComparison) -> Iterator[Block]:
 
 def _cohort(model: Model) -> list[str]:
     outcome, record = model.schema.outcome, model.provenance
-    counts = (number(value, ",") for value in (record.patients, record.rows, record.events))
+    counts = (number(value, ",.0f") for value in (record.patients, record.rows, record.events))
     return [event_text(outcome) if model.task == "binary" else outcome.title, record.design or "Not validated", *counts]
 
 

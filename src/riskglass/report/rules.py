@@ -61,10 +61,15 @@ def rule_blocks(model: Model, name: str, caption: str = "The rules, the weightie
     header = ["No.", "If", "Favours", *points, "Support", "Precision", "Held-out precision"]
     note = (
         "Support is the share of the training rows that a rule covers, and precision the share of those in the class "
-        "that it favours. A rule's points hold given the other rules, so a correcting rule may have a low precision. "
-        "Held-out precision is that of the rule's closest counterpart in each fold, on rows that the fold had not "
-        "seen. A dash means that no fold found a like rule, so that this one is unstable."
+        "that it favours. A rule's points hold given the other rules, so a correcting rule may have a low precision."
     )
+    if scorer.held_out.max(initial=-1) < 0:
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    else:
+        note += (
+            " Held-out precision is that of the rule's closest counterpart in each fold, on rows that the fold had not "
+            "seen. A dash means that no fold found a like rule, so that this one is unstable."
+        )
     return [Paragraph(_recipe(model)), Table(name, caption, header, rows, note, text_columns=3)]
 
 

@@ -1,12 +1,14 @@
 """What a study adds for a rule set: held-out precisions, the curve by size, and the effect of the steering."""
 
 from dataclasses import replace
+from typing import Any
 
+from riskglass.data.cohort import Cohort
 from riskglass.findings import Finding
-from riskglass.model.rule_scorer import RuleScorer, rules_of
+from riskglass.model.rule_scorer import rules_of
 from riskglass.study.fitting import Recipe
 from riskglass.study.plan import Plan
-from riskglass.study.results import Analysis, RuleViews
+from riskglass.study.results import Analysis, ModelResult, RuleViews
 from riskglass.study.rule_workshop import RULES, SIZES, STEERING, RuleWorkshop, explored
 
 _STRUCK = (
@@ -17,37 +19,37 @@ _STRUCK = (
 
 
 def with_rule_views(analysis: Analysis, recipe: Recipe, plan: Plan, n_jobs: int) -> tuple[Analysis, list[Finding]]:
-    result, design = analysis.models[RULES], analysis.design
+    result = analysis.models[RULES]
     settings = recipe.settings | ({result.search.setting: result.search.chosen} if result.search else {})
+    # The workshop's folds would not repeat a selection of variables, nor the making of any.
+    if plan.selection is None and result.model.schema == analysis.cohort.schema:
+        result = _viewed(result, analysis.cohort, settings, plan, n_jobs)
     findings = [Finding("struck-rules", "warning", _STRUCK)] if settings.get("struck") else []
-    model, views = result.model, None
     if findings:
-        model = replace(model, provenance=model.provenance.model_copy(update={"design": explored(design).label}))
-    alone = Plan(
+        provenance = result.model.provenance.model_copy(update={"design": explored(analysis.design).label})
+        result = replace(result, model=replace(result.model, provenance=provenance))
+    return replace(analysis, models=analysis.models | {RULES: result}), findings
+
+
+def _viewed(result: ModelResult, cohort: Cohort, settings: dict[str, Any], plan: Plan, n_jobs: int) -> ModelResult:
+    unsteered = Plan(
         seed=plan.seed,
         thresholds=plan.thresholds,
         prevalence=plan.prevalence,
         validation=plan.validation,
         settings={RULES: settings | dict.fromkeys(STEERING, ())},
     )
-    workshop = RuleWorkshop(analysis.cohort, alone, n_jobs=n_jobs)
+    workshop = RuleWorkshop(cohort, unsteered, n_jobs=n_jobs)
     steered = any(settings.get(name) for name in STEERING)
     after = workshop.steer(**settings) if steered else workshop.after
-    own = rules_of(after.model)
-    # A plan that selects variables in the folds gives other rules than the workshop does.
-    if isinstance(model.scorer, RuleScorer) and _conditions(model.scorer) == _conditions(own):
-        model = replace(model, scorer=replace(model.scorer, held_out=own.held_out))
-        views = RuleViews(
-            design=workshop.design.label,
-            n_forest_rules=workshop.n_forest_rules,
-            forest_auc=workshop.forest_auc(),
-            curve=workshop.curve(tuple(sorted({*SIZES, max(len(own.rules), 1)}))),
-            coverage=after.coverage,
-            steering=(workshop.before.model, after.model) if steered else None,
-        )
-    models = analysis.models | {RULES: replace(result, model=model, rules=views)}
-    return replace(analysis, models=models), findings
-
-
-def _conditions(scorer: RuleScorer) -> list[tuple]:
-    return [rule.conditions for rule in scorer.rules]
+    scorer = rules_of(after.model)  # the study's own, as the rows and the seed are the same
+    views = RuleViews(
+        design=workshop.design.label,
+        n_forest_rules=workshop.n_forest_rules,
+        forest_auc=workshop.forest_auc(),
+        curve=workshop.curve(tuple(sorted({*SIZES, max(len(scorer.rules), 1)}))),
+        coverage=after.coverage,
+        steering=(workshop.before.model, after.model) if steered else None,
+    )
+    scorer = replace(rules_of(result.model), held_out=scorer.held_out)
+    return replace(result, model=replace(result.model, scorer=scorer), rules=views)

@@ -19,7 +19,7 @@ from riskglass.study.completing import complete_plan
 from riskglass.study.designs import as_split, lay_out
 from riskglass.study.final_model import final_model
 from riskglass.study.fitting import Fitted, Recipe, at_threshold
-from riskglass.study.jobs import Fits, FoldFit, Jobs
+from riskglass.study.jobs import MOST_SAMPLED_ROWS, FoldFit
 from riskglass.study.measuring import Tested, all_measures, at_prevalence, estimated
 from riskglass.study.plan import Plan
 from riskglass.study.pooling import allowing_for_pessimism, pool
@@ -32,7 +32,6 @@ RULES = "rules"
 SIZES = (1, 2, 3, 5, 8, 15, 30)
 STEERING = ("preferred", "forbidden", "struck")
 SHOWN = ("auc", "brier", "log_loss", "calibration_slope", "sensitivity", "specificity", "accuracy")
-_SAMPLED_ROWS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +69,7 @@ class RuleWorkshop:
         self, cohort: Cohort, plan: Plan | None = None, progress: Progress = silent, *, n_jobs: int = -1
     ) -> None:
         plan = plan or Plan()
-        if plan.contrasts or plan.variable_sets or RULES in plan.search:
-            raise PlanError(
-                "Rules are steered for one question at a time. Take `contrasts`, `variable_sets` and `search.rules` "
-                "out of the plan."
-            )
+        _need_one_rule_set(plan, "A workshop steers one rule set")
         cohort = without_design_columns(cohort, plan)
         self._plan = with_struck_described(complete_plan(plan.changed(models=RULES), cohort)[0], cohort)
         validation = self._plan.validation
@@ -183,13 +178,12 @@ class RuleWorkshop:
 
     def _tested(self, scorers: list[Any]) -> Tested:
         matrix, folds = self.cohort.matrix, []
-        sample = np.sort(rng_for(self._plan.seed, "sample").permutation(len(matrix))[:_SAMPLED_ROWS])
+        sample = np.sort(rng_for(self._plan.seed, "sample").permutation(len(matrix))[:MOST_SAMPLED_ROWS])
         for scorer, taught, split in zip(scorers, self._taught[1:], self._splits, strict=True):
             fitted = self._fitted(scorer, taught)
             predictions = fitted.predict(matrix)
             folds.append(FoldFit(predictions[split.test], predictions[sample], fitted.threshold, None))
-        fits = Fits(Jobs(self._recipe, self.cohort, sample, self._plan.seed), fitted, folds, [])
-        return at_prevalence(self.cohort, pool(len(matrix), self.design, self._splits, fits), self._plan.prevalence)
+        return at_prevalence(self.cohort, pool(len(matrix), self.design, self._splits, folds), self._plan.prevalence)
 
     def _auc(self, scorers: list[Any]) -> float:
         tested = self._tested(scorers)
@@ -253,15 +247,18 @@ def with_struck_described(plan: Plan, cohort: Cohort) -> Plan:
     numbers = [rule for rule in struck if not isinstance(rule, list | tuple)]
     if not numbers:
         return plan
-    if plan.contrasts or plan.variable_sets or RULES in plan.search:
-        raise PlanError(
-            "A rule's number is ambiguous in a plan with `contrasts`, `variable_sets` or `search.rules`. "
-            "Take those out, or give the rule's conditions in `settings.rules.struck`."
-        )
+    _need_one_rule_set(plan, "A number in `settings.rules.struck` names a rule of one fixed set")
     described = [rule for rule in struck if rule not in numbers]
     shown = _grow(settings | {"struck": described}, as_split(cohort, plan.validation), plan.seed)
     described += [shown.describe(number) for place, number in enumerate(numbers) if number not in numbers[:place]]
     return plan.changed(settings={**plan.settings, RULES: settings | {"struck": described}})
+
+
+def _need_one_rule_set(plan: Plan, reason: str) -> None:
+    varying = {key: getattr(plan, key) for key in ("contrasts", "variable_sets", "selection")}
+    for key, given in (varying | {"search.rules": RULES in plan.search}).items():
+        if given:
+            raise PlanError(f"{reason}, and `{key}` makes several. Take it out of the plan.")
 
 
 def _grow(settings: dict[str, Any], cohort: Cohort, seed: int) -> RuleSetClassifier:
