@@ -66,7 +66,7 @@ def sum_tables(
     values: np.ndarray,
     intercept: np.ndarray,
 ) -> np.ndarray:
-    """Scores of shape (outputs, rows). The arrays are those of a `TableScorer`, with `values` as (outputs, cells)."""
+    """Scores of shape (outputs, rows). The arrays are those of a `TableScorer`."""
     scores = np.empty((len(intercept), matrix.shape[0]))
     block = np.empty((matrix.shape[1], _BLOCK), np.uint32)
     for first in range(0, matrix.shape[0], _BLOCK):
@@ -78,7 +78,7 @@ def sum_tables(
                 total[row] = intercept[output]
             for term in range(len(term_variables)):
                 a, b = term_variables[term, 0], term_variables[term, 1]
-                table, bins_a, bins_b = values[output, term_starts[term] :], block[a], block[b]
+                table, bins_a, bins_b = values[term_starts[term] :, output], block[a], block[b]
                 if b < 0:
                     for row in range(n_rows):
                         total[row] += table[bins_a[row]]

@@ -33,6 +33,21 @@ class Scorer(ABC):
     def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
         """The scorer whose scores are `slope * scores + shift`, for recalibration."""
 
+    def _store(self, dtype: type, *names: str, **dimensions: int) -> None:
+        """Keep these fields as contiguous, finite arrays of `dtype`. Those given by keyword have so many axes.
+
+        Kernels do not check bounds or types, and the arrays may come from a file.
+        """
+        for name in (*names, *dimensions):
+            array = np.asarray(getattr(self, name))
+            if array.dtype.kind != np.dtype(dtype).kind or array.ndim != dimensions.get(name, array.ndim or 1):
+                raise ValueError(f"{name} has the wrong shape or type")
+            with np.errstate(over="ignore"):
+                array = np.ascontiguousarray(array, dtype)
+            if not np.isfinite(array).all():
+                raise ValueError(f"{name} is not finite")
+            object.__setattr__(self, name, array)
+
     def arrays(self) -> dict[str, np.ndarray]:
         """The keyword arguments that build this scorer again."""
         return {field.name: getattr(self, field.name) for field in fields(self)}

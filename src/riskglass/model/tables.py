@@ -13,8 +13,6 @@ from riskglass.model.binning import find_bins, sum_tables
 from riskglass.model.scorer import AdditiveScorer
 
 MAX_BINS = 2**16 - 1
-_INTEGER_FIELDS = {"edge_starts": 1, "pair_bins": 1, "term_variables": 2}
-_FLOAT_FIELDS = {"intercept": 1, "edges": 1, "values": 2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +36,8 @@ class TableScorer(AdditiveScorer):
     values: np.ndarray
 
     def __post_init__(self) -> None:
-        # The kernels do not check bounds, and these arrays may come from a file.
-        for name, dimensions in (_INTEGER_FIELDS | _FLOAT_FIELDS).items():
-            array, whole = np.asarray(getattr(self, name)), name in _INTEGER_FIELDS
-            if array.ndim != dimensions or array.dtype.kind not in ("iu" if whole else "f"):
-                raise ValueError(f"{name} has the wrong shape or type")
-            if not np.isfinite(array).all():
-                raise ValueError(f"{name} is not finite")
-            layout: Any = "F" if name == "values" else "C"
-            object.__setattr__(self, name, np.asarray(array, np.int64 if whole else np.float64, order=layout))
+        self._store(np.int64, edge_starts=1, pair_bins=1, term_variables=2)
+        self._store(np.float64, intercept=1, edges=1, values=2)
         self._check_bins()
         self._check_terms()
 
@@ -134,7 +125,7 @@ class TableScorer(AdditiveScorer):
             self.pair_bins,
             self.term_variables,
             self._term_starts,
-            self.values.T,
+            self.values,
             self.intercept,
         ).T
 
