@@ -231,3 +231,21 @@ def test_help_imports_no_numerical_library():
     )
     assert "--patient-level" in done.stdout
     assert not any(name in done.stderr for name in ("numpy", "pandas", "sklearn"))
+
+
+def test_explain_draws_the_chosen_rows(run, fitted, table, tmp_path):
+    model, page = fitted[0] / "model.riskglass", tmp_path / "page.html"
+    assert run("explain", model, table, "--out", page, "--row", 3, "--row", 8).returncode == 0
+    assert all(words in page.read_text() for words in ("Side by side", "Row 3", "Row 8", "Where each value lies"))
+    refused = run("explain", model, table, "--out", tmp_path / "page.csv")
+    assert (refused.returncode, os.listdir(tmp_path)) == (2, ["page.html"])
+    assert "End the name in .html" in refused.stderr
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_model_that_holds_rows_is_saved_only_when_asked(run, table, tmp_path, asked):
+    done = run("fit", table, *FIT, "--model", "svm", "--quick", "--out", tmp_path, *["--patient-level"] * asked)
+    assert done.returncode == 0, done.stderr
+    assert not (tmp_path / "model.riskglass").exists()
+    assert [path.parent.name for path in tmp_path.rglob("svm.riskglass")] == ["patient-level"] * asked
+    assert (tmp_path / "patient-level" / "case-review.html").exists() == asked

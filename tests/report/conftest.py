@@ -44,7 +44,8 @@ def classes(frame):
 def studied(frame, event=None, patient="patient_id", pairs=1, validation=(), **choices):
     cohort = read_cohort(frame, "result", event=event, patient=patient, set_aside=["site"])
     validation = {"folds": 3, "repeats": 1, "refits": 0, **dict(validation)}
-    plan = Plan(validation=validation, settings={"ebm": {"interactions": pairs}}, **choices)
+    settings = {"ebm": {"interactions": pairs}} if "ebm" in choices.get("models", ["ebm"]) else {}
+    plan = Plan(validation=validation, settings=settings, **choices)
     return run_study(cohort, plan, n_jobs=1)
 
 
@@ -87,6 +88,8 @@ STUDIES = {
     "several": several,
     "fellow eyes": fellow_eyes,
     "awkward": awkward,
+    "tree": lambda: studied(binary(simulated()), "disease", models=["c50", "ebm"], selection={"keep": 3}),
+    "tree of classes": lambda: studied(classes(simulated()), models=["c50"]),
 }
 
 

@@ -7,7 +7,8 @@ from riskglass.report.composing import compose_report
 from riskglass.report.document import Figure, Paragraph, Table, walk
 from riskglass.report.html import to_html
 
-COMMON = {"flow", "box-plots", "calibration", "importance", "shapes-1", "pairs", "example"}
+COMMON = {"flow", "box-plots", "calibration", "importance", "shapes-1", "pairs", "interactions"}
+COMMON |= {"example-bars", "example-gauges", "example-radar", "example-what-if"}
 RISKS = {"discrimination", "risk-distributions", "decision-curve"}
 
 
@@ -39,6 +40,8 @@ def test_no_identifier_is_in_a_report(report, kind):
         ("continuous", COMMON | {"residuals", "instability"}, {"apparent", "model-ebm", "model-regression"}),
         ("site", {"sites"}, {"sites", "characteristics-by-split"}),
         ("searched", {"search-ebm"}, {"characteristics-by-split"}),
+        ("tree", {"importance", "partial-dependence", "example-bars", "selection-c50"}, {"tree-1", "mistakes-1"}),
+        ("tree of classes", {"contribution-by-value", "interactions", "dependence-maps"}, {"tree-1", "example"}),
         ("external", RISKS, {"against-development"}),
         ("several", {"analyses", "analysis-4-calibration"}, {"comparison", "analysis-4-model-ebm"}),
     ],
@@ -48,7 +51,7 @@ def test_a_report_holds_what_its_study_calls_for(report, name, figures, tables):
     assert tables <= set(report(name).tables)
 
 
-@pytest.mark.parametrize("name", ["binary", "multiclass"])
+@pytest.mark.parametrize("name", ["binary", "multiclass", "tree"])
 def test_charts_follow_the_vega_lite_schema(report, name):
     for figure in report(name).figures.values():
         assert figure.chart().to_dict(validate=True)
@@ -62,7 +65,7 @@ def test_the_comparison_table_has_every_analysis_and_model(report, study):
 
 
 def test_the_worked_example_is_labelled_as_invented(report):
-    assert "invented" in report("binary").figures["example"].caption
+    assert "invented" in report("binary").figures["example-bars"].caption
     assert "invented" in report("binary").tables["example"].caption
 
 

@@ -32,6 +32,7 @@ def write_case_review(study: Study, folder: str | Path) -> None:
         title = " against ".join(own.title for own in pair.models)
         sections.append(Section(title, list(_disagreeing(pair, place, MOST_DRAWN if len(pairs) < 3 else 3))))
     title, subtitle = f"Case review: {study.cohort.schema.outcome.title}", "This page holds patients' values"
+    title = "Simulated data: " * study.model.provenance.simulated + title
     with whole_file(Path(folder, "case-review.html")) as draft:
         draft.write_text(to_html(Document(title, subtitle, NOTICE, sections)), encoding="utf-8")
     for place, own in enumerate(primaries, 1):

@@ -1,5 +1,7 @@
 """A prediction worked through for an invented patient."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -44,7 +46,8 @@ def worked_example(model: Model, cohort: Cohort, terms: Terms | None, name: str)
     patient = invented_patient(model.view(cohort))
     shown = Bedside(model, model.explain(Conformed(patient, [""], (), np.array([1]))), "The invented patient", name)
     text = "This patient is invented, from round and common values. “riskglass explain” draws real ones."
-    blocks: list[Block] = [Paragraph(text), *shown.words(), *shown.figures]
+    figures = [replace(each, caption=f"{each.caption[:-1]}, for an invented patient.") for each in shown.figures]
+    blocks: list[Block] = [Paragraph(text), *shown.words(), *figures]
     if terms is None:
         return [*blocks, terms_table(shown.explanation, name)]
     return [*blocks, Paragraph(recipe(model.schema.outcome)), _working(model, terms, patient, shown.explanation, name)]

@@ -11,6 +11,7 @@ from riskglass.charts.shapes import shapes
 from riskglass.charts.terms import Terms, importance_bars, score_scale
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import count, join
+from riskglass.errors import RiskglassError
 from riskglass.model.c50 import C50Scorer
 from riskglass.model.densities import DensityScorer
 from riskglass.model.model import Model
@@ -45,7 +46,11 @@ def model_sections(scope: Scope, terms: Terms | None) -> Iterator[Section]:
     if terms:
         yield from _term_sections(scope, terms)
     elif not isinstance(model.scorer, RuleScorer):  # its rules have a section of their own
-        yield from view_sections(scope, views)
+        try:
+            yield from view_sections(scope, views)
+        except RiskglassError as error:  # too many variables for Shapley values
+            yield Section("What matters most", [Paragraph(str(error), "Not explained.", "caveat")])
+            return
     if isinstance(model.scorer, C50Scorer):
         yield tree_section(model.scorer, model.schema, scope.name("tree"))
     if scope.place > 1:

@@ -50,7 +50,8 @@ def write_explanations(
         text = f"The first {len(patients)} of {count(len(listed), 'row')} are explained below."
         blocks: list[Block] = [Paragraph(text)] * (len(patients) < len(listed))
         sections.insert(0, Section("The patients", [*blocks, _predictions(model, chosen if rows else everyone)]))
-    title, subtitle = f"Predicting {model.schema.outcome.title}", "Explanations. This page holds patients' values"
+    title = "Simulated data: " * model.provenance.simulated + f"Predicting {model.schema.outcome.title}"
+    subtitle = "Explanations. This page holds patients' values"
     page = to_html(Document(title, subtitle, NOTICE, [*sections, Section("The model", _about(model))]))
     with whole_file(path) as draft:
         draft.write_text(page, encoding="utf-8")
@@ -101,4 +102,5 @@ def _about(model: Model) -> list[Block]:
         return [*blocks, Paragraph("This model has not been validated.", tone="caveat")]
     figures = "; ".join(f"{MEASURES[name].title} {measured(model.performance, name)}" for name in names)
     doubt = " One patient's rows could both teach and test it, so these are optimistic." * record.optimistic
+    doubt += " The data were simulated." * record.simulated
     return [*blocks, Paragraph(f"From {record.design or 'its validation'}: {figures}.{doubt}")]

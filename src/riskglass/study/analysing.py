@@ -120,7 +120,9 @@ def _result(fits: Fits, tested: Tested, design: Design, splits: list[Split], pla
         selection=fits.selection,
         split_models={
             number: SplitModel(
-                fold.fitted.predict, partial(_split_model, name, cohort, split, fold.fitted, design, plan)
+                fold.fitted.predict,
+                partial(_split_model, name, cohort, split, fold.fitted, design, plan),
+                fold.fitted.schema,
             )
             for number, (split, fold) in enumerate(zip(splits, fits.folds, strict=True))
             if fold.fitted

@@ -4,6 +4,7 @@ All of it is patient-level, and from the first repeat.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.conforming import Conformed
+from riskglass.errors import RiskglassError
 from riskglass.model.explanation import Explanation
 from riskglass.model.model import Model
 from riskglass.study.mistakes import MISSED_SHARE, Verdicts, judge
@@ -42,14 +44,17 @@ class Cases:
         return order[self.verdicts.missed[order]]
 
     def explain(self, cases: np.ndarray, target: str | None = None) -> dict[int, tuple[Model, Explanation]]:
-        """Each case by the model that had not seen it. A model that had not seen every class explains none."""
-        found = {}
+        """Each case by the model that had not seen it, unless that lacks a class or has too many variables."""
+        cohort, found = self.analysis.cohort, dict[int, tuple[Model, Explanation]]()
         for split in np.unique(self.verdicts.splits[cases]).tolist():
+            fitted, own = self.result.model_of(split), cases[self.verdicts.splits[cases] == split]
             if split not in self._models:
-                self._models[split] = self.result.model_of(split).build()
-            if model := self._models[split]:
-                own = cases[self.verdicts.splits[cases] == split]
-                matrix = model.view(self.analysis.cohort).matrix[self.verdicts.rows[own]]
+                self._models[split] = fitted.build()
+            if (model := self._models[split]) is None:
+                continue
+            columns = [cohort.names.index(variable.name) for variable in model.schema.variables]
+            matrix = fitted.matrix(cohort, self.verdicts.rows[own])[:, columns]
+            with suppress(RiskglassError):
                 explanations = model.explain_each(Conformed(matrix, [""] * len(own), (), self.row_numbers[own]), target)
                 found |= {case: (model, each) for case, each in zip(own.tolist(), explanations, strict=True)}
         return found

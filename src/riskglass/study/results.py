@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.cohort import Cohort
-from riskglass.data.schema import Column
+from riskglass.data.schema import Column, Schema
 from riskglass.findings import Finding
 from riskglass.model.model import Model
 from riskglass.stats.estimate import Estimate
 from riskglass.stats.table_one import CategoricalRow, NumericRow
+from riskglass.study.image_scores import as_new_patients
 from riskglass.study.plan import Plan
 from riskglass.study.selection_result import SelectionResult
 
@@ -156,8 +157,13 @@ class RuleViews:
 class SplitModel:
     """The model behind one split's held-out predictions. Patient-level, as some kinds of model hold rows."""
 
-    predict: Callable[[np.ndarray], np.ndarray]  # from rows of the analysis's matrix
+    predict: Callable[[np.ndarray], np.ndarray]  # from what `matrix` gives
     build: Callable[[], Model | None]  # None if its training rows lacked a class
+    schema: Schema | None = None  # has the split's own heads, if it scores images
+
+    def matrix(self, cohort: Cohort, rows: np.ndarray) -> np.ndarray:
+        """These rows as the model saw them when they were held out."""
+        return as_new_patients(cohort, self.schema, rows) if self.schema else cohort.matrix[rows]
 
 
 @dataclass(frozen=True)

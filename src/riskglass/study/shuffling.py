@@ -29,7 +29,8 @@ def held_out_interactions(cohort: Cohort, result: ModelResult, names: Sequence[s
         tested = sample[held_out.splits[0, sample] == split]
         rows, thresholds = held_out.rows[tested], held_out.thresholds[0, tested]
         first, second = rng.permuted(np.tile(np.arange(len(rows)), (2, N_SHUFFLES, 1)), axis=2)
-        shuffled = shuffled_predictions(result.model_of(split).predict, cohort.matrix[rows], columns, first, second)
+        model = result.model_of(split)
+        shuffled = shuffled_predictions(model.predict, model.matrix(cohort, rows), columns, first, second)
         shuffled = shuffled if task == "multiclass" else shuffled[..., 0]
         before += _losses(held_out.predictions[0, tested], thresholds, cohort.outcome[rows], task)
         after = after + _losses(shuffled, thresholds, cohort.outcome[rows], task)

@@ -43,6 +43,11 @@ def test_a_tree_reads_as_its_conditions():
     assert model.predict(pd.DataFrame({"dose": [30, 30.001]})).tolist() == ["safe", "harm"]
 
 
+def test_a_threshold_is_no_patients_long_value():
+    dose = np.arange(1.0, 41)[:, None] + 0.123456
+    assert C50Classifier().fit(dose, dose[:, 0] > 31).to_text().startswith("x0 ≤ 30.13: False (30)")
+
+
 def test_a_missing_value_goes_down_every_branch():
     dose = np.arange(1.0, 41)[:, None]
     risk = C50Classifier().fit(dose, dose[:, 0] > 30).predict_proba([[np.nan]])[0, 1]

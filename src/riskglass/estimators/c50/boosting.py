@@ -1,6 +1,7 @@
 """One tree, or a committee in which each tree attends to the rows that the last one got wrong."""
 
 from dataclasses import replace
+from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
@@ -48,6 +49,13 @@ def _reweighted(weights: np.ndarray, wrong: np.ndarray) -> np.ndarray:
     return np.where(wrong, weights + moved / wrong.sum(), weights * (1 - moved / (right_weight or 1)))
 
 
+def _readable(threshold: float, values: np.ndarray) -> float:
+    """The largest training value not above the threshold. A long one, which could point to a patient, is rounded up."""
+    below, above = float(values[values <= threshold].max()), values[values > threshold].min()
+    rounded = (float(Context(digits, ROUND_CEILING).create_decimal(repr(below))) for digits in range(4, 18))
+    return next(value for value in rounded if value < above)
+
+
 def _as_scorer(trees: list[Node], grower: Grower, priors: np.ndarray) -> C50Scorer:
     nodes = list(trees)
     for node in nodes:  # breadth first, so that each node's children are neighbours
@@ -59,8 +67,7 @@ def _as_scorer(trees: list[Node], grower: Grower, priors: np.ndarray) -> C50Scor
             continue
         variables[place] = question.variable
         if question.routes is None:
-            column = grower.columns[question.variable]
-            thresholds[place] = column[column <= question.threshold].max()
+            thresholds[place] = _readable(question.threshold, grower.columns[question.variable])
         else:
             routes.append(question.routes)
             n_routes[place] = len(question.routes)
