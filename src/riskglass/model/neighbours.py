@@ -16,9 +16,6 @@ DESCENT_TOLERANCE, DESCENT_STEPS = 1e-8, 100_000
 _BLOCK_CELLS = 2**18  # of neighbours' values, held at a time
 _TILE = 128  # training rows whose distances are summed at a time, so that they stay in the cache
 _FARTHEST = 1e12  # in SDs; an absurd value then gives an extreme score, never NaN
-_SHAPES = {"variables": "c", "levels": "c", "centres": "c", "scales": "c", "points": "cr", "outcomes": "r"}
-_SHAPES |= {"weights": "r", "n_neighbours": "", "penalty": "", "by_descent": ""}
-_WHOLE = ("variables", "levels", "n_neighbours", "by_descent")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +41,18 @@ class NeighbourScorer(Scorer):
     by_descent: np.ndarray
 
     def __post_init__(self) -> None:
-        sizes = {"c": np.size(self.variables), "r": np.size(self.outcomes)}
-        for name, axes in _SHAPES.items():
-            array, whole = np.asarray(getattr(self, name)), name in _WHOLE
-            shape = tuple(sizes[axis] for axis in axes) or (1,)
-            if array.shape != shape or array.dtype.kind != ("i" if whole else "f") or not np.isfinite(array).all():
-                raise ValueError(f"{name} has the wrong shape or type, or is not finite")
-            object.__setattr__(self, name, np.array(array, np.int64 if whole else np.float64, order="C"))
-        if not sizes["c"] or self.variables.min() < 0 or self.variables.max() >= sizes["c"]:
+        self._store(np.int64, variables=1, levels=1, n_neighbours=1, by_descent=1)
+        self._store(np.float64, centres=1, scales=1, points=2, outcomes=1, weights=1, penalty=1)
+        n_columns, n_rows = self.points.shape
+        if (
+            {len(self.variables), len(self.levels), len(self.centres), len(self.scales)} != {n_columns}
+            or {len(self.outcomes), len(self.weights)} != {n_rows}
+            or {len(self.n_neighbours), len(self.penalty), len(self.by_descent)} != {1}
+        ):
+            raise ValueError("the arrays do not match in length")
+        if not n_columns or self.variables.min() < 0 or self.variables.max() >= n_columns:
             raise ValueError("the columns do not match the variables")
-        if not 0 < self.n_neighbours[0] <= min(sizes["r"], MOST_NEIGHBOURS):
+        if not 0 < self.n_neighbours[0] <= min(n_rows, MOST_NEIGHBOURS):
             raise ValueError("the number of neighbours does not match the rows")
         if min(self.scales.min(), self.weights.min(), self.penalty[0]) <= 0 or np.abs(self.points).max() > _FARTHEST:
             raise ValueError("a scale, a weight, a row or the penalty is out of range")

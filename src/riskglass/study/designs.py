@@ -139,7 +139,7 @@ def _draw_share(cohort: Cohort, share: float, rng: np.random.Generator) -> np.nd
     patients, patient_of_row = np.unique(cohort.patients, return_inverse=True)
     stratum = np.bincount(patient_of_row, cohort.outcome) / np.bincount(patient_of_row)
     if cohort.schema.outcome.task == "continuous":  # an exact order would leave the seed almost nothing to choose
-        stratum = np.searchsorted(np.quantile(stratum, [0.25, 0.5, 0.75]), stratum)
+        stratum = np.searchsorted(np.quantile(stratum, [0.25, 0.5, 0.75]), stratum).astype(float)
     order = np.lexsort((rng.random(len(patients)), stratum))
     taken = np.diff(np.floor(np.arange(len(patients) + 1) * share + rng.random())) > 0
     return np.isin(patient_of_row, order[taken])
