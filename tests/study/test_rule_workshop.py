@@ -80,21 +80,25 @@ def test_a_refused_change_changes_nothing(workshop):
     assert not workshop.resize(3).exploratory
 
 
-def test_on_noise_held_out_precision_is_below_the_apparent_one():
-    gaps = []
-    for seed in range(3):
-        noise = read_cohort(table(200, seed).assign(ill=np.random.default_rng(seed).permutation(200) % 2), "ill")
-        rules = RuleWorkshop(noise, plan_with(reduction="score", max_rules=30)).after.table
-        gaps.append(rules[["precision", "held_out_precision"]].dropna().mean())
-    apparent, held_out = np.mean(gaps, axis=0)
-    assert held_out - 0.5 < 0.6 * (apparent - 0.5)
+@pytest.mark.parametrize("reduction", ["sparse", "score"])
+def test_held_out_precision_is_nearer_than_the_apparent_one_to_that_on_new_patients(reduction):
+    new, errors = read_cohort(table(5000, seed=9), "ill"), []
+    for seed in range(6):
+        after = RuleWorkshop(read_cohort(table(150, seed), "ill"), plan_with(reduction=reduction)).after
+        fired = after.model.scorer.fired(after.model.conform(new.predictors).matrix)
+        for rule, own in zip(after.model.scorer.rules, fired.T, strict=True):
+            errors.append(
+                np.array([rule.precision, rule.held_out_precision]) - np.mean(new.outcome[own] == rule.favours)
+            )
+    apparent, held_out = np.mean(errors, axis=0)
+    assert abs(held_out) < apparent / 2
 
 
 def test_the_reports_table_applied_by_hand_gives_the_saved_models_risks(study, tmp_path):
     study.model.save(tmp_path / "model.riskglass")
     model, new = load_model(tmp_path / "model.riskglass"), simulated(200, seed=3)[0]
     start, *rows = ([cell.replace("−", "-") for cell in row] for row in compose_report(study).tables["rules"].rows)
-    text = "\n".join([f"Start at {start[3]}", *(f"{row[0]}. If {row[1]}: {row[3]}" for row in rows)])
+    text = "\n".join([f"Start at {start[2]}", *(f"{row[0]}: {row[2]}" for row in rows)])
     predicted = model.predict(new)
     assert predicted["risk"].to_numpy() == pytest.approx(expit(applied_by_hand(text, new)), abs=1e-9)
     for explanation, listed in zip(model.explain_each(new[:20]), predicted["rules"], strict=False):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 import pandas as pd
+from scipy.special import logit
 
 from riskglass.charts.rules import size_curves, use_bars
 from riskglass.charts.text import class_labels, titles
@@ -49,16 +50,15 @@ def rule_blocks(model: Model, name: str, caption: str = "The rules, the weightie
     """The whole model, so that it can be applied by hand."""
     scorer = rules_of(model)
     wording, classes = Wording.of(model.schema), class_labels(model.schema.outcome)
-    rows = [["", "Start with", "", *map(_points, scorer.intercept.tolist()), "", "", ""]]
+    rows = [["Start with", "", *map(_points, scorer.intercept.tolist()), "", "", ""]]
     for place, rule in enumerate(scorer.rules, 1):
         shares = [number(share, ".0%") for share in (rule.support, rule.precision, rule.held_out_precision)]
         if 0 < rule.support < 0.01:
             shares[0] = number(rule.support, ".1%")
-        rows.append(
-            [str(place), wording.rule(rule.conditions), classes[rule.favours], *map(_points, rule.points), *shares]
-        )
+        words = f"{place}. If {wording.rule(rule.conditions)}"
+        rows.append([words, classes[rule.favours], *map(_points, rule.points), *shares])
     points = ["Points"] if model.task == "binary" else [f"Points: {label}" for label in classes]
-    header = ["No.", "If", "Favours", *points, "Support", "Precision", "Held-out precision"]
+    header = ["Rule", "Favours", *points, "Support", "Precision", "Held-out precision"]
     note = (
         "Support is the share of the training rows that a rule covers, and precision the share of those in the class "
         "that it favours. A rule's points hold given the other rules, so a correcting rule may have a low precision."
@@ -67,10 +67,10 @@ def rule_blocks(model: Model, name: str, caption: str = "The rules, the weightie
         header, rows = header[:-1], [row[:-1] for row in rows]
     else:
         note += (
-            " Held-out precision is that of the rule's closest counterpart in each fold, on rows that the fold had not "
-            "seen. A dash means that no fold found a like rule, so that this one is unstable."
+            " A rule has seen every patient, so its held-out precision is an estimate: its precision, less the fall "
+            "that the most similar rule of each fold showed on rows that the fold had not seen."
         )
-    return [Paragraph(_recipe(model)), Table(name, caption, header, rows, note, text_columns=3)]
+    return [Paragraph(_recipe(model)), Table(name, caption, header, rows, note)]
 
 
 def use_figure(model: Model, name: str) -> Figure:
@@ -121,7 +121,10 @@ def _recipe(model: Model) -> str:
     else:
         text += "A class's risk is exp(its total), divided by the sum of those over the classes. "
     if model.threshold is not None:
-        text += f"A risk of {threshold_text(model.threshold)} or more is called positive. "
+        total = number(logit(model.threshold), ".4f")
+        text += (
+            f"A total of {total} or more, which is a risk of {threshold_text(model.threshold)}, is called positive. "
+        )
     return text + (
         "A value that was not recorded meets a condition only where the condition says so. Where no rule applies, "
         "the starting points stand."
@@ -136,8 +139,8 @@ def _sizes(scope: Scope, views: RuleViews) -> Iterator[Block]:
     )
     curves = {REDUCTIONS[str(name)]: curve for name, curve in views.curve.groupby("reduction", sort=False)}
     note = (
-        f"From {views.design}, with the forest and the reduction inside the folds. A size chosen from this curve "
-        "looks better here than it will on new patients."
+        f"From {views.design}, with the forest and the reduction inside the folds, and no rule struck. A size "
+        "chosen from this curve looks better here than it will on new patients."
     )
     caption = "Performance against the number of rules"
     yield Figure(scope.name("rule-sizes"), f"{caption}.", partial(size_curves, curves, views.forest_auc), note)

@@ -26,7 +26,9 @@ def with_rule_views(analysis: Analysis, recipe: Recipe, plan: Plan, n_jobs: int)
         result = _viewed(result, analysis.cohort, settings, plan, n_jobs)
     findings = [Finding("struck-rules", "warning", _STRUCK)] if settings.get("struck") else []
     if findings:
-        provenance = result.model.provenance.model_copy(update={"design": explored(analysis.design).label})
+        design = explored(analysis.design)
+        analysis = replace(analysis, design=design) if plan.models[0] == RULES else analysis
+        provenance = result.model.provenance.model_copy(update={"design": design.label})
         result = replace(result, model=replace(result.model, provenance=provenance))
     return replace(analysis, models=analysis.models | {RULES: result}), findings
 
@@ -47,7 +49,11 @@ def _viewed(result: ModelResult, cohort: Cohort, settings: dict[str, Any], plan:
         design=workshop.design.label,
         n_forest_rules=workshop.n_forest_rules,
         forest_auc=workshop.forest_auc(),
-        curve=workshop.curve(tuple(sorted({*SIZES, max(len(scorer.rules), 1)}))),
+        curve=workshop.curve(
+            tuple(
+                sorted({*SIZES, max(len(scorer.rules), 1) if "percent" in settings else settings.get("max_rules", 1)})
+            )
+        ),
         coverage=after.coverage,
         steering=(workshop.before.model, after.model) if steered else None,
     )

@@ -10,7 +10,7 @@ import pandas as pd
 from riskglass.data.cohort import Cohort
 from riskglass.errors import PlanError
 from riskglass.estimators.rules.estimator import RuleSetClassifier
-from riskglass.estimators.rules.reduction import ALIKE, overlaps
+from riskglass.estimators.rules.reduction import overlaps
 from riskglass.model.model import Model
 from riskglass.model.rule_scorer import rules_of
 from riskglass.model.rules import REDUCTIONS, Rule, Wording, all_hold
@@ -145,12 +145,12 @@ class RuleWorkshop:
         )
 
     def curve(self, sizes: tuple[int, ...] = SIZES, reductions: tuple[str, ...] = tuple(REDUCTIONS)) -> pd.DataFrame:
-        """The held-out AUC of each reduction at each size. `rules` is the mean number that the folds kept."""
+        """The held-out AUC of each reduction at each size, with no rule struck. `rules` is the mean number kept."""
         points = []
         for reduction in reductions:
             for size in sizes:
-                wanted = self.after.settings | {"reduction": reduction, "max_rules": size, "percent": None}
-                folds = self._reduced(wanted, first=1)
+                wanted = {"reduction": reduction, "max_rules": size, "percent": None, "struck": ()}
+                folds = self._reduced(self.after.settings | wanted, first=1)
                 rules = float(np.mean([len(fold.rules_) for fold in folds]))
                 points.append((reduction, size, rules, self._auc([fold.scorer_ for fold in folds])))
         return pd.DataFrame(points, columns=["reduction", "max_rules", "rules", "auc"])
@@ -205,14 +205,16 @@ class RuleWorkshop:
         return RuleSet(settings, model, float(covered.mean()), exploratory)
 
     def _held_out_precision(self, rule: Rule, folds: list[RuleSetClassifier], fired: list[np.ndarray]) -> float:
-        """The rule has seen every row. So its closest counterpart in each fold is tested there in its place."""
-        holds, outcomes = all_hold(rule.conditions, self.cohort.matrix), []
+        """The rule has seen every row. So it loses what its closest counterparts lose on their held-out rows."""
+        holds, right = all_hold(rule.conditions, self.cohort.matrix), self.cohort.outcome == rule.favours
+        falls: list[float] = []
         for fold, own, split in zip(folds, fired, self._splits, strict=True):
             agrees = fold.classes_[[other.favours for other in fold.rules_]] == rule.favours
-            alike = overlaps(own[split.train].T, holds[split.train]) * agrees
-            if alike.max(initial=0) >= ALIKE:
-                outcomes.extend(self.cohort.outcome[split.test][own[split.test, alike.argmax()]])
-        return float(np.mean(np.equal(outcomes, rule.favours))) if outcomes else -1.0
+            if agrees.any():
+                counterpart = own[:, np.argmax(overlaps(own[split.train].T, holds[split.train]) + agrees)]
+                taught, tested = (right[rows][counterpart[rows]] for rows in (split.train, split.test))
+                falls.extend(taught.mean() - tested)
+        return float(np.clip(rule.precision - np.mean(falls), 0, 1)) if falls else -1.0
 
     def _repr_html_(self) -> str:
         from riskglass.report.notebook import workshop_html

@@ -58,9 +58,17 @@ def _stand(forest: Forest, rules: Pool, wishes: Wishes) -> np.ndarray:
     """The places of the rules that are not struck. Where a struck rule is absent, its closest counterpart goes."""
     stands = np.ones(len(rules), bool)
     for struck in wishes.struck if len(rules) else ():
-        alike = overlaps(rules.holds(forest.real), all_hold(struck, forest.training.matrix)) * stands
+        same = [set(own) == set(struck) for own in _conditions(forest, rules)]
+        alike = (overlaps(rules.holds(forest.real), all_hold(struck, forest.training.matrix)) + same) * stands
         stands[alike.argmax()] &= alike.max() < ALIKE
     return np.flatnonzero(stands)
+
+
+def _conditions(forest: Forest, rules: Pool) -> list[list[Condition]]:
+    return [
+        [forest.bins.condition(*condition) for condition in zip(*rule, strict=True) if condition[0] >= 0]
+        for rule in zip(rules.variables.tolist(), rules.masks.tolist(), strict=True)
+    ]
 
 
 def _weighted(forest: Forest, rules: Pool) -> RuleScorer:
@@ -100,12 +108,5 @@ def _scorer(forest: Forest, rules: Pool, intercept: np.ndarray, points: np.ndarr
     support = covered.sum(axis=1)
     weight = (np.abs(points).max(axis=1) * np.sqrt(support * np.abs(1 - support))).round(9)
     order = np.argsort(-weight, kind="stable")[: np.count_nonzero(points.any(axis=1))]
-    conditions = [
-        [
-            forest.bins.condition(variable, mask)
-            for variable, mask in zip(variables, masks, strict=True)
-            if variable >= 0
-        ]
-        for variables, masks in zip(rules.variables[order].tolist(), rules.masks[order].tolist(), strict=True)
-    ]
+    conditions = _conditions(forest, rules[order])
     return RuleScorer.from_rules(conditions, intercept.round(2), points[order], covered[order], forest.use)
