@@ -127,14 +127,21 @@ def test_a_catheter_scores_three_and_white_matter_ratios_keep_their_names(downlo
         ("PATNO,EVENT_ID,JLO_TOTRAW\n1,BL,twelve\n", "'twelve' for JLO_TOTRAW in row 2"),
         ("PATNO,EVENT_ID,JLO_TOTRAW\n1,BL,12\n2,BL,99\n", "in row 3, where a number from 0 to 15"),
         ("PATNO,EVENT_ID\n1,BL\n", "no column 'JLO_TOTRAW'"),
-        ("PATNO;EVENT_ID\n1;BL\n", "no column 'PATNO'"),
-        ("", "empty or damaged"),
+        ("ID,EVENT_ID\n1,BL\n", "no column 'PATNO'"),
+        ("", "empty"),
     ],
 )
 def test_a_bad_file_is_refused_by_name(download, content, message):
     (download / "Benton_Judgement_of_Line_Orientation.csv").write_text(content)
     with pytest.raises(DataError, match=f"Benton.*{message}"):
         read_download(download)
+
+
+def test_a_file_saved_again_by_a_spreadsheet_gives_the_same_values(download):
+    content = "patno;event_id;caudate_r;caudate_l;putamen_r;putamen_l\r\n1;SC;2,015;1,9;NA;0,8\r\n"
+    (download / "DaTScan_Analysis.csv").write_text(content, encoding="utf-16")
+    cells = read_download(download)
+    assert np.array_equal([cells[name].values[0] for name in SCAN.items], [2.015, 1.9, np.nan, 0.8], equal_nan=True)
 
 
 def test_a_form_with_no_rows_leaves_its_variables_missing(download):

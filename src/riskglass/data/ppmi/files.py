@@ -4,11 +4,17 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from riskglass.data import limits
+from riskglass.data.cells import RawColumn
+from riskglass.data.formats.delimited import read_delimited
+from riskglass.data.levels import level_key
+from riskglass.data.missing import MISSING_WORDS
 from riskglass.data.ppmi.forms import SPELLINGS
-from riskglass.data.wording import listing, quote
+from riskglass.data.settings import ReadSettings
+from riskglass.data.wording import listing
 from riskglass.errors import DataError
 
 _ENDING = re.compile(r"(?:[ _-]+(\d{1,2}[A-Za-z]{3}\d{4}))?(?: ?\(\d+\))?$")
@@ -37,24 +43,29 @@ class Download:
 
 
 def read_file(path: Path) -> pd.DataFrame:
-    """Every cell as trimmed text, or NaN, under the usual names. The index is the row's number in the file."""
-    limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
+    """Every cell as text, or None, under the usual names. The index is the row's number in the file."""
     try:
-        table = pd.read_csv(path, dtype=object, encoding_errors="replace", index_col=False, skip_blank_lines=False)
-    except ValueError:
-        raise DataError(f"{quote(path.name)} is empty or damaged. Download it again.") from None
-    table = table.rename(columns=lambda name: SPELLINGS.get(name.strip().upper(), name.strip().upper()))
-    if table.columns.has_duplicates:
-        twice = listing(table.columns[table.columns.duplicated()])
-        raise DataError(f"{quote(path.name)} has more than one column for {twice}. Keep one.")
+        limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
+        cells = read_delimited(path, ReadSettings(), ["PATNO"])
+    except DataError as error:
+        raise DataError(f"In {path.name!r}: {error}") from None
+    names = pd.Index([SPELLINGS.get(name.upper(), name.upper()) for name in cells.names])
+    if names.has_duplicates:
+        raise DataError(f"{path.name!r} has more than one column for {listing(names[names.duplicated()])}. Keep one.")
+    table = pd.DataFrame(dict(zip(names, map(_texts, cells.columns), strict=True)), cells.row_numbers, dtype=object)
     require(table, ["PATNO"], path)
-    table = table.set_axis(table.index + 2).dropna(subset="PATNO")
-    return table.apply(lambda cells: cells.astype("string").str.strip().replace("", None).astype(object))
+    return table.dropna(subset="PATNO")
+
+
+def _texts(column: RawColumn) -> np.ndarray:
+    column = column.as_text()
+    texts = [None if level_key(text) in MISSING_WORDS else text for text in column.texts or ()]
+    return np.array([*texts, None], object)[column.values]
 
 
 def require(table: pd.DataFrame, columns: Sequence[str], path: Path) -> None:
     if absent := [column for column in columns if column not in table]:
-        raise DataError(f"{quote(path.name)} has no column {listing(absent)}. Use the file as PPMI gives it.")
+        raise DataError(f"{path.name!r} has no column {listing(absent)}. Use the file as PPMI gives it.")
 
 
 def _key(stem: str) -> str:

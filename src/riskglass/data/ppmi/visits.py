@@ -67,13 +67,14 @@ def _items(form: Form, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
 
 def _numbers(rows: pd.DataFrame, highest: dict[str, int], lowest: int, path: Path) -> pd.DataFrame:
     cells = rows[list(highest)]
-    numbers = pd.DataFrame({name: pd.to_numeric(cells[name], errors="coerce") for name in highest}, dtype=float)
+    # No item reaches a thousand, so a comma can only be a decimal mark.
+    numbers = cells.replace(",", ".", regex=True).apply(pd.to_numeric, errors="coerce").astype(float)
     wrong = cells.notna() & ~(numbers.ge(lowest) & numbers.le(list(highest.values())))
     if wrong.any(axis=None):
         row, column = np.argwhere(wrong.to_numpy())[0]
         name = cells.columns[column]
         raise DataError(
-            f"{quote(path.name)} has {quote(cells.iat[row, column])} for {name} in row {cells.index[row]}, where a "
+            f"{path.name!r} has {quote(cells.iat[row, column])} for {name} in row {cells.index[row]}, where a "
             f"number from {lowest} to {highest[name]} belongs. Correct the cell, or empty it."
         )
     return numbers
