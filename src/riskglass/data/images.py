@@ -1,6 +1,7 @@
 """A column of image paths as a variable: embeddings when a cohort is read, and a score when a model predicts."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,6 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.dependence import joined
 from riskglass.data.embeddings import embed_images
 from riskglass.data.networks import Network, find_network
-from riskglass.data.numbers import read_quantity
 from riskglass.data.schema import ImageHead, Schema, Variable
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import listing, quote, row_list, setting, toml
@@ -21,19 +21,20 @@ from riskglass.errors import DataError
 from riskglass.findings import Finding
 
 USUAL_NETWORK = "microsoft/resnet-50"
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*")
 _NO_IMAGE = {"", "na", "n/a", "nan", "none", "null", "-", "."}
 
 
 def with_images(cohort: Cohort, columns: Sequence[RawColumn], source: Any) -> Cohort:
     """The cohort with each column's embeddings, and a variable whose head a study has yet to fit."""
+    if others := [raw.name for raw in columns if not _holds_paths(raw)]:
+        raise DataError(f"Column {listing(others)} holds no image's path. Fill it in, or take it out of [data] images.")
     name = cohort.settings.image_network or USUAL_NETWORK
     network, folder = find_network(name, download=True), _folder(source, cohort.settings)
     head = ImageHead(network=name, fingerprint=network.fingerprint)
     embeddings = {raw.name: _embedded(raw, folder, network, cohort.row_numbers) for raw in columns}
     variables = list(cohort.schema.variables)
     for column, values in embeddings.items():
-        if not values.size:
-            raise DataError(f"Column {quote(column)} names no image. Fill it in, or take it out of [data] images.")
         has_gaps = bool(np.isnan(values[:, 0]).any())
         variables.append(
             Variable(name=column, label=f"{column} score", kind="numeric", has_missing=has_gaps, image=head)
@@ -59,7 +60,7 @@ def with_scores(cells: Cells, schema: Schema, source: Any, settings: ReadSetting
     heads = {variable.name: variable.image for variable in schema.variables if variable.image}
     columns = [
         _scored(raw, heads[raw.name], _folder(source, settings), settings, cells.row_numbers)
-        if raw.name in heads and not all(read_quantity(text) or _is_blank(text) for text in raw.texts or ())
+        if raw.name in heads and _holds_paths(raw)
         else raw
         for raw in cells.columns
     ]
@@ -90,10 +91,13 @@ def _scored(
 
 
 def _embedded(raw: RawColumn, folder: Path, network: Network, row_numbers: np.ndarray) -> np.ndarray:
-    raw = raw.as_text()
     texts = [text.strip().replace("\\", "/") for text in raw.texts or ()]  # as a table from Windows has them
     paths = [None if _is_blank(text) else folder / text for text in texts] + [None]
     return embed_images([paths[place] for place in raw.values], network, raw.name, row_numbers)
+
+
+def _holds_paths(raw: RawColumn) -> bool:
+    return not all(_NUMBER.fullmatch(text) or _is_blank(text) for text in raw.texts or ())
 
 
 def _is_blank(text: str) -> bool:

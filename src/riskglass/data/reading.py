@@ -48,7 +48,7 @@ def read_cohort(
     variables = tuple(map(describe_variable, found.predictors))
     cohort = Cohort(
         schema=Schema(variables=variables, outcome=target, patient=found.patients.column),
-        matrix=_gather_matrix(found.predictors),
+        matrix=_gather_matrix(found.predictors, len(values)),
         outcome=values,
         patients=found.groups,
         identities=None if found.groups is found.patients.codes else found.patients.codes,
@@ -78,9 +78,9 @@ def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
     return target, values
 
 
-def _gather_matrix(predictors: list[TypedColumn]) -> np.ndarray:
+def _gather_matrix(predictors: list[TypedColumn], n_rows: int) -> np.ndarray:
     """Each column's values move into the matrix, so that a large table is held once."""
-    matrix = np.empty((len(predictors[0].values), len(predictors)), order="F")
+    matrix = np.empty((n_rows, len(predictors)), order="F")
 
     def move(place: int) -> None:
         matrix[:, place] = predictors[place].values

@@ -46,11 +46,3 @@ class CalibratedScorer(Scorer):
 
     def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
         return replace(self, slope=self.slope * slope, shift=self.shift * slope + shift)
-
-    def _store(self, dtype: type, *names: str) -> None:
-        """Give these fields one type, as a file keeps whole numbers in the narrowest that holds them."""
-        for name in names:
-            array = np.asarray(getattr(self, name))
-            if not np.can_cast(array.dtype, dtype, "same_kind") or not np.isfinite(array).all():
-                raise ValueError(f"its {name} are of the wrong type, or not finite")
-            object.__setattr__(self, name, array.astype(dtype, copy=False))

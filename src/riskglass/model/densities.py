@@ -9,7 +9,6 @@ import numpy as np
 from riskglass.model.scorer import AdditiveScorer
 
 BLOCK_CELLS = 2**16  # components evaluated at a time, so that they stay in the cache
-_DIMENSIONS = {"intercept": 1, "slope": 1, "shares": 3, "means": 3, "spreads": 3, "level_starts": 1, "level_shares": 2}
 _FARTHEST = 1e40  # in standard deviations; an absurd value then gives an extreme score, never NaN
 
 
@@ -32,11 +31,8 @@ class DensityScorer(AdditiveScorer):
     level_shares: np.ndarray
 
     def __post_init__(self) -> None:
-        for name, dimensions in _DIMENSIONS.items():
-            array, whole = np.asarray(getattr(self, name)), name == "level_starts"
-            if array.ndim != dimensions or array.dtype.kind != ("i" if whole else "f") or not np.isfinite(array).all():
-                raise ValueError(f"{name} has the wrong shape or type, or is not finite")
-            object.__setattr__(self, name, np.ascontiguousarray(array, np.int64 if whole else np.float64))
+        self._store(np.float64, intercept=1, slope=1, shares=3, means=3, spreads=3, level_shares=2)
+        self._store(np.int64, level_starts=1)
         (n, _, classes), starts = self.shares.shape, self.level_starts
         if not self.shares.size or not self.shares.shape == self.means.shape == self.spreads.shape:
             raise ValueError("the densities do not match the variables")

@@ -10,7 +10,6 @@ from riskglass.model.scorer import AdditiveScorer
 
 N_KNOTS = 4
 BLOCK_CELLS = 2**16  # values expanded at a time, so that the basis stays in the cache
-_DIMENSIONS = {"intercept": 1, "knots": 2, "curves": 3, "missing": 2, "level_starts": 1, "level_effects": 2}
 _FARTHEST = 1e12  # in spans of the knots; an absurd value then gives an extreme score, never NaN
 
 
@@ -32,11 +31,8 @@ class SplineScorer(AdditiveScorer):
     level_effects: np.ndarray
 
     def __post_init__(self) -> None:
-        for name, dimensions in _DIMENSIONS.items():
-            array, whole = np.asarray(getattr(self, name)), name == "level_starts"
-            if array.ndim != dimensions or array.dtype.kind != ("i" if whole else "f") or not np.isfinite(array).all():
-                raise ValueError(f"{name} has the wrong shape or type, or is not finite")
-            object.__setattr__(self, name, np.ascontiguousarray(array, np.int64 if whole else np.float64))
+        self._store(np.float64, intercept=1, knots=2, curves=3, missing=2, level_effects=2)
+        self._store(np.int64, level_starts=1)
         n, outputs, starts = len(self.knots), len(self.intercept), self.level_starts
         shapes = (self.knots.shape, self.curves.shape, self.missing.shape, starts.shape)
         if not n or not outputs or shapes != ((n, N_KNOTS), (n, N_KNOTS, outputs), (n, outputs), (n + 1,)):
