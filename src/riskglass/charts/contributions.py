@@ -41,7 +41,8 @@ def paired_bars(explanations: Sequence[Explanation], titles: Sequence[tuple[str,
 
 
 def _by_name(explanation: Explanation) -> dict[str, tuple[str, float]]:
-    parts = zip(explanation.values, explanation.contributions.tolist(), strict=True)
+    values = [""] * len(explanation.terms) if explanation.rules else explanation.values  # a rule names its own
+    parts = zip(values, explanation.contributions.tolist(), strict=True)
     return dict(zip(distinct(explanation.terms, 1000), parts, strict=True))
 
 
@@ -86,7 +87,7 @@ def _bars(
         colour=np.repeat([theme.MUTED, theme.INK], len(names)),
     )
     side: dict[str, Any] = {"align": {"expr": "datum.right ? 'left' : 'right'"}, "dx": {"expr": "datum.right ? 4 : -4"}}
-    zero = {"gridColor": {"expr": f"datum.value ? '{theme.GRID}' : '{theme.GREY}'"}}
+    zero: dict[str, Any] = {"gridColor": {"expr": f"datum.value ? '{theme.GRID}' : '{theme.GREY}'"}}
     place: dict[str, Any] = {
         "x": x_axis(f"Contribution ({scale})", span, **zero),
         "y": row_labels(names, domain=False, labels=labelled),

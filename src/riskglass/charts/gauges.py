@@ -90,7 +90,7 @@ def _ticks(reading: Reading) -> list[tuple[float, str]]:
     """Where each group's range ends, or the levels of a short category."""
     dial = reading.dial
     if levels := dial.variable.levels:
-        return [(code, shortened(level, 9)) for code, level in enumerate(levels)] * (len(levels) <= 6)
+        return [(float(code), shortened(level, 9)) for code, level in enumerate(levels)] * (len(levels) <= 6)
     ends = sorted({end for box in dial.boxes if box for end in (box.low, box.high)})
     return [(end, f"{end:z.5g}".replace("-", "−")) for end in ends]
 

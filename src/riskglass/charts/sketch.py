@@ -63,7 +63,9 @@ class Sketch:
         return panel([*beneath, *layers], round(width), round(height))
 
     def _add(self, kind: str, **row: Any) -> None:
-        self._rows[kind].append({key: np.round(own, 3).item() if np.isreal(own) else own for key, own in row.items()})
+        self._rows[kind].append(
+            {key: round(float(own), 3) if isinstance(own, float) else own for key, own in row.items()}
+        )
 
 
 def _marks(kind: str, rows: list[dict[str, Any]]) -> alt.Chart:

@@ -38,7 +38,7 @@ def partial_dependences(views: ModelViews, names: Sequence[str]) -> Chart:
     frames = []
     for name in names:
         axis = _axis(views, name)
-        values = np.linspace(*axis.edges[[0, -1]], N_POINTS) if axis.codes is None else axis.codes
+        values = np.linspace(axis.edges[0], axis.edges[-1], N_POINTS) if axis.codes is None else axis.codes
         frame = views.partial_dependence(name, values=[np.append(values, [np.nan] * bool(axis.missing))])
         frames.append(frame.rename(columns={"prediction": "y"}))
     outcome = views.model.schema.outcome
@@ -97,7 +97,7 @@ def dependence_maps(views: ModelViews, pairs: Sequence[tuple[str, str]]) -> Char
     series, maps = _series(views), []
     for pair in pairs:
         axes = [_axis(views, name) for name in pair]
-        cells = [axis.cells(np.linspace(*axis.edges[[0, -1]], N_CELLS + 1)) for axis in axes]
+        cells = [axis.cells(np.linspace(axis.edges[0], axis.edges[-1], N_CELLS + 1)) for axis in axes]
         frame = views.partial_dependence(*pair, values=[own[:, 2] for own in cells])
         means = frame["prediction"].to_numpy().reshape(-1, len(series))
         output = int(means.std(axis=0).argmax())
@@ -114,7 +114,7 @@ def interaction_tables(
     names: Sequence[str], labels: Sequence[str], tables: dict[str, tuple[pd.DataFrame, str]]
 ) -> Chart:
     """A triangle of cells for each title's (frame of a, b and x; format). The diagonal is grey."""
-    label_of, panels = dict(zip(names, distinct(labels, 22), strict=True)), []
+    label_of, panels = dict(zip(names, distinct(labels, 22), strict=True)), list[Chart]()
     order = list(label_of.values())
     for title, (frame, form) in tables.items():
         paired = frame["x"].where(frame["a"] != frame["b"])

@@ -1,6 +1,7 @@
 """How one patient's prediction would change with one variable at a time."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def _layers(model: Model, explanation: Explanation, curve: WhatIf) -> list[Chart
     if levels:
         kept = np.sort(np.argsort(curve.values != own, kind="stable")[:MOST_LEVELS])
         labels = distinct([levels[int(code)] for code in curve.values[kept]], 14)
-        slant = {"labelAngle": -35} if 5.6 * max(map(len, labels)) * len(labels) > THIRD else {}
+        slant: dict[str, Any] = {"labelAngle": -35} if 5.6 * max(map(len, labels)) * len(labels) > THIRD else {}
         x = x_axis(None, (-0.5, len(kept) - 0.5), **named_ticks(range(len(kept)), labels), **slant)
         base = plot(x=np.arange(len(kept)), y=curve.predictions[kept], low=low[kept], high=high[kept]).encode(x=x)
         layers, own = [base.mark_point()], np.flatnonzero(curve.values[kept] == own)

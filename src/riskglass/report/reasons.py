@@ -42,7 +42,7 @@ def reasons_clause(explanation: Explanation) -> str:
 
 
 def _term(explanation: Explanation, term: int) -> str:
-    value = explanation.values[term]
+    value = "" if explanation.rules else explanation.values[term]
     title = shortened(explanation.terms[term], 80)
     return f"{title} = {value}" if title.endswith(")") and value else f"{title}{f' ({value})' * bool(value)}"
 

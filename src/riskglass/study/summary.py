@@ -77,7 +77,7 @@ def _other_design(other: OtherResult) -> dict[str, Any]:
 
 
 def _errors(errors: Errors | None) -> dict[str, Any] | None:
-    return errors and {"splits": errors.n_splits, **errors.table.to_dict()}
+    return None if errors is None else {"splits": errors.n_splits, **errors.table.to_dict()}
 
 
 def _model(result: ModelResult) -> dict[str, Any]:

@@ -19,7 +19,7 @@ class Pruner:
     grower: Grower
     confidence: float
 
-    def prune(self, node: Node, cases: Cases, depth: int = 0) -> float:
+    def prune(self, node: Node, cases: Cases, depth: int = 0, regrow: bool = True) -> float:
         """Keep the subtree, make it a leaf or raise its largest branch, in place. Returns what it is then charged."""
         node.counts = self.grower.counts(cases)
         as_leaf = self._leaf_charge(node.counts)
@@ -35,9 +35,10 @@ class Pruner:
         if not (branch and branch.question and as_branch <= as_tree + _SLACK):
             return as_tree
         node.question, node.children = branch.question, branch.children
-        if branch.weight < 0.95 * node.weight:
+        if regrow and branch.weight < 0.95 * node.weight:
+            regrow = False  # or two tests could take each other's place for ever
             node.children = [self.grower.grow(part, depth + 1)[0] for part in self.grower.divide(node.question, cases)]
-        return self.prune(node, cases, depth)
+        return self.prune(node, cases, depth, regrow)
 
     def _charge(self, node: Node, cases: Cases) -> float:
         """What the subtree would be charged if it were given these rows."""
