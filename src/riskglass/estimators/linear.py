@@ -1,15 +1,14 @@
 """Unpenalised linear regression, solved directly or by steepest descent."""
 
 import warnings
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from riskglass.errors import PlanError
 from riskglass.estimators.base import ScorerRegressor
+from riskglass.estimators.comparator import check_number
 from riskglass.estimators.regression_design import Design
 from riskglass.stats.descent import descend
 
@@ -63,8 +62,8 @@ class SteepestDescentRegressor(LeastSquaresRegressor):
         self.max_steps = max_steps
 
     def _solve(self, columns: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        check_positive("tolerance", self.tolerance)
-        check_positive("max_steps", self.max_steps, whole=True)
+        check_number("tolerance", self.tolerance, 1e-15, 1.0)
+        check_number("max_steps", self.max_steps, 1, 10**9)
         gram, moment = columns @ columns.T, columns @ targets
         solutions, steps, ratios = descend(gram[None], moment[None], float(self.tolerance), int(self.max_steps))
         self.n_steps_, self.gradient_norm_ = int(steps[0]), float(ratios[0])
@@ -75,8 +74,3 @@ class SteepestDescentRegressor(LeastSquaresRegressor):
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return solutions[0]
-
-
-def check_positive(name: str, value: Any, whole: bool = False) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral if whole else Real) or not 0 < float(value) < 2**62:
-        raise PlanError(f"{name} must be a {'whole ' * whole}number above 0, not {value!r}.")

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from riskglass.errors import PlanError
 from riskglass.estimators.base import ScorerRegressor
-from riskglass.estimators.linear import check_positive
+from riskglass.estimators.comparator import check_number
 from riskglass.model.neighbours import MISSING, MOST_NEIGHBOURS, NUMBER, NeighbourScorer, expand, standardise
 
 
@@ -63,10 +63,8 @@ class LocalLinearRegressor(ScorerRegressor):
         return self
 
     def _check_settings(self) -> None:
-        check_positive("n_neighbours", self.n_neighbours, whole=True)
-        check_positive("penalty", self.penalty)
-        if self.n_neighbours > MOST_NEIGHBOURS:
-            raise PlanError(f"n_neighbours can be {MOST_NEIGHBOURS:,} at most, not {self.n_neighbours:,}.")
+        check_number("n_neighbours", self.n_neighbours, 1, MOST_NEIGHBOURS)
+        check_number("penalty", self.penalty, 1e-12, 1e12)
         if self.solver not in ("direct", "descent"):
             raise PlanError(f"solver must be 'direct' or 'descent', not {self.solver!r}.")
 
