@@ -164,6 +164,8 @@ def damage_array(rng: np.random.Generator, content: bytes) -> bytes:
     array = np.load(io.BytesIO(content))
     array = array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
     with warnings.catch_warnings(action="ignore"):
+        if not array.size:
+            return as_npy(np.ones(1, array.dtype))
         if rng.random() < 0.6:
             at = rng.integers(array.size)
             number = pick(rng, ODD_NUMBERS) if rng.random() < 0.5 else array.flat[at] + pick(rng, [-1, 1])

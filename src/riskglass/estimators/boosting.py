@@ -75,7 +75,8 @@ class _Boosting(Comparator):
         columns, settings = self.design_.columns(training.matrix), self._settings() | {"seed": rng.integers(2**31)}
         needs_folds = self.n_rounds == "auto" or training.task != "continuous"
         folds = inner_folds(training, rng) if needs_folds else []
-        self.n_rounds_, held_out = ROUNDS_WITHOUT_FOLDS if self.n_rounds == "auto" else self.n_rounds, []
+        self.n_rounds_ = ROUNDS_WITHOUT_FOLDS if self.n_rounds == "auto" else self.n_rounds
+        held_out: list[np.ndarray] = []
         if folds:
             runs = [_Run(training, columns, targets, ~fold, settings) for fold in folds]
             self.n_rounds_, held_out = self._rounds(runs, training, targets, folds)
@@ -157,7 +158,7 @@ class _Run:
         for number in range(self.n_rounds, self.n_rounds + n_rounds):
             self.booster.update(self.rows, number)
         self.n_rounds += n_rounds
-        scores = [] if self.held_out is None else self.booster.predict(self.held_out, output_margin=True)
+        scores = np.zeros(0) if self.held_out is None else self.booster.predict(self.held_out, output_margin=True)
         return np.asarray(scores, np.float64).reshape(-1, len(self.base))
 
     def _table(self, columns: np.ndarray, **more: np.ndarray) -> xgboost.DMatrix:

@@ -45,37 +45,33 @@ def shapley_values(
 
 
 def _of_trees(scorer: TreeScorer, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    explainer, baseline, (variables, levels) = _tree_explainer(scorer)
-    values = matrix[:, variables]
-    columns = np.where((levels < 0) | np.isnan(values), values, values == levels)
+    (explainer, baseline), columns, variables = _tree_explainer(scorer), scorer.tested_columns(matrix), scorer.tests[0]
     contributions = np.zeros((len(matrix), scorer.n_variables, len(baseline)))
     if len(matrix):
         by_column = explainer.shap_values(np.ascontiguousarray(columns), check_additivity=False)
         # The levels of a category were columns of their own.
-        np.add.at(contributions, (slice(None), variables), by_column.reshape(*columns.shape, -1))
+        np.add.at(contributions.swapaxes(0, 1), variables, by_column.reshape(*columns.shape, -1).swapaxes(0, 1))
     return baseline, contributions
 
 
 @lru_cache(maxsize=4)
-def _tree_explainer(scorer: TreeScorer) -> tuple[Any, np.ndarray, np.ndarray]:
-    """shap's explainer, its baseline, and the variable and level of each column that it takes."""
+def _tree_explainer(scorer: TreeScorer) -> tuple[Any, np.ndarray]:
+    """shap's explainer and its baseline."""
     import shap
 
     leaf = scorer.variables == LEAF
-    tests = np.column_stack([np.maximum(scorer.variables, 0), scorer.levels])
-    columns, features = np.unique(tests, axis=0, return_inverse=True)
     left, right, missing = np.where(leaf[:, None], -1, scorer.children).T
     nodes = {
         "children_left": left,
         "children_right": right,
         "children_default": missing,
-        "features": np.where(leaf, -1, features.ravel()),
+        "features": np.where(leaf, -1, scorer.tests[2].astype(np.int32)),
         "thresholds": np.nextafter(scorer.thresholds, -np.inf),  # shap goes left on the threshold
         "values": scorer.values.astype(np.float64),
         "node_sample_weight": scorer.covers.astype(np.float64),
     }
     explainer = shap.TreeExplainer({"trees": [{key: own[tree] for key, own in nodes.items()} for tree in scorer.trees]})
-    return explainer, scorer.base + np.ravel(explainer.expected_value), columns.T
+    return explainer, scorer.base + np.ravel(explainer.expected_value)
 
 
 def _of_any(
@@ -88,7 +84,7 @@ def _of_any(
     contributions = np.zeros((len(matrix), scorer.n_variables, len(baseline)))
     # shap sees only which variables are present. Given values, it would take those within 1e-8 for equal.
     nobody, everybody = np.zeros((1, len(players))), np.ones(len(players))
-    n_subsets = 2**MOST_FOR_EXACT if len(players) <= MOST_FOR_EXACT else 2 * len(players) + 1000
+    n_subsets = 2**MOST_FOR_EXACT if len(players) <= MOST_FOR_EXACT else 2 * len(players) + 700
 
     def mean_scores(present: np.ndarray, row: np.ndarray) -> np.ndarray:
         masks = np.zeros((len(present), 1, len(row)), bool)

@@ -23,7 +23,7 @@ def describe_reference(cohort: Cohort, scorer: Scorer | None = None, extremes: b
     samples = [cohort.matrix[_one_row_each(cohort, rows)] for rows in members]
     numeric = [place for place, variable in enumerate(variables) if not variable.levels]
     boxes = [
-        _boxes(sample[:, numeric], cohort.matrix[np.ix_(rows, numeric)] if extremes else None)
+        _boxes(sample[:, numeric], cohort.matrix[rows][:, numeric] if extremes else None)
         for sample, rows in zip(samples, members, strict=True)
     ]
     background, shares = ((), ()) if scorer is None or not _needs_background(scorer) else _background(cohort, scorer)
@@ -99,7 +99,8 @@ def _needs_background(scorer: Scorer) -> bool:
 def _background(cohort: Cohort, scorer: Scorer) -> tuple[tuple[tuple[float | None, ...], ...], tuple[float, ...]]:
     """Patients in order of their score are cut into equal slices, and each slice gives its typical row."""
     sample = cohort.matrix[_one_row_each(cohort, np.arange(len(cohort)))[:_MOST_SCORED]]
-    n_slices = min(MOST_BACKGROUND_ROWS, len(sample) // FEWEST_IN_A_GROUP)
+    most = MOST_BACKGROUND_ROWS if sample.shape[1] <= 50 else MOST_BACKGROUND_ROWS // 2  # each costs a pass over a row
+    n_slices = min(most, len(sample) // FEWEST_IN_A_GROUP)
     if not n_slices:
         return (), ()
     scores = scorer.scores(sample)

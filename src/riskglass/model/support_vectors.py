@@ -9,7 +9,7 @@ from riskglass.model.calibrated import CalibratedScorer
 from riskglass.model.trees import MAX_VARIABLES
 
 NUMBER, IS_MISSING = -1, -2
-_CELLS_AT_ONCE = 2**20
+_CELLS_AT_ONCE = 2**17
 _FURTHEST = 1e6  # standard deviations; the kernel is zero long before
 
 
@@ -59,8 +59,11 @@ class SupportVectorScorer(CalibratedScorer):
         step = _CELLS_AT_ONCE // max(*self.vectors.shape, 1) + 1
         for first in range(0, len(matrix), step):
             columns = spread_out(matrix[first : first + step], self.variables, self.levels, self.centres, self.spreads)
-            distances = (columns**2).sum(axis=1)[:, None] + lengths - 2 * columns @ self.vectors.T
-            scores[first : first + step] = np.exp(-self.gamma * distances.clip(0)) @ self.coefficients + self.base
+            kernel = columns @ self.vectors.T  # worked on in place, as it is the largest array
+            kernel -= (columns**2).sum(axis=1)[:, None] / 2
+            kernel -= lengths / 2
+            np.exp(np.multiply(kernel.clip(max=0, out=kernel), 2 * self.gamma, out=kernel), out=kernel)
+            scores[first : first + step] = kernel @ self.coefficients + self.base
         return scores
 
 

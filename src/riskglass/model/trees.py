@@ -13,6 +13,7 @@ from riskglass.model.calibrated import CalibratedScorer
 MAX_DEPTH = 64
 MAX_VARIABLES = 10**7
 LEAF = -1
+_BLOCK = 256  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,14 +83,41 @@ class TreeScorer(CalibratedScorer):
     def _next_nodes(self) -> np.ndarray:
         return np.ascontiguousarray(self.children + np.repeat(self.starts[:-1], np.diff(self.starts))[:, None])
 
+    @cached_property
+    def tests(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The variable and the level of each column that the trees test, and each node's column."""
+        span = MAX_VARIABLES + 1
+        keys, of_node = np.unique(np.maximum(self.variables, 0) * span + self.levels + 1, return_inverse=True)
+        return keys // span, keys % span - 1, of_node.astype(np.uint32)
+
+    def tested_columns(self, matrix: np.ndarray) -> np.ndarray:
+        variables, levels, _ = self.tests
+        values = np.asarray(matrix, np.float64).take(variables, axis=1)
+        return values if (levels < 0).all() else np.where((levels < 0) | np.isnan(values), values, values == levels)
+
     def raw_scores(self, matrix: np.ndarray) -> np.ndarray:
         if matrix.ndim != 2 or matrix.shape[1] != self.n_variables:
             raise ValueError(f"The trees take {self.n_variables} variables, not a matrix of shape {matrix.shape}.")
-        scores = np.tile(self.base, (len(matrix), 1))
-        if len(matrix):
-            nodes = (self.starts, self.variables, self.levels, self.thresholds, self._next_nodes, self.values)
-            _add_leaves(np.require(matrix, np.float64, "CW"), *(np.require(a, None, "CW") for a in nodes), scores)
+        scores, step = np.tile(self.base, (len(matrix), 1)), _BLOCK * 16
+        for first in range(0, len(matrix), step):
+            columns = np.ascontiguousarray(self.tested_columns(matrix[first : first + step]))
+            _add_leaves(columns, *self._for_kernel, scores[first : first + step])
         return scores
+
+    @cached_property
+    def _for_kernel(self) -> tuple[np.ndarray, ...]:
+        """A leaf leads to itself, so every row can take as many steps as the tree is deep."""
+        stay = np.where((self.variables == LEAF)[:, None], np.arange(len(self.variables))[:, None], self._next_nodes)
+        depths = np.maximum.reduceat(self._node_depths(), self.starts[:-1])
+        return self.starts, depths, self.tests[2], self.thresholds, stay.astype(np.uint32).ravel(), self.values
+
+    def _node_depths(self) -> np.ndarray:
+        """-1 for a node that its root does not reach within the limit."""
+        depths, reached = np.full(len(self.variables), -1), self.starts[:-1]
+        for depth in range(MAX_DEPTH + 1):
+            depths[reached] = depth
+            reached = self._next_nodes[reached[self.variables[reached] != LEAF], :2].ravel()
+        return depths
 
     def _check_branches(self) -> None:
         """Every node is reached once from its own root, in few steps. The kernel and shap's C code rely on that."""
@@ -97,13 +125,9 @@ class TreeScorer(CalibratedScorer):
         own, sizes = self.children[forks], np.repeat(np.diff(self.starts), np.diff(self.starts))[forks]
         if ((own <= 0) | (own >= sizes[:, None])).any() or ((own[:, 2] != own[:, 0]) & (own[:, 2] != own[:, 1])).any():
             raise ValueError("a branch leaves its tree")
-        reached, n_reached = self.starts[:-1], 0
         if np.bincount(self._next_nodes[forks, :2].ravel()).max(initial=0) > 1:
             raise ValueError("two branches meet")
-        for _ in range(MAX_DEPTH + 1):
-            n_reached += len(reached)
-            reached = self._next_nodes[reached[forks[reached]], :2].ravel()
-        if n_reached != len(forks):
+        if self._node_depths().min() < 0:
             raise ValueError("a tree is too deep, or has loose nodes")
 
 
@@ -117,22 +141,28 @@ class VotingTreeScorer(TreeScorer):
 
 @kernel
 def _add_leaves(
-    matrix: np.ndarray,
+    columns: np.ndarray,
     starts: np.ndarray,
-    variables: np.ndarray,
-    levels: np.ndarray,
+    depths: np.ndarray,
+    tested: np.ndarray,
     thresholds: np.ndarray,
     next_nodes: np.ndarray,
     values: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    for first in range(0, len(matrix), 512):  # a block of rows and one tree stay in the processor's cache
-        for root in starts[:-1]:
-            for row in range(first, min(first + 512, len(matrix))):
-                node = np.uint64(root)
-                while variables[node] != LEAF:
-                    value = matrix[row, np.uint64(variables[node])]
-                    tested = value if levels[node] < 0 else 1.0 * (value == levels[node])
-                    node = np.uint64(next_nodes[node, 2 if value != value else int(tested >= thresholds[node])])
-                for output in range(values.shape[1]):
-                    scores[row, output] += values[node, output]
+    """A block of rows goes down one tree in step and without a branch, so that their look-ups overlap."""
+    nodes = np.empty(_BLOCK, np.uint32)
+    for first in range(0, len(columns), _BLOCK):
+        block = columns[first : first + _BLOCK]
+        for tree in range(len(depths)):
+            nodes[:] = starts[tree]
+            for _ in range(depths[tree]):
+                for row in range(np.uint64(len(block))):
+                    node = nodes[row]
+                    value = block[row, tested[node]]
+                    way = np.uint64(value >= thresholds[node]) + np.uint64(2) * np.uint64(value != value)
+                    nodes[row] = next_nodes[np.uint64(3) * node + way]
+            for output in range(values.shape[1]):
+                totals = scores[first:, output]
+                for row in range(np.uint64(len(block))):
+                    totals[row] += values[nodes[row], output]
