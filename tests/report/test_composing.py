@@ -89,6 +89,13 @@ def test_the_checklist_points_to_sections_that_exist(report):
     assert titles[found["22"][0].split(", ")[-1]] == "The whole model"
 
 
+def test_the_checklist_claims_nothing_that_was_not_done(report):
+    found = statuses(report("continuous"))
+    assert found["13"][1] == "Does not apply"
+    assert found["23a"][1] == "Open: no subgroups"
+    assert statuses(report("binary"))["23a"][1] == "Reported"
+
+
 def test_the_authors_items_stay_open_until_the_plan_gives_them(report, study):
     before = study("binary")
     after = compose_report(replace(before, plan=before.plan.changed(context={"ethics": "Approved as 12/345."})))

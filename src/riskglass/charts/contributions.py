@@ -8,7 +8,7 @@ import numpy as np
 
 from riskglass.charts import theme
 from riskglass.charts.parts import Chart, grid, padded, panel, plot, row_labels, x_axis
-from riskglass.charts.text import distinct, printable, shortened
+from riskglass.charts.text import brief, distinct, printable, shortened
 from riskglass.model.explanation import Explanation
 
 CALIBRATION = "Calibration step"
@@ -41,7 +41,9 @@ def paired_bars(explanations: Sequence[Explanation], titles: Sequence[tuple[str,
 
 
 def _by_name(explanation: Explanation) -> dict[str, tuple[str, float]]:
-    values = [""] * len(explanation.terms) if explanation.rules else explanation.values  # a rule names its own
+    values = (
+        [""] * len(explanation.terms) if explanation.rules else map(brief, explanation.values)
+    )  # a rule names its own
     parts = zip(values, explanation.contributions.tolist(), strict=True)
     return dict(zip(distinct(explanation.terms, 1000), parts, strict=True))
 

@@ -8,6 +8,7 @@ from riskglass.data.schema import Column
 
 # XML, and so SVG and Word, cannot hold most of these. The direction overrides would reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LONG_NUMBER = re.compile(r"\d+\.\d{6,}(?![\de])")
 _BREAKS = re.compile("[\t\n\r\u2028\u2029]+")
 
 
@@ -22,6 +23,11 @@ def shortened(text: str, limit: int) -> str:
         return text
     tail = (limit - 1) // 3
     return f"{text[: limit - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def brief(values: str) -> str:
+    """Values as they are shown, with a long tail of decimals rounded, as that of a third."""
+    return _LONG_NUMBER.sub(lambda found: f"{float(found[0]):.{6 if float(found[0]) < 1e5 else 10}g}", values)
 
 
 def distinct(labels: Sequence[object], limit: int = 40) -> list[str]:

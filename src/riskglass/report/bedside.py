@@ -9,7 +9,7 @@ from riskglass.charts.contributions import contribution_bars, paired_bars
 from riskglass.charts.gauges import Groups, Reading, gauges
 from riskglass.charts.parts import Chart
 from riskglass.charts.radar import FEWEST_AXES, radar
-from riskglass.charts.text import class_label, class_labels, shortened, titles
+from riskglass.charts.text import brief, class_label, class_labels, shortened, titles
 from riskglass.charts.what_if import what_if_curves
 from riskglass.model.bedside import columns_named, dial, leading_variables, what_if
 from riskglass.model.explanation import Explanation, shown_value
@@ -69,7 +69,7 @@ class Bedside:
         readings = list(self.readings(self._leading, MOST_GAUGES).values())
         if not (readings and self.model.reference):
             return None
-        ends = "minimum to its maximum" if self.model.reference.extremes else "2.5th to about its 97.5th percentile"
+        ends = "minimum to its maximum" if self.model.reference.extremes else "2.5th to its 97.5th percentile, roughly,"
         note = (
             f"A group's range runs from its {ends} among the training patients. Beneath each dial are the groups' "
             f"quartiles and ranges, with the patient as a black line.{self._of_all(len(readings))}"
@@ -118,7 +118,7 @@ class Bedside:
                 break
             value, own = self.explanation.row[column], dial(reference, variables[column], target)
             if own and (own.is_ordered or not ordered):
-                found[column] = Reading(names[column], own, value, shown_value(variables[column], value))
+                found[column] = Reading(names[column], own, value, brief(shown_value(variables[column], value)))
         return found
 
     @property

@@ -96,6 +96,10 @@ def checklist(study: Study, sections: Sequence[Section]) -> Section:
 def _status(study: Study, item: Item, located: bool) -> str:
     if not located and item.only == ("development" if study.external else "evaluation"):
         return "Does not apply"
+    if item.number == "13" and study.model.task == "continuous":
+        return "Does not apply"
+    if item.number == "23a" and not study.plan.subgroups:
+        return "Open: no subgroups"
     needs = [key for key in item.needs if key != "threshold_reason" or study.model.threshold is not None]
     if not located:
         return "Open: for the author"

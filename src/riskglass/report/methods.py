@@ -77,7 +77,8 @@ def methods(study: Study) -> Section:
         dictionary(cohort),
         *statements(context, "predictor_timing"),
     ]
-    covered = ["11", "12a", "12b", "12c", "12e", "13", "15", *(["12f", "12g"] if study.external else [])]
+    covered = ["11", "12a", "12b", "12c", "12e", "15", *(["12f", "12g"] if study.external else [])]
+    covered += ["13"] * (outcome.task != "continuous")
     return Section(
         "Methods",
         [
@@ -195,7 +196,8 @@ def _performance(scope: Scope) -> Iterator[str]:
 
 def _decisions(scope: Scope) -> Iterator[str]:
     plan = scope.study.plan
-    yield "No class was oversampled or undersampled, since that distorts risks."
+    if scope.task != "continuous":
+        yield "No class was oversampled or undersampled, since that distorts risks."
     if scope.task != "binary":
         return
     if plan.prevalence is not None:

@@ -78,7 +78,8 @@ def _beside_apparent(scope: Scope) -> list[Table]:
         "Apparent figures are on the rows that the model learned from. They flatter it, and are not to be quoted alone."
     )
     if scope.primary.across_folds:
-        note += " A fold with too few events is left out of the mean. The SD is not a standard error."
+        few = "patients" if scope.task == "continuous" else "events"
+        note += f" A fold with too few {few} is left out of the mean. The SD is not a standard error."
     caption = "Apparent against validated performance."
     return [Table(scope.name("apparent"), caption, header, rows, scope.note(note), headings=frozenset(headings))]
 

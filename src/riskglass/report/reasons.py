@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from riskglass.charts.text import class_label, shortened
+from riskglass.charts.text import brief, class_label, shortened
 from riskglass.data.wording import join
 from riskglass.model.explanation import Explanation
 from riskglass.report.document import Table
@@ -42,7 +42,7 @@ def reasons_clause(explanation: Explanation) -> str:
 
 
 def _term(explanation: Explanation, term: int) -> str:
-    value = "" if explanation.rules else explanation.values[term]
+    value = "" if explanation.rules else brief(explanation.values[term])
     title = shortened(explanation.terms[term], 80)
     return f"{title} = {value}" if title.endswith(")") and value else f"{title}{f' ({value})' * bool(value)}"
 

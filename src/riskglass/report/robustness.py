@@ -20,10 +20,10 @@ Parts = Sequence[tuple[str, Part]]
 
 def robustness_sections(scope: Scope) -> Iterator[Section]:
     parts: tuple[tuple[str, Iterator[Block], list[str]], ...] = (
-        ("Errors", own_errors(scope), []),
+        ("Other measures of error", own_errors(scope), []),
         ("Comparison of models", _comparisons(scope), ["12e", "23a"]),
         ("Sites", _sites(scope), ["12d", "23b"]),
-        ("Subgroups", _subgroups(scope), ["14", "23a"]),
+        ("Subgroups", _subgroups(scope), ["14", "23a"] if scope.primary.subgroups else []),
         ("Stability", _stability(scope), []),
         ("Selection of variables", selection_blocks(scope), ["9a", "12c"]),
         ("Search", _searches(scope), ["12c"]),

@@ -26,7 +26,9 @@ def table_xml(table: Table) -> str:
             span = f'<w:gridSpan w:val="{n_columns}"/>' * (len(cells) == 1)
             rows.append(_row(table, cells, span + _SHADED, n_bold=n_columns if table.folded else 1, keep=True))
         else:
-            rows.append(_row(table, cells, keep=short))
+            # A band of a pair's table has its own labels, which cannot repeat, so it stays on one page.
+            in_band = table.folded and 0 in table.headings and place + 1 not in {*table.headings, len(table.rows)}
+            rows.append(_row(table, cells, keep=short or in_band))
     return _table('<w:tblStyle w:val="ReportTable"/>', _column_shares(table), rows)
 
 
