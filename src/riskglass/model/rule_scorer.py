@@ -1,7 +1,7 @@
 """The scorer of a rule set: a starting score, plus the points of every rule that fires."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from riskglass.model.model import Model
 
 OPEN = 1e100  # a bound that is not there: the model file holds no infinity
-_WHOLE = ("starts", "variables", "or_missing", "level_starts", "levels")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +42,8 @@ class RuleScorer(Scorer):
     forest_use: np.ndarray  # (variables,): the share of the rules before reduction that use each
 
     def __post_init__(self) -> None:
-        for name in (field.name for field in fields(self)):
-            array, whole = np.asarray(getattr(self, name)), name in _WHOLE
-            dimensions = 2 if name in ("points", "bounds", "covered") else 1
-            if array.ndim != dimensions or array.dtype.kind != ("i" if whole else "f") or not np.isfinite(array).all():
-                raise ValueError(f"{name} has the wrong shape or type, or is not finite")
-            object.__setattr__(self, name, np.ascontiguousarray(array, np.int64 if whole else np.float64))
+        self._store(np.float64, intercept=1, points=2, bounds=2, covered=2, held_out=1, forest_use=1)
+        self._store(np.int64, starts=1, variables=1, or_missing=1, level_starts=1, levels=1)
         n_rules, n, outputs = len(self.points), len(self.variables), len(self.intercept)
         shapes = (self.points.shape[1], self.covered.shape, len(self.held_out), self.bounds.shape, len(self.or_missing))
         if not outputs or shapes != (outputs, (n_rules, max(outputs, 2)), n_rules, (n, 2), n):

@@ -140,7 +140,7 @@ class RuleSetClassifier(ScorerClassifier):
 
     def describe(self, number: int) -> list[dict[str, Any]]:
         """The rule of this number, counting from 1, as plain data for `struck` or a plan."""
-        if isinstance(number, bool) or not (isinstance(number, Integral) and 1 <= number <= len(self.rules_)):
+        if isinstance(number, bool) or not (isinstance(number, Integral) and 1 <= int(number) <= len(self.rules_)):
             raise PlanError(f"There is no rule {number!r}. The rules are numbered from 1 to {len(self.rules_)}.")
         described = []
         for condition in self.rules_[number - 1].conditions:
@@ -157,9 +157,9 @@ class RuleSetClassifier(ScorerClassifier):
 
     def _wishes(self) -> Wishes:
         for name in ("max_rules", "max_conditions", "n_trees"):
-            if isinstance(value := getattr(self, name), bool) or not (isinstance(value, Integral) and value > 0):
+            if isinstance(value := getattr(self, name), bool) or not (isinstance(value, Integral) and int(value) > 0):
                 raise PlanError(f"{name} must be a whole number of 1 or more, not {value!r}.")
-        if self.percent is not None and not (isinstance(self.percent, Real) and 0 < self.percent <= 100):
+        if self.percent is not None and not (isinstance(self.percent, Real) and 0 < float(self.percent) <= 100):
             raise PlanError(f"percent must be above 0 and at most 100, not {self.percent!r}.")
         if not (isinstance(self.preference, Real) and 0 <= self.preference < math.inf):
             raise PlanError(f"preference must be a number of 0 or more, not {self.preference!r}.")

@@ -18,6 +18,7 @@ MAX_DEPTH = 15
 MOST_PATIENTS = 4000  # drawn for one tree
 N_SIMULATED = 3000
 SIMULATED_WORTH = 2000  # in patients, all together: small cohorts lean on the forest, and large ones on their own rows
+LEAST_SLOPES = (0.3, 1.0)  # of the forest's calibration, in `targets` and in `guide`
 SWAPPED = 0.4  # the share of a simulated row's values that come from a second row
 JITTER = 0.1  # the SD by which its numbers move, as a share of the ranks
 
@@ -36,7 +37,8 @@ class Forest:
     counts: np.ndarray  # (rules, classes): the weight of the training rows that each covers
     broad: np.ndarray  # whether each covers enough patients to be shown
     rows: np.ndarray  # the bins of the training rows, then of the simulated ones
-    targets: Targets  # for those rows
+    targets: Targets  # for those rows, to fit points to
+    guide: Targets  # for those rows, to choose rules by
     seed: int
 
     @classmethod
@@ -58,8 +60,9 @@ class Forest:
         pool, leaves = extract([nodes for nodes, _ in trees], seen, max_conditions)
         sums = sum_covered(pool.coverage(real), np.vstack([classes * training.weights, _first_rows(training)]).copy())
         counts, broad = sums[:, :-1], sums[:, -1] >= _fewest(training)
-        targets = _targets(votes, classes, training.weights * n_patients / n)
-        return cls(training, bins, trees, seen, importances, pool, leaves, counts, broad, rows, targets, seed)
+        targets, guide = (_targets(votes, classes, training.weights * n_patients / n, least) for least in LEAST_SLOPES)
+        guide.weights[:n] *= n_patients / (n_patients + SIMULATED_WORTH)  # a search soon fits a small cohort's noise
+        return cls(training, bins, trees, seen, importances, pool, leaves, counts, broad, rows, targets, guide, seed)
 
     def is_broad(self, holds: np.ndarray) -> bool:
         """Whether a rule that fires on these of `rows` covers too many patients to single any out."""
@@ -135,18 +138,21 @@ def _simulate(
     return simulated
 
 
-def _targets(votes: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> Targets:
-    """The real rows' classes, then the forest's risks for the simulated rows, calibrated on the out-of-bag votes."""
-    n, prevalences = len(weights), classes @ weights / weights.sum()
-    shares = (votes + 2 * prevalences) / (votes.sum(axis=1, keepdims=True) + 2)
-    scores, observed = np.log(shares / prevalences).T, classes
-    if len(classes) == 2:
-        scores, observed = scores[1:] - scores[:1], classes[1:]
-    design = with_intercept(scores)
-    fitted = Targets(observed, weights).fit(design[:, :n])
-    if np.trace(fitted[:, 1:]) > 0:
-        risks = to_risks(fitted @ design[:, n:])
-    else:  # votes that point the wrong way know nothing
-        risks = np.repeat(prevalences[-len(observed) :, None], N_SIMULATED, axis=1)
+def _targets(votes: np.ndarray, classes: np.ndarray, weights: np.ndarray, least_slope: float) -> Targets:
+    """The real rows' classes, then the forest's risks for the simulated rows, calibrated on the out-of-bag votes.
+
+    A few patients fix the calibration slope poorly, and a flat one would hide what the forest knows.
+    """
+    n, prevalences, outputs = len(weights), classes @ weights / weights.sum(), slice(len(classes) == 2, None)
+    scores = np.log((votes + 2 * prevalences) / prevalences).T
+    scores -= scores.mean(axis=0)
+    design = with_intercept(np.diff(scores, axis=0) if len(classes) == 2 else scores)
+    fitted = Targets(classes[outputs], weights).fit(design[:, :n])
+    risks = to_risks(fitted @ design)
+    if np.trace(fitted[:, 1:]) < least_slope * (len(classes) - 1):
+        scores *= least_slope
+        for _ in range(20):  # until the real rows' mean risks are the prevalences
+            scores += np.log(classes @ weights / (to_risks(scores[:, :n]) @ weights))[:, None]
+        risks = to_risks(scores)[outputs]
     worth = np.full(N_SIMULATED, SIMULATED_WORTH / N_SIMULATED)
-    return Targets(np.hstack([observed, risks]), np.append(weights, worth))
+    return Targets(np.hstack([classes[outputs], risks[:, n:]]), np.append(weights, worth))

@@ -3,13 +3,16 @@
 A rule is a row of variables and a row of masks, padded with -1. Coverage is a bit set, 64 rows to a word.
 """
 
+from typing import Any
+
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from riskglass.kernel import inner_kernel, kernel
 
 N_BINS = 63
 Array = np.ndarray
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 @inner_kernel
@@ -85,7 +88,7 @@ def grow_tree(
                 row = rows[place]
                 by_bin[bins[variable, row], y[row]] += weights[row]
                 by_bin[bins[variable, row], n_classes] += weights[row]
-                present |= 1 << np.int64(bins[variable, row])
+                present |= 1 << bins[variable, row]
             if present & (present - 1):
                 tried += 1
                 purity, mask = _random_split(by_bin, present, nominal[variable], draws[drawn:], work, order)
@@ -179,8 +182,8 @@ def _merit(liking: float, shares: Array, mask: int) -> float:
 
 
 @inner_kernel
-def _sum_by_failure(by_row: Array, variables: Array, masks: Array, values: Array, sums: Array) -> None:
-    """Total `values` by variable and bin: in `sums[c]` for rows that fail condition c alone, and last for none."""
+def _sum_without_each(by_row: Array, variables: Array, masks: Array, values: Array, sums: Array) -> None:
+    """Total `values` by variable and bin: in `sums[c]` for the rule without condition c, and last for the whole."""
     n = len(sums) - 1
     for row in range(len(by_row)):
         failures, slot, own = 0, n, by_row[row]
@@ -195,32 +198,60 @@ def _sum_by_failure(by_row: Array, variables: Array, masks: Array, values: Array
                 for variable in range(len(own)):
                     out[variable, own[variable], k] += value
                     out[variable, own[variable], len(values) - 1] += curvature
+    cells = sums.reshape(n + 1, -1)
+    for slot in range(n):
+        for cell in range(cells.shape[1]):
+            cells[slot, cell] += cells[n, cell]
+
+
+@inner_kernel
+def _best_cut(by_bin: Array, base: Array, aim: tuple, about: tuple, merit: float, work: Array, order: Array) -> tuple:
+    """The worth and mask of the best condition on one variable, for rows whose sums are `base`, and `by_bin` apart."""
+    (total, ridge, lead), (nominal, seen, shares, liking) = aim, about
+    keys, inside, outside, width = work[0], work[1], work[2], len(total)
+    for own in range(N_BINS * nominal):
+        keys[own] = by_bin[own, lead] / (by_bin[own, width - 1] + ridge)
+    best, best_mask, n_bins = -np.inf, 0, _order_bins(keys, seen, nominal, order)
+    for or_missing in range(1 + (seen & 1)):
+        mask = or_missing
+        for k in range(width):
+            inside[k] = or_missing * by_bin[0, k]
+        for place in range(n_bins - or_missing):
+            mask |= 1 << order[place]
+            for k in range(width):
+                inside[k] += by_bin[order[place], k]
+                outside[k] = base[k] - inside[k]
+            for side in range(2 * (mask != seen)):
+                own_mask = seen & ~mask if side else mask
+                liked = merit + _merit(liking, shares, own_mask) if liking else merit
+                worth = liked * (_gain(outside, total, ridge) if side else _gain(inside, total, ridge))
+                if worth > best + 1e-9:
+                    best, best_mask = worth, own_mask
+    return best, best_mask
 
 
 @kernel
-def edit_rule(
-    by_row: Array, nominal: Array, seen: Array, shares: Array, liking: Array, values: Array, total: Array,
-    ridge: float, cost: float, variables: Array, masks: Array,
-) -> bool:  # fmt: skip
+def edit_rule(table: tuple, values: Array, total: Array, ridge: float, cost: float, rule: tuple) -> bool:
     """Make the best single change to a rule, in place: drop, replace or add a condition. False if none helps.
 
-    `by_row` is the bins as (rows, variables), `seen` each variable's mask of bins and `shares` their shares of the
-    rows. `values` are (gradients..., curvature) by row. A rule is worth its gain, raised by the `liking` for its
-    variables, less `cost` for each condition.
+    `table` has the bins as (rows, variables) and, by variable: whether it is nominal, its mask of bins, their shares
+    of the rows, and the liking for it. `values` are (gradients..., curvature) by row. A rule is worth its gain,
+    raised by the liking for its variables, less `cost` for each condition.
     """
-    n, width, n_variables, merit = 0, len(values), by_row.shape[1], 1.0
+    (by_row, nominal, seen, shares, liking), (variables, masks) = table, rule
+    n, width, merit = 0, len(values), 1.0
     while n < len(variables) and variables[n] >= 0:
         merit += _merit(liking[variables[n]], shares[variables[n]], masks[n])
         n += 1
-    sums, work = np.zeros((n + 1, n_variables, N_BINS, width)), np.zeros((4, N_BINS + width))
-    keys, base, running, part, order = work[0], work[1], work[2], work[3], np.zeros(N_BINS, np.int64)
-    _sum_by_failure(by_row, variables, masks, values, sums)
+    sums, work = np.zeros((n + 1, len(seen), N_BINS, width)), np.zeros((4, N_BINS + width))
+    base, order = work[3], np.zeros(N_BINS, np.int64)
+    _sum_without_each(by_row, variables, masks, values, sums)
     best, best_slot, best_variable, best_mask, lead = 0.0, -1, -1, 0, 0
-    for slot in range(n, -1, -1):
+    for slot in range(n, -1, -1):  # first the whole rule, then the rule without each condition
         for k in range(width):
             base[k] = 0.0
             for own in range(N_BINS):
-                base[k] += sums[n, 0, own, k] + (slot < n) * sums[slot, 0, own, k]
+                base[k] += sums[slot, 0, own, k]
             lead = k if slot == n and k < width - 1 and abs(base[k]) > abs(base[lead]) else lead
         others = n - (slot < n)
         rest = merit - (_merit(liking[variables[slot]], shares[variables[slot]], masks[slot]) if slot < n else 0.0)
@@ -229,33 +260,13 @@ def edit_rule(
             best = worth + 0.1 * cost
         elif others and worth > best:
             best, best_slot, best_variable = worth, slot, -1
-        for variable in range(n_variables if slot < len(variables) else 0):
-            taken, by_bin = False, sums[slot, variable]
+        for variable in range(len(seen) if slot < len(variables) else 0):
+            taken, about = False, (nominal[variable], seen[variable], shares[variable], liking[variable])
             for place in range(n):
                 taken |= variables[place] == variable and place != slot
-            if taken:
-                continue
-            for own in range(N_BINS):
-                if seen[variable] >> own & 1:
-                    for k in range(width if slot < n else 0):
-                        by_bin[own, k] += sums[n, variable, own, k]
-                    keys[own] = by_bin[own, lead] / (by_bin[own, width - 1] + ridge) if nominal[variable] else 0.0
-            n_bins = _order_bins(keys, seen[variable], nominal[variable], order)
-            for or_missing in range(1 + (seen[variable] & 1)):
-                mask = or_missing
-                for k in range(width):
-                    running[k] = or_missing * by_bin[0, k]
-                for place in range(n_bins - or_missing):
-                    mask |= 1 << order[place]
-                    for k in range(width):
-                        running[k] += by_bin[order[place], k]
-                        part[k] = base[k] - running[k]
-                    for side in range(2 * (mask != seen[variable])):
-                        own_mask = seen[variable] & ~mask if side else mask
-                        liked = rest + (_merit(liking[variable], shares[variable], own_mask) if liking[variable] else 0)
-                        worth = _gain(part if side else running, total, ridge) * liked - cost * (others + 1)
-                        if worth > best + 1e-9:
-                            best, best_slot, best_variable, best_mask = worth, slot, variable, own_mask
+            worth, mask = _best_cut(sums[slot, variable], base, (total, ridge, lead), about, rest, work, order)
+            if not taken and worth - cost * (others + 1) > best + 1e-9:
+                best, best_slot, best_variable, best_mask = worth - cost * (others + 1), slot, variable, mask
     if best_slot >= 0 and best_variable >= 0:
         variables[best_slot], masks[best_slot] = best_variable, best_mask
     elif best_slot >= 0:

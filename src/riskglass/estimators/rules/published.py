@@ -1,9 +1,9 @@
 """The published reductions: by score (Müller and Lió), and RF+HC and RF+HC_CMPR (Mashayekhi and Gras 2015)."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from riskglass.estimators.rules.forest import Forest
+from riskglass.estimators.rules.kernels import trailing_zeros
 from riskglass.kernel import inner_kernel, kernel
 
 K = 4

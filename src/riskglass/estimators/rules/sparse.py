@@ -11,7 +11,7 @@ MOST_RULES = 100
 SHORTLIST = 300
 MOST_VARIABLES = 40
 SWEEPS = 2
-COST = 1.0  # the fall in deviance that each condition has to bring
+COST = 0.5  # the fall in deviance that each condition has to bring
 LIKING = 0.3  # how much more a rule is worth for using the first preferred variable
 
 
@@ -43,7 +43,7 @@ class _Search:
         order = np.argsort(variables < 0, axis=1, kind="stable")
         parts = (variables, np.where(variables < 0, -1, shortlist.masks))
         self.shortlist = Pool(*(np.take_along_axis(part, order, axis=1) for part in parts))
-        self.bins, self.targets, self.liking = forest.rows[self.variables], forest.targets, liking[self.variables]
+        self.bins, self.targets, self.liking = forest.rows[self.variables], forest.guide, liking[self.variables]
         shares = np.array([np.bincount(own, minlength=N_BINS) for own in self.bins]) / self.bins.shape[1]
         nominal, seen = forest.bins.nominal[self.variables], forest.seen[self.variables]
         self.table = (np.ascontiguousarray(self.bins.T), nominal, seen, shares, self.liking)
@@ -75,7 +75,7 @@ class _Search:
 
     def _improve(self, rule: Pool, slopes: np.ndarray, edits: int) -> bool:
         """Edit `rule` in place, and say whether it changed."""
-        arguments = (*self.table, slopes, slopes.sum(axis=1), RIDGE, COST, rule.variables[0], rule.masks[0])
+        arguments = (self.table, slopes, slopes.sum(axis=1), RIDGE, COST, (rule.variables[0], rule.masks[0]))
         for made in range(edits):
             before = rule[[0]]
             if not (edit_rule(*arguments) and self.is_broad(rule.holds(self.bins)[0])):
