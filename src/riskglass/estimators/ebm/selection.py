@@ -47,7 +47,13 @@ def _lanes_by_pair(candidates: Sequence[Term], picked: np.ndarray) -> Tables:
 
 
 def _among_best(gains: np.ndarray, count: int) -> np.ndarray:
-    return np.argsort(np.argsort(-gains, axis=0, kind="stable"), axis=0) < count
+    """Each lane's `count` highest, and the earlier on a tie. Sorting every pair would take far longer."""
+    if not 0 < count < len(gains):
+        return np.full(gains.shape, count > 0)
+    lanes = np.nan_to_num(gains.T.copy(), copy=False, nan=-np.inf)
+    least = np.partition(lanes, -count)[:, -count, None]
+    above, tied = lanes > least, lanes == least
+    return (above | (tied & (np.cumsum(tied, axis=1) <= count - above.sum(axis=1, keepdims=True)))).T
 
 
 def held_out_gains(bags: Bags, tables: Tables, patients: np.ndarray) -> dict[Term, np.ndarray]:
