@@ -45,12 +45,24 @@ def test_the_table_of_errors_is_the_mean_over_hold_outs_of_a_plain_loop(study):
         for rows in (split.train, split.test):
             predicted = LinearRegression().fit(X[split.train], y[split.train]).predict(X[rows])
             errors, r = y[rows] - predicted, np.corrcoef(y[rows], predicted)[0, 1]
-            found.append([errors.min(), errors.max(), errors.mean(), errors.std(), np.mean(errors**2)])
+            own = [errors[analysis.cohort.patients[rows] == each] for each in set(analysis.cohort.patients[rows])]
+            found.append(
+                [sorted(map(min, own))[4], sorted(map(max, own))[-5], errors.mean(), errors.std(), np.mean(errors**2)]
+            )
             found[-1] += [r2_score(y[rows], predicted), r]
     expected, table = np.reshape(found, (6, 2, 7)).mean(axis=0).T, analysis.primary.errors.table.to_numpy()
     assert table[2:] == pytest.approx(expected[2:], abs=1e-8)
-    assert table[:2] == pytest.approx(expected[:2], rel=0.005)  # the extremes are rounded
+    assert table[:2] == pytest.approx(expected[:2], rel=0.005)  # the ends are rounded
     assert analysis.primary.across_folds["r2"].mean == pytest.approx(expected[5, 1])
+
+
+def test_one_patients_error_shows_only_if_the_plan_asks_for_extremes():
+    table = simulated_table(100, outcome="volume")
+    table.loc[7, "volume"] = 613.7
+    hidden, shown = (study_of(table, reference_extremes=asked).analyses[0].primary for asked in (False, True))
+    assert hidden.errors.table.loc["fifth_highest"].max() < 30
+    assert max(bins["high"].max() for bins in (hidden.validated.residuals, *hidden.errors.histograms.values())) < 30
+    assert shown.errors.table.loc["maximum", "training"] > 400
 
 
 def test_pooled_predictions_come_from_splits_that_held_their_rows_out(study):

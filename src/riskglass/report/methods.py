@@ -209,6 +209,7 @@ def _decisions(scope: Scope) -> Iterator[str]:
     elif scope.study.external:
         yield "A row was called positive at or above the threshold that was saved with the model."
     else:
-        prevalence = "the target prevalence" if plan.prevalence else "the prevalence among the training rows"
+        among = "among the training rows" if len(scope.analysis.design.splits) == 1 else "in the whole cohort"
+        prevalence = "the target prevalence" if plan.prevalence else f"the prevalence {among}"
         yield f"The plan states no threshold, so a row was called positive at a risk of {prevalence} or more."
         yield "That is a convention, not a clinical choice, so other thresholds are shown beside it."

@@ -199,7 +199,9 @@ def _thresholds(scope: Scope) -> Table:
         for at in sorted(thresholds, key=lambda at: at.threshold)
     ]
     header = ["Threshold", *(MEASURES[name].title for name in names)]
-    note = scope.note(f"{scope.primary.title}. A row is positive at the threshold or above. * marks the model's own.")
+    note = scope.note(
+        f"{scope.primary.title}. A row is positive at the threshold or above. * marks that of the main figures."
+    )
     return Table(scope.name("thresholds"), "Classification at several thresholds.", header, rows, note)
 
 

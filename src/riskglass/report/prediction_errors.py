@@ -12,7 +12,8 @@ from riskglass.report.scope import Scope
 from riskglass.study.jobs import MOST_SAMPLED_ROWS
 from riskglass.study.results import Errors, Part
 
-_COLUMNS = {"minimum": "Minimum", "maximum": "Maximum", "mean": "Mean", "sd": "SD", "mse": "MSE"}
+_COLUMNS = {"minimum": "Minimum", "maximum": "Maximum", "fifth_lowest": "5th lowest", "fifth_highest": "5th highest"}
+_COLUMNS |= {"mean": "Mean", "sd": "SD", "mse": "MSE"}
 _RATIOS = {"r2": "R²", "correlation": "Correlation"}
 
 
@@ -41,17 +42,19 @@ def error_blocks(scope: Scope, by_model: Mapping[str, Errors], name: str, basis:
 def _table(scope: Scope, errors: Mapping[str, Errors], name: str, basis: str) -> Table:
     whole = pd.concat({title: own.table.T for title, own in errors.items()}, names=["model", "rows"])
     rows = [
-        [title if side == "training" else "", side, *(_cell(key, values[key]) for key in _COLUMNS | _RATIOS)]
+        [title if side == "training" else "", side, *(_cell(key, values[key]) for key in whole)]
         for (title, side), values in whole.iterrows()
     ]
     n_splits = next(iter(errors.values())).n_splits
     notes = [f"An error is observed minus predicted {scope.outcome.title}."]
+    if "fifth_lowest" in whole:
+        notes.append("The extremes are single patients' own, so the fifth patient's from each end is given.")
     if n_splits > 1:
         notes.append("R² is taken within each split here, so it can differ from that of the pooled predictions.")
     if scope.analysis.counts.rows > MOST_SAMPLED_ROWS:
         notes.append(f"Training errors are those among a random {MOST_SAMPLED_ROWS:,} rows.")
     caption = f"Errors, averaged over {n_splits} splits." if n_splits > 1 else "Errors."
-    header = ["Model", "Rows", *(_COLUMNS | _RATIOS).values()]
+    header = ["Model", "Rows", *((_COLUMNS | _RATIOS)[key] for key in whole)]
     return Table(name, caption, header, rows, " ".join([*notes, basis]), 2, data=whole.reset_index)
 
 

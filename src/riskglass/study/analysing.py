@@ -66,7 +66,7 @@ def analyse(
             findings += doubts
     else:
         for model, own in fits.items():
-            errors = describe_errors(tested[model], splits, own.folds, own.jobs.sample)
+            errors = describe_errors(tested[model], splits, own.folds, own.jobs.sample, plan.reference_extremes)
             results[model] = replace(results[model], errors=errors)
     comparisons = _against_comparator(tested, fits, design, splits)
     carried, with_carried = against_last_score(tested, plan.validation, splits)

@@ -1,6 +1,6 @@
 """From predictions to measures with intervals: overall, within folds and subgroups, and between models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -67,10 +67,17 @@ class Tested:
 
 def at_prevalence(cohort: Cohort, held_out: HeldOut, prevalence: float | None) -> Tested:
     if prevalence is None:
-        return Tested(cohort, held_out)
+        # Thresholds differ only where each is its training rows' prevalence. A figure needs one, so take the cohort's.
+        differ = held_out.thresholds.size and np.ptp(held_out.thresholds) > 0
+        return Tested(cohort, _at_one_threshold(held_out, float(cohort.outcome.mean())) if differ else held_out)
     y, class_weights = cohort.outcome[held_out.rows], np.zeros(2)
     class_weights[y] = prevalence_weights(y, prevalence)
     return Tested(cohort, held_out, class_weights)
+
+
+def _at_one_threshold(held_out: HeldOut, threshold: float) -> HeldOut:
+    by_split = tuple(_at_one_threshold(own, threshold) for own in held_out.by_split)
+    return replace(held_out, thresholds=np.full_like(held_out.thresholds, threshold), by_split=by_split)
 
 
 def predicted_once(predictions: np.ndarray, threshold: float | None) -> HeldOut:
@@ -95,9 +102,9 @@ def all_measures(tested: Tested) -> dict[str, Estimate]:
 
 
 def at_threshold(tested: Tested, threshold: float | None = None) -> AtThreshold:
-    """Without a `threshold`, each row is classified at the one that its training fold gave."""
+    """Without a `threshold`, at the one that the rows were tested at."""
     measures, confusion = _decisions(tested, threshold)
-    return AtThreshold(threshold or _typical_threshold(tested), estimated(measures), confusion)
+    return AtThreshold(threshold or _own_threshold(tested), estimated(measures), confusion)
 
 
 def measure_part(name: str, tested: Tested, intervals: bool = True) -> Part:
@@ -145,15 +152,14 @@ def compare_on(tested: Tested, other: np.ndarray, names: tuple[str, str], measur
     return comparisons
 
 
-def _typical_threshold(tested: Tested) -> float:
-    thresholds = tested.held_out.thresholds
-    return float(thresholds.mean() if np.ptp(thresholds) else thresholds.flat[0])
+def _own_threshold(tested: Tested) -> float:
+    return float(tested.held_out.thresholds.flat[0])
 
 
 def _decisions(tested: Tested, threshold: float | None = None) -> tuple[dict[str, Estimate], np.ndarray]:
     margins = tested.predictions - (threshold or tested.held_out.thresholds)
     decided = threshold_measures(tested.y, margins, 0, **tested.options)
-    benefit = net_benefit(tested.y, (margins >= 0) * 1.0, threshold or _typical_threshold(tested), **tested.options)
+    benefit = net_benefit(tested.y, (margins >= 0) * 1.0, threshold or _own_threshold(tested), **tested.options)
     return {name: getattr(decided, name) for name in AT_THRESHOLD} | {"net_benefit": benefit}, decided.confusion
 
 

@@ -60,7 +60,7 @@ def run_other(rerun: Rerun, plan: Plan, workers: Workers, stage: str) -> OtherRe
     for place, (model, own) in enumerate(jobs.items()):
         fits = folds[place :: len(jobs)]
         tested[model] = at_prevalence(cohort, pool(len(cohort), design, splits, fits), plan.prevalence)
-        if found := describe_errors(tested[model], splits, fits, own.sample):
+        if found := describe_errors(tested[model], splits, fits, own.sample, plan.reference_extremes):
             errors[model] = found
     metrics = {model: estimated(all_measures(own)) for model, own in tested.items()}
     carried, _ = against_last_score(tested, asked.validation, splits)

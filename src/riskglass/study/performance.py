@@ -37,8 +37,9 @@ def assess(tested: Tested, threshold: float | None, stated: tuple[float, ...] = 
     if tested.task == "multiclass":
         return replace(measured, confusion=confusion_matrix(tested.y, tested.predictions), classes=_by_class(tested))
     own = at_threshold(tested)
-    own = replace(own, threshold=threshold or own.threshold)
-    others = [other for other in dict.fromkeys(stated or _around(own.threshold)) if other != own.threshold]
+    # After one split the tested model's threshold is its training rows' prevalence, and not quite the final model's.
+    wanted = dict.fromkeys([*(stated or _around(own.threshold)), threshold or own.threshold])
+    others = [other for other in wanted if other != own.threshold]
     return replace(
         measured,
         **_risk_curves(tested, tested.y, tested.predictions, tested.cohort.schema.outcome.levels),
@@ -121,18 +122,30 @@ def _calibration(tested: Tested, y: np.ndarray, predictions: np.ndarray) -> dict
 def _risk_shares(y: np.ndarray, risks: np.ndarray, levels: tuple[str, ...]) -> pd.DataFrame:
     edges = np.linspace(0, _risk_range(risks), N_BINS + 1)
     return pd.concat(
-        [_histogram(risks[:, y == code], edges).assign(outcome=level) for code, level in enumerate(levels)],
+        [histogram(risks[:, y == code], edges).assign(outcome=level) for code, level in enumerate(levels)],
         ignore_index=True,
     )
 
 
 def _residuals(tested: Tested) -> pd.DataFrame:
     errors = tested.y - tested.predictions
-    reach = float(f"{np.quantile(np.abs(errors), 0.99):.2g}") or 1.0
-    return _histogram(errors, np.linspace(-reach, reach, N_BINS + 2))
+    return histogram(errors, error_bins(errors, np.broadcast_to(tested.patients, errors.shape)))
 
 
-def _histogram(values: np.ndarray, edges: np.ndarray) -> pd.DataFrame:
+def error_bins(errors: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """Edges about zero that hold nearly all the errors, and reach no further than five patients' do."""
+    sizes = np.abs(errors).ravel()
+    reach = np.fmin(np.quantile(sizes, 0.99), fifth_highest(sizes, patients.ravel()))
+    return np.linspace(-1, 1, N_BINS + 2) * (float(f"{reach:.2g}") or 1.0)
+
+
+def fifth_highest(values: np.ndarray, patients: np.ndarray) -> float:
+    """Of each patient's highest value, so that no outlier shows. NaN with fewer patients than that."""
+    highest = np.sort(pd.Series(values).groupby(patients).max().to_numpy())
+    return float(highest[-FEWEST_PATIENTS]) if len(highest) >= FEWEST_PATIENTS else np.nan
+
+
+def histogram(values: np.ndarray, edges: np.ndarray) -> pd.DataFrame:
     """The end bins take what lies beyond them."""
     counts = np.histogram(np.clip(values, edges[0], edges[-1]), edges)[0]
     return pd.DataFrame({"low": edges[:-1], "high": edges[1:], "share": counts / values.size})

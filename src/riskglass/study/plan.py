@@ -165,7 +165,7 @@ class Plan(Section):
     contrasts: tuple[Contrast, ...] = ()
     variable_sets: tuple[VariableSet, ...] = ()
     selection: Selection | None = None
-    reference_extremes: bool = False  # gauges span each class's minimum to maximum, which are patients' values
+    reference_extremes: bool = False  # gauges and errors show minima and maxima, which are patients' values
     settings: dict[str, dict[str, Any]] = {}  # by model
     search: dict[str, Search] = {}  # by model
 

@@ -64,7 +64,7 @@ class Performance:
     calibration_groups: pd.DataFrame | None = None  # predicted, observed, low, high: by tenths of the prediction
     decision: pd.DataFrame | None = None  # threshold, net_benefit, low, high, treat_all
     risks: pd.DataFrame | None = None  # outcome (the level), low, high (the bin), share (of that level's rows)
-    thresholds: tuple[AtThreshold, ...] = ()  # the model's own comes first
+    thresholds: tuple[AtThreshold, ...] = ()  # the one of `metrics` comes first
     confusion: np.ndarray | None = None  # rows by (observed, predicted) class, as a mean over repeats
     classes: dict[str, "Performance"] = field(default_factory=dict)  # multiclass: each class against the rest
     residuals: pd.DataFrame | None = None  # low, high (the bin of observed - predicted), share
@@ -122,7 +122,7 @@ class HeldOut:
     rows: np.ndarray  # (tested,): positions in the analysis's cohort
     predictions: np.ndarray  # (repeats, tested), or (repeats, tested, classes)
     splits: np.ndarray  # (repeats, tested): positions in `Design.splits`
-    thresholds: np.ndarray  # (repeats, tested): as each training fold gave it; NaN unless the outcome is binary
+    thresholds: np.ndarray  # (repeats, tested): the same for all rows; NaN unless the outcome is binary
     widening: float = 1.0  # of intervals, for the overlap of the training folds
     by_split: tuple["HeldOut", ...] = ()  # hold-outs only, where the arrays above may hold just part of a split
 
@@ -171,7 +171,7 @@ class Errors:
     """A continuous outcome's errors, observed minus predicted, on the "training" and the "test" rows."""
 
     n_splits: int
-    table: pd.DataFrame  # by side, as means over splits: rows minimum, maximum, mean, sd, mse, r2, correlation
+    table: pd.DataFrame  # by side, as means over splits: the two ends, mean, sd, mse, r2, correlation
     histograms: dict[str, pd.DataFrame]  # by side: low, high (the bin), share
     by_observed: pd.DataFrame  # observed (a group's mean), and its predictions' low, lower, median, upper, high
 
