@@ -49,7 +49,7 @@ class ScorerEstimator(BaseEstimator):
         check_consistent_length(range(len(table)), outcome, weights, patients)
         self.layout_ = Layout.learn(table, variable_types)
         self.n_features_in_ = len(self.layout_.names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if self.layout_.named:
             self.feature_names_in_ = np.array(self.layout_.names, object)
         matrix = self.layout_.matrix(table)

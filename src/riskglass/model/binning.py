@@ -3,7 +3,7 @@
 A value on an edge belongs to the bin above it: bins are [low, high).
 """
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numba import types
@@ -13,7 +13,7 @@ from riskglass.kernel import inner_kernel, typed_kernel
 _BLOCK = 256  # rows searched in step, so that their memory look-ups overlap
 
 
-def _array(dtype: Any, dimensions: int, layout: str = "C") -> Any:
+def _array(dtype: Any, dimensions: int, layout: Literal["A", "C"] = "C") -> Any:
     return types.Array(dtype, dimensions, layout, readonly=True)
 
 
@@ -37,7 +37,7 @@ def _search_block(matrix: np.ndarray, first: int, edges: np.ndarray, edge_starts
             probes = own[half - 1 :]
             for row in range(n_rows):
                 below[row] += half * np.uint32(probes[below[row]] <= values[row])
-            remaining -= half
+            remaining -= remaining // 2
         for row in range(n_rows):
             below[row] += np.uint32(values[row] == values[row])
 

@@ -43,8 +43,8 @@ def assemble(
     for term in tables:
         shape = grid.shape(term)
         weights[term] = np.bincount(grid.cells(term), target.weights, np.prod(shape)).reshape(shape)
-    final = {term: table * target.unit for term, table in tables.items() if len(term) == 1}
-    pure = {}
+    final: Tables = {term: table * target.unit for term, table in tables.items() if len(term) == 1}
+    pure: Tables = {}
     for pair in (term for term in tables if len(term) == 2):
         *effects, pure[pair] = purify(tables[pair].reshape(*weights[pair].shape, -1) * target.unit, weights[pair])
         for axis, variable in enumerate(pair):

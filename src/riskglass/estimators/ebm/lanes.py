@@ -15,6 +15,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+_intrinsic: Callable[[Any], Any] = intrinsic  # Numba types the result wrongly for static checkers
+
 WIDTH = 8
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
@@ -58,7 +60,7 @@ def _holds_lanes(array: Any) -> bool:
     return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
 
 
-@intrinsic
+@_intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """The lanes at `index`, which counts through all the leading axes and is not checked."""
 
@@ -68,7 +70,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     return (_LANES(array, index), generate) if _holds_lanes(array) else None
 
 
-@intrinsic
+@_intrinsic
 def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
     """Set the lanes at `index`. A plain number fills them all."""
 
@@ -79,7 +81,7 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
     return (types.void(array, index, value), generate) if _holds_lanes(array) else None
 
 
-@intrinsic
+@_intrinsic
 def spread(typing: Any, number: Any) -> Any:
     """The same number in every lane."""
     return _LANES(number), lambda context, builder, _, arguments: _as_vector(context, builder, arguments[0], number)

@@ -26,7 +26,7 @@ def pair_gains(bags: Bags, pairs: Sequence[Term]) -> np.ndarray:
     bins = np.zeros(grid.bins[:, rows].shape, np.uint8)
     for variable in np.unique(listed):
         bins[variable] = runs[grid.axes.of(variable)].take(grid.bins[variable, rows])
-    derivatives, scratch = zero_lanes(bins.shape[1], 2), zero_lanes(int(n_bins[listed].max()) ** 2, 2)
+    derivatives, scratch = zero_lanes(len(bins.T), 2), zero_lanes(int(n_bins[listed].max()) ** 2, 2)
     in_bag, best = IN_BAG[bags.rows.folds[rows]], zero_lanes(len(listed))
     for output in range(len(bags.rows.targets)):
         gradient, hessian = (derivative * in_bag for derivative in bags.derivatives(output, rows))

@@ -43,14 +43,14 @@ def strongest(candidates: Sequence[Term], gains: Sequence[np.ndarray], count: in
 
 
 def _lanes_by_pair(candidates: Sequence[Term], picked: np.ndarray) -> Tables:
-    return {candidates[pair]: picked[pair] for pair in np.flatnonzero(picked.any(axis=1))}
+    return {candidates[pair]: picked[pair] for pair in np.flatnonzero(picked.any(axis=1)).tolist()}
 
 
 def _among_best(gains: np.ndarray, count: int) -> np.ndarray:
     """Each lane's `count` highest, and the earlier on a tie. Sorting every pair would take far longer."""
     if not 0 < count < len(gains):
         return np.full(gains.shape, count > 0)
-    lanes = np.nan_to_num(gains.T.copy(), copy=False, nan=-np.inf)
+    lanes = gains.T.copy()
     least = np.partition(lanes, -count)[:, -count, None]
     above, tied = lanes > least, lanes == least
     return (above | (tied & (np.cumsum(tied, axis=1) <= count - above.sum(axis=1, keepdims=True)))).T
@@ -64,7 +64,7 @@ def held_out_gains(bags: Bags, tables: Tables, patients: np.ndarray) -> dict[Ter
         [np.take(each, held_out) for each in bags.derivatives(k, rows)] for k in range(len(bags.rows.targets))
     ]
     gradient, hessian = np.swapaxes(derivatives, 0, 1)
-    gains = {}
+    gains: Tables = {}
     for term in (term for term in tables if len(term) == 2):
         effect = tables[term][:, bags.grid.cells(term)[rows], folds]
         gains[term] = np.bincount(patients[rows], (effect * (gradient + 0.5 * hessian * effect)).sum(axis=0))
