@@ -50,7 +50,7 @@ def test_a_plan_survives_toml(name, seed, thresholds, refits):
         ("[validation]\ndesign = 'bootstrap'\nrefits = 0", ["`refits`", "20"]),
         ("thresholds = [20]", ["`thresholds[1]`", "less than 1"]),
         ("prevalence = nan", ["`prevalence`"]),
-        ("models = ['gbm']", ["`models`", "'gbm'", "ebm, regression"]),
+        ("models = ['gbm']", ["`models`", "'gbm'", "ebm", "regression"]),
         ("models = []", ["`models`", "at least 1"]),
         ("existing_score = 'score'", ["`existing_score`", "column"]),
         ("[[variable_sets]]\nname = 'a'\n[[variable_sets]]\nname = 'a'", ["`variable_sets`", "same name"]),
