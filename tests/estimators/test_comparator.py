@@ -125,6 +125,15 @@ def test_risks_are_calibrated_for_new_patients_though_rows_repeat(model):
     assert np.mean(found, axis=0) == pytest.approx([0, 1], abs=0.2)
 
 
+def test_a_small_forest_does_not_shrink_a_continuous_outcome():
+    rng, slopes = np.random.default_rng(0), []
+    for _ in range(5):
+        X = rng.normal(size=(1100, 5))
+        y = 1.5 * X[:, 0] + X[:, 1] + rng.normal(size=len(X))
+        slopes.append(np.polyfit(ForestRegressor(n_trees=60).fit(X[:100], y[:100]).predict(X[100:]), y[100:], 1)[0])
+    assert np.mean(slopes) == pytest.approx(1, abs=0.2)  # over 1.5 without the line
+
+
 def test_a_class_of_one_patient_and_a_large_table_still_fit():
     X, y = simulated("multiclass")
     y[0] = 3

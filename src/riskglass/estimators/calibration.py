@@ -17,6 +17,7 @@ Calibrated = TypeVar("Calibrated", bound=CalibratedScorer)
 N_FOLDS = 3
 # A score that shows no skill is flattened towards the prevalence, but never turned round.
 SLOPES = (0.01, 100.0)
+MOST_STRETCH = 2.0  # the inner folds have fewer patients, and so shrink more than the whole does
 
 
 def generator(random_state: int | np.random.RandomState | None) -> np.random.Generator:
@@ -51,6 +52,21 @@ def calibrate(
         return scorer
     rows = np.concatenate([np.flatnonzero(fold) for fold in folds])
     return scorer.rescaled(*platt(np.concatenate(held_out), training.y[rows].astype(np.intp), training.weights[rows]))
+
+
+def fit_stretched(
+    grow: Callable[[np.ndarray], Calibrated], training: TrainingSet, targets: np.ndarray, rng: np.random.Generator
+) -> Calibrated:
+    """As `fit_calibrated`, by a straight line, for a method that draws a continuous outcome towards its mean."""
+    folds, weights = inner_folds(training, rng), training.weights
+    variance = covariance = 0.0
+    for fold in folds:  # Within each fold, as a fold's own mean runs against that of the rows that taught its model.
+        pair = np.hstack([grow(~fold).uncalibrated(training.matrix[fold]), targets[fold]])
+        score, target = (pair - np.average(pair, axis=0, weights=weights[fold])).T
+        variance, covariance = variance + weights[fold] @ score**2, covariance + weights[fold] @ (score * target)
+    scorer = grow(np.ones(len(targets), bool))
+    slope = float(np.clip(covariance / variance, SLOPES[0], MOST_STRETCH)) if variance > 1e-12 else 1.0
+    return scorer.rescaled(slope, np.average(targets - slope * scorer.scores(training.matrix), 0, weights))
 
 
 def platt(scores: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:

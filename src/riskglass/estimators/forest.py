@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.estimators.base import ScorerClassifier, ScorerRegressor
-from riskglass.estimators.calibration import N_FOLDS, fit_calibrated
+from riskglass.estimators.calibration import N_FOLDS, fit_calibrated, fit_stretched
 from riskglass.estimators.comparator import Comparator, check_number
 from riskglass.estimators.training import TrainingSet
 from riskglass.estimators.tree_design import Tree, TreeDesign
@@ -55,6 +55,8 @@ class _Forest(Comparator):
             return design.scorer(kind, [_arrays(tree, n_trees) for tree in self.trees_], np.zeros(targets.shape[1]))
 
         self.design_ = design
+        if self.task_ == "continuous":
+            return fit_stretched(grow, training, targets, rng)
         return fit_calibrated(grow, training, rng)
 
     def _tree(self, state: np.random.RandomState) -> DecisionTreeRegressor:
@@ -94,7 +96,7 @@ class ForestClassifier(ScorerClassifier, _Forest):
 
 
 class ForestRegressor(ScorerRegressor, _Forest):
-    """As `ForestClassifier`, for a continuous outcome. It needs no calibration."""
+    """As `ForestClassifier`, for a continuous outcome. A straight line undoes the shrinkage of averaging."""
 
 
 def _samples(

@@ -77,7 +77,7 @@ def attribute(scorer: Scorer, matrix: np.ndarray, task: Task, reference: Referen
     baseline, contributions, method = shapley_values(scorer, matrix, reference)
     if not isinstance(scorer, CalibratedScorer):
         return Attribution(terms, _centred(baseline), _centred(contributions), method)
-    if task == "continuous":  # The slope and shift only restore the outcome's unit.
+    if task == "continuous":  # A straight line to the outcome's unit, which every term can take.
         return Attribution(terms, scorer.slope * baseline + scorer.shift, scorer.slope * contributions, method)
     final = scorer.scores(matrix)
     if scorer.votes:

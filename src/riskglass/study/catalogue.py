@@ -75,7 +75,7 @@ CATALOGUE = {
         "ForestClassifier",
         "ForestRegressor",
         "The random forest averages trees, each grown on one row from each patient of a bootstrap sample, with five "
-        "patients or more in a leaf. Any risks were calibrated by Platt's method in three inner folds by patient. "
+        "patients or more in a leaf. Three inner folds by patient calibrated it, by Platt's method if it gives risks. "
         "Each split learned which way to send a missing value.",
         most_refits=25,
     ),
