@@ -1,9 +1,10 @@
 """Rule sets against the whole forest and RuleFit, on the catalogue's binary cohorts, in folds by patient.
 
-python benchmarks/rules.py [accuracy] [curve] [steering] [timing] [reports] [--sets NAME...] [--seed N]
+python benchmarks/rules.py [accuracy] [curve] [steering] [intervals] [timing] [reports] [--sets NAME...] [--seed N]
 """
 
 import argparse
+import itertools
 import json
 import re
 import tempfile
@@ -14,12 +15,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Memory
+from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import riskglass as rg
 from riskglass.estimators.rules.estimator import RuleSetClassifier
+from riskglass.model.intervals import prediction_interval
 from riskglass.model.rules import REDUCTIONS
 from riskglass.stats.splitting import split_by_patient
 
@@ -56,7 +59,7 @@ def folds(y, patients, seed):
 def fit_peer(peer, X, y, train):
     """The peer, and the table as it reads it: categories one-hot and, for RuleFit, gaps at the training median."""
     coded = pd.get_dummies(X).astype(float)
-    if peer == "forest":
+    if peer != "RuleFit":
         return RandomForestClassifier(random_state=0).fit(coded.to_numpy()[train], y[train]), coded.to_numpy()
     from imodels import RuleFitClassifier
 
@@ -105,6 +108,7 @@ def _holds(words, X):
 def accuracy(options):
     """Mean held-out AUC over the folds, and the largest gap between the printed rules and the predictions."""
     cached, rows, gap = Memory(options.cache, verbose=0).cache(peer_auc), {}, 0.0
+    peers = ["scikit-learn forest", "RuleFit"][: 1 if options.no_rulefit else 2]
     for name in options.sets or ENTRIES:
         own = []
         for model, X, y in fitted_folds(name, options.seed):
@@ -112,8 +116,8 @@ def accuracy(options):
             gap = max(gap, np.abs(by_hand(model.rule_text(), X) - scores).max())
             lengths = [len(rule.conditions) for rule in model.rules_] or [0]
             own.append((len(model.rules_), np.mean(lengths), roc_auc_score(y, scores), roc_auc_score(y, whole)))
-        rows[name] = [*np.mean(own, axis=0), *(cached(peer, name, options.seed) for peer in ("forest", "rulefit"))]
-    result = pd.DataFrame(rows, ["rules", "conditions", "rule set", "own forest", "scikit-learn forest", "RuleFit"]).T
+        rows[name] = [*np.mean(own, axis=0), *(cached(peer, name, options.seed) for peer in peers)]
+    result = pd.DataFrame(rows, ["rules", "conditions", "rule set", "own forest", *peers]).T
     result.loc["mean"] = result.mean()
     print(result.round(3).to_string())
     for other in result.columns[3:]:
@@ -154,6 +158,31 @@ def steering(options):
     print(shares.groupby("reduction", sort=False).mean().round(3).to_string())
 
 
+def intervals(options):
+    """How often a risk's 95% interval holds the true risk, in simulated cohorts with smooth and stepped effects."""
+    rng, held = np.random.default_rng(options.seed), {}
+
+    def simulated(n_rows, shape):
+        X = rng.normal(size=(n_rows, 8))
+        smooth = X[:, 0] + 0.7 * X[:, 1] + 0.4 * X[:, 2] + 0.5 * np.abs(X[:, 3]) - 0.8
+        risks = expit(
+            smooth if shape == "smooth" else 2 * (X[:, 0] > 0.3) + 1.5 * (X[:, 1] > 0) * (X[:, 2] < 0.5) - 1.5
+        )
+        return X, rng.random(n_rows) < risks, risks
+
+    for shape, n_rows, _ in itertools.product(("smooth", "stepped"), (200, 1000), range(4)):
+        (X, y, _), (new, _, risks) = simulated(n_rows, shape), simulated(500, shape)
+        samples = [np.arange(n_rows), *rng.integers(n_rows, size=(12, n_rows))]
+        final, *refits = (
+            RuleSetClassifier(random_state=seed).fit(X[rows], y[rows], groups=rows).scorer_
+            for seed, rows in enumerate(samples)
+        )
+        low, high = prediction_interval(final, refits, new, "binary")
+        held.setdefault((shape, n_rows), []).append(np.mean((low <= risks) & (risks <= high)))
+    for (shape, n_rows), shares in held.items():
+        print(f"simulated, {shape}, {n_rows} patients: {np.mean(shares):.1%}")
+
+
 def seconds(work, *arguments, clock=time.process_time, **settings):
     start = clock()
     work(*arguments, **settings)
@@ -170,7 +199,7 @@ def timing(options):
             RuleSetClassifier().fit(X, y)
             __import__("imodels")
         ours = seconds(RuleSetClassifier().fit, X[train], y[train], groups=patients[train])
-        theirs = seconds(fit_peer, "rulefit", X, y, train)
+        theirs = seconds(fit_peer, "RuleFit", X, y, train)
         ratios.append(ours / theirs)
         print(f"{name:24} {ours:.2f} s against RuleFit's {theirs:.1f} s: {ratios[-1]:.3f} of its time")
     print(f"geometric mean {np.exp(np.log(ratios).mean()):.3f}, worst {max(ratios):.3f}")
@@ -199,13 +228,14 @@ def reports(options):
         print(folder / f"{name}.html", aucs)
 
 
-PARTS = {part.__name__: part for part in (accuracy, curve, steering, timing, reports)}
+PARTS = {part.__name__: part for part in (accuracy, curve, steering, intervals, timing, reports)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--sets", nargs="+", choices=ENTRIES)
     parser.add_argument("--seed", type=int, default=0, help="of the folds")
+    parser.add_argument("--no-rulefit", action="store_true", help="leave the slowest peer out of `accuracy`")
     parser.add_argument("--cache", help="a folder that keeps the peers' AUCs")
     parser.add_argument("--out", type=Path, help="the folder for the reports")
     chosen = parser.parse_args()

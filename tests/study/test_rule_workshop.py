@@ -70,6 +70,7 @@ def test_one_change_is_validated_and_more_or_a_strike_are_exploratory(workshop, 
 def test_striking_the_leading_rules_costs_the_folds_too(workshop):
     assert workshop.strike(1, 2, 3).metrics["auc"].estimate < workshop.before.metrics["auc"].estimate - 0.03
     assert workshop.undo() is workshop.before
+    assert workshop.strike(*workshop.after.table.index).coverage == 0
 
 
 def test_a_refused_change_changes_nothing(workshop):

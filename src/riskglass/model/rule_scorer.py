@@ -28,6 +28,7 @@ class RuleScorer(Scorer):
     """
 
     kind: ClassVar[str] = "rules"
+    error_to_spread: ClassVar[float] = 1.6  # from simulation: every refit pulls extreme risks towards the middle
 
     intercept: np.ndarray  # (outputs,): the score where no rule fires
     points: np.ndarray  # (rules, outputs)

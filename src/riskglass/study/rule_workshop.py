@@ -10,7 +10,7 @@ import pandas as pd
 from riskglass.data.cohort import Cohort
 from riskglass.errors import PlanError
 from riskglass.estimators.rules.estimator import RuleSetClassifier
-from riskglass.estimators.rules.reduction import overlaps
+from riskglass.estimators.rules.reduction import correlations
 from riskglass.model.model import Model
 from riskglass.model.rule_scorer import rules_of
 from riskglass.model.rules import REDUCTIONS, Rule, Wording, all_hold
@@ -211,7 +211,7 @@ class RuleWorkshop:
         for fold, own, split in zip(folds, fired, self._splits, strict=True):
             agrees = fold.classes_[[other.favours for other in fold.rules_]] == rule.favours
             if agrees.any():
-                counterpart = own[:, np.argmax(overlaps(own[split.train].T, holds[split.train]) + agrees)]
+                counterpart = own[:, np.argmax(correlations(own[split.train].T, holds[split.train]) + 2 * agrees)]
                 taught, tested = (right[rows][counterpart[rows]] for rows in (split.train, split.test))
                 falls.extend(taught.mean() - tested)
         return float(np.clip(rule.precision - np.mean(falls), 0, 1)) if falls else -1.0

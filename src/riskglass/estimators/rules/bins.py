@@ -8,6 +8,7 @@ import numpy as np
 
 from riskglass.estimators.frames import Layout
 from riskglass.estimators.rules.kernels import N_BINS
+from riskglass.model.rule_scorer import OPEN
 from riskglass.model.rules import Condition
 
 MOST_CUTS = 31
@@ -63,7 +64,8 @@ def round_cuts(values: np.ndarray) -> np.ndarray:
     if len(steps) > MOST_CUTS:
         targets = np.arange(1, MOST_CUTS + 1)[:, None] + [-_CLOSE, _CLOSE]
         below, above = steps[steps.searchsorted(targets * len(values) / (MOST_CUTS + 1) - 1).clip(max=len(steps) - 1)].T
-    return np.unique(_roundest(values[below], values[above + 1]))
+    cuts = np.unique(_roundest(values[below], values[above + 1]))
+    return cuts[np.abs(cuts) < OPEN]
 
 
 def _roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:

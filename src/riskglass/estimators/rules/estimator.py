@@ -39,7 +39,7 @@ class RuleSetClassifier(ScorerClassifier):
     forbidden : names or positions
         Variables that no rule may use.
     struck : sequence of rules, each as `describe` gives it
-        These are taken out after the reduction. Where one is absent, its closest counterpart is.
+        These are taken out after the reduction. For one that is absent, a counterpart goes.
     percent : float, optional
         The share of the forest's rules to keep, in place of `max_rules`.
     max_conditions : int

@@ -14,7 +14,7 @@ from riskglass.estimators.rules.sparse import choose_sparse
 from riskglass.model.rule_scorer import RuleScorer
 from riskglass.model.rules import Condition, all_hold
 
-ALIKE = 0.5  # two rules are counterparts when they share this much of the rows that either covers
+ALIKE = 0.5  # two rules are counterparts when their firing correlates this much, either way
 
 
 @dataclass(frozen=True)
@@ -49,19 +49,24 @@ def reduce_forest(forest: Forest, wishes: Wishes) -> RuleScorer:
     return _voting(forest, kept[_stand(forest, forest.pool[kept], wishes)])
 
 
-def overlaps(holds: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Jaccard's index between each rule of `holds` (rules, rows) and one other rule."""
-    return (holds & other).sum(axis=1) / np.maximum((holds | other).sum(axis=1), 1)
+def correlations(holds: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """How each rule of `holds` (rules, rows) fires together with one other rule, from -1 to 1."""
+    own, theirs = holds.mean(axis=1), other.mean()
+    spread = np.sqrt(own * (1 - own) * theirs * (1 - theirs))
+    return ((holds & other).mean(axis=1) - own * theirs) / np.maximum(spread, 1e-12)
 
 
 def _stand(forest: Forest, rules: Pool, wishes: Wishes) -> np.ndarray:
-    """The places of the rules that are not struck. Where a struck rule is absent, its closest counterpart goes."""
-    stands = np.ones(len(rules), bool)
-    for struck in wishes.struck if len(rules) else ():
-        same = [set(own) == set(struck) for own in _conditions(forest, rules)]
-        alike = (overlaps(rules.holds(forest.real), all_hold(struck, forest.training.matrix)) + same) * stands
-        stands[alike.argmax()] &= alike.max() < ALIKE
-    return np.flatnonzero(stands)
+    """The places of the rules that are not struck.
+
+    For a struck rule that is absent, as in a fold, its closest counterpart goes, or else the last rule chosen.
+    """
+    standing = np.arange(len(rules))
+    for struck in wishes.struck[: len(rules)]:
+        alike = np.abs(correlations(rules[standing].holds(forest.real), all_hold(struck, forest.training.matrix)))
+        alike += [set(own) == set(struck) for own in _conditions(forest, rules[standing])]
+        standing = np.delete(standing, alike.argmax() if alike.max() >= ALIKE else -1)
+    return standing
 
 
 def _conditions(forest: Forest, rules: Pool) -> list[list[Condition]]:
