@@ -25,7 +25,8 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inner_kernel(function: Callable[..., Any]) -> Any:
     """A kernel that only kernels call, and that is cached with them. Having no Python wrapper halves its compile."""
-    return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True})(function)
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(**_OPTIONS, **options)(function)
 
 
 def typed_kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -7,6 +7,7 @@ from scipy.optimize import isotonic_regression
 from riskglass import EBMClassifier, EBMRegressor
 from riskglass.estimators.ebm import steps
 from riskglass.estimators.ebm.bags import IN_BAG, SHARP, SMOOTH, STRAIGHT, Bags, Target, pack_terms
+from riskglass.estimators.ebm.focus import share_variance
 from riskglass.estimators.ebm.grids import make_grid
 from riskglass.estimators.ebm.lanes import zero_lanes
 from riskglass.estimators.ebm.ranking import quadrant_gains
@@ -41,6 +42,20 @@ def test_rounds_in_lanes_equal_a_plain_loop_over_each_bag(simulate, task, style)
             gradient = plain.derivatives(scores, targets, 0, logistic)[0]
             np.testing.assert_allclose(bags.derivatives(0)[0][:, lane], target.weights * gradient, atol=1e-3)
     assert np.abs(tables).max() > 0.2
+
+
+@given(st.integers(0, 1000), st.sampled_from([1, 3]), st.integers(0, 4))
+def test_the_variance_is_shared_by_a_power_of_each_terms_size(seed, n_outputs, quarters):
+    rng = np.random.default_rng(seed)
+    sizes, allowed = rng.random((n_outputs, 6, 8), np.float32), (rng.random((6, 8)) < 0.7).astype(np.float32)
+    variances = zero_lanes(n_outputs, 6, 2)
+    share_variance(0.5, sizes, allowed, 2, 6, (quarters, 1), variances)
+    pooled = (sizes + sizes.mean(axis=0))[:, 2:]
+    for part, power in enumerate((quarters / 4, 1 / 4)):
+        weights = (pooled / pooled.mean(axis=1, keepdims=True) + 0.1) ** power
+        expected = 0.5 * weights / weights.mean(axis=1, keepdims=True) * allowed[2:]
+        np.testing.assert_allclose(variances[:, 2:, part], expected, rtol=1e-5)
+    assert not variances[:, :2].any()
 
 
 keep_monotone = kernel(steps.keep_monotone.py_func)

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from riskglass.estimators.ebm.focus import share_variance
 from riskglass.estimators.ebm.grids import Grid
 from riskglass.estimators.ebm.lanes import WIDTH, zero_lanes
 from riskglass.estimators.ebm.steps import TINY, Prior, Rows, Terms, boost_round
@@ -30,15 +31,15 @@ class Style:
     """One belief about shapes. Each gets eight bags, and their held-out loss decides its share of the model."""
 
     prior: Prior  # with the rate for 500 rows
-    focus: float  # how strongly slopes' steps go to the terms that are already large: 0 is a ridge
+    focus: int  # a slope's variance grows with its term's size to the power of so many quarters
     hold: float = 1.0  # the variance waits while the loss falls by more than this share in a round
 
 
 # Slopes converge before curves may start, which correlated variables with opposite effects need.
-STRAIGHT = Style(Prior(quadratic=0.05, cubic=0.01, walk=0.01, jump=0.0, rate=0.25, slope_rate=1.3), 1.0, hold=0.03)
-SHARP = Style(Prior(quadratic=0.0, cubic=0.0, walk=0.05, jump=2.0, rate=0.1, slope_rate=0.1), 0.5)
-SMOOTH = Style(Prior(quadratic=0.2, cubic=0.05, walk=0.15, jump=0.0, rate=0.1, slope_rate=0.1), 0.5)
-_CURVE_FOCUS, _PAIR_FOCUS = 0.25, 0.75
+STRAIGHT = Style(Prior(quadratic=0.05, cubic=0.01, walk=0.01, jump=0.0, rate=0.25, slope_rate=1.3), 4, hold=0.03)
+SHARP = Style(Prior(quadratic=0.0, cubic=0.0, walk=0.05, jump=2.0, rate=0.1, slope_rate=0.1), 2)
+SMOOTH = Style(Prior(quadratic=0.2, cubic=0.05, walk=0.15, jump=0.0, rate=0.1, slope_rate=0.1), 2)
+_CURVE_FOCUS, _PAIR_FOCUS = 1, 3
 
 
 @dataclass(frozen=True)
@@ -120,14 +121,20 @@ class Bags:
         n_outputs, longest_axis = len(self.rows.targets), int(np.diff(terms.spans)[:, ::2].max())
         tables, sizes = zero_lanes(n_outputs, terms.starts[-1]), zero_lanes(n_outputs, len(listed))
         scratch = zero_lanes(5, max(int(np.diff(terms.starts).max()), 6 * longest_axis))
-        allowed = np.array(list(pairs.values()), np.float32).reshape(-1, WIDTH)
+        allowed, variances = np.ones((len(listed), WIDTH), np.float32), zero_lanes(n_outputs, len(listed), 2)
+        kinds = [(0, len(mains), (self.style.focus, _CURVE_FOCUS))]
+        if pairs:
+            allowed[len(mains) :] = list(pairs.values())
+            kinds.append((len(mains), len(listed), (_PAIR_FOCUS, _PAIR_FOCUS)))
         variance = self._first_variance(len(pairs) or len(mains)) * (0.3 if pairs else 1)
         best_tables, best_states, best_loss = tables.copy(), self.states.copy(), np.inf
         loss, waited, noise = self.loss, 0, np.zeros(0, np.float32)
         for completed in range(1, _MOST_ROUNDS + 1):
             if pairs:
                 noise = self.rng.uniform(-1, 1, 2 * len(listed) + longest_axis).astype(np.float32)
-            order, variances = self.rng.permutation(len(listed)), self._variances(variance, sizes, allowed)
+            for first, last, focus in kinds:
+                share_variance(variance, sizes, allowed, first, last, focus, variances)
+            order = self.rng.permutation(len(listed))
             boost_round(self.states, self.rows, terms, order, variances, self.prior, noise, tables, sizes, scratch)
             previous, loss = loss, self._held_out_loss()
             waited = 0 if loss < best_loss * (1 - _PROGRESS) else waited + 1
@@ -149,26 +156,14 @@ class Bags:
 
     def _held_out_loss(self) -> float:
         held_out = self.states.take(self._held_out)
-        losses = -np.log(held_out) if self.rows.logistic else held_out * held_out
-        return float((losses * self.rows.weights).sum(dtype=np.float64)) / len(losses)
+        losses = np.log(held_out) if self.rows.logistic else held_out * held_out
+        return abs(float(np.add.reduce(losses * self.rows.weights))) / len(losses)
 
     def _first_variance(self, n_terms: int) -> float:
         """Small enough that the first round hardly fits: a tenth of the variance of an estimated slope."""
         n_rows, risks = self.states.shape[1], self.states[-len(self.rows.targets) :, :, 0]
         information = n_rows * (float(np.mean(risks * (1 - risks))) + 1e-6 if self.rows.logistic else 1)
         return 0.1 / information * (max(n_rows / 1000, 1) / max(n_terms / 10, 1)) ** 0.5
-
-    def _variances(self, variance: float, sizes: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-        """Share out the prior variance. Large terms get more, so they are shrunk less and may bend more."""
-        if len(sizes) > 1:
-            sizes = sizes + sizes.sum(axis=0) / len(sizes)
-        n_mains = sizes.shape[1] - len(allowed)
-        variances = np.empty((*sizes.shape[:2], 2, WIDTH), np.float32)
-        variances[:, :n_mains] = _shares(sizes[:, :n_mains], (self.style.focus, _CURVE_FOCUS))
-        if len(allowed):
-            variances[:, n_mains:] = _shares(sizes[:, n_mains:], (_PAIR_FOCUS,)) * allowed[:, None]
-        variances *= variance
-        return variances
 
 
 def pack_terms(grid: Grid, listed: Sequence[Term], monotone: Mapping[int, int]) -> Terms:
@@ -189,11 +184,3 @@ def pack_terms(grid: Grid, listed: Sequence[Term], monotone: Mapping[int, int]) 
     n_cells = (spans[:, 1] - spans[:, 0]) * np.maximum(spans[:, 3] - spans[:, 2], 1)
     directions = np.array([monotone.get(term[0], 0) for term in listed], np.int64)
     return Terms(cells, np.append(0, np.cumsum(n_cells)), spans, geometry, directions)
-
-
-def _shares(sizes: np.ndarray, powers: tuple[float, ...]) -> np.ndarray:
-    """For each power, weights with a mean of 1 over the terms that grow with their sizes. None falls to nothing."""
-    n_terms, sizes = sizes.shape[1], sizes + TINY
-    relative = sizes * (n_terms / sizes.sum(axis=1, keepdims=True)) + 0.1
-    weights = relative[:, :, None] ** np.array(powers, np.float32)[:, None]
-    return weights * (n_terms / weights.sum(axis=1, keepdims=True))

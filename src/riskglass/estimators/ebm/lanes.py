@@ -6,6 +6,7 @@ to one AVX register, or to two on Arm and SSE. Arrays of lanes are float32, C-or
 Numba's cache does not see edits to this file: after one, delete `__pycache__` beside it.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 _intrinsic: Callable[[Any], Any] = intrinsic  # Numba types the result wrongly for static checkers
@@ -36,9 +38,9 @@ class _LanesModel(models.PrimitiveModel):
 
 def zero_lanes(*shape: int) -> np.ndarray:
     """An array of shape (*shape, 8) in which no vector straddles two cache lines."""
-    size = int(np.prod(shape)) * WIDTH
+    size = math.prod(shape) * WIDTH
     memory = np.zeros(size + 16, np.float32)
-    skip = -memory.ctypes.data % 64 // 4
+    skip = -memory.__array_interface__["data"][0] % 64 // 4
     return memory[skip : skip + size].reshape(*shape, WIDTH)
 
 
@@ -85,6 +87,18 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 def spread(typing: Any, number: Any) -> Any:
     """The same number in every lane."""
     return _LANES(number), lambda context, builder, _, arguments: _as_vector(context, builder, arguments[0], number)
+
+
+@_intrinsic
+def root(typing: Any, lanes: Any) -> Any:
+    """The square root in each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        function_type = ir.FunctionType(_VECTOR, [_VECTOR])
+        sqrt = cgutils.get_or_insert_function(builder.module, function_type, f"llvm.sqrt.v{WIDTH}f32")
+        return builder.call(sqrt, arguments)
+
+    return _LANES(_LANES), generate
 
 
 def _define(function: Callable[..., Any], generate: Callable[[Any, Any, Any], Any]) -> None:
