@@ -51,7 +51,9 @@ def test_a_run_on_the_simulated_cohort_says_so(tmp_path):
     assert results["analyses"][0]["variables"] == ["PUTAMEN_R"]
     assert "simulated-data" in [finding["code"] for finding in results["findings"]]
     assert "simulated" in result.output
-    assert "simulated" in (tmp_path / "report.html").read_text(encoding="utf-8").split("</title>")[0].lower()
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<title>Simulated data: " in page
+    assert "Simulated data. Characteristics of the participants" in page
 
 
 def test_the_ppmi_plan_asks_the_papers_six_questions():

@@ -20,6 +20,7 @@ from riskglass.report.performance import performance_sections
 from riskglass.report.robustness import robustness_sections
 from riskglass.report.rules import rule_sections
 from riskglass.report.scope import Scope
+from riskglass.report.simulated import labelled
 from riskglass.report.summary import distrust, verdict_blocks
 from riskglass.study.results import Study
 
@@ -44,9 +45,8 @@ def compose_report(study: Study) -> Document:
     sections = [*body, checklist(study, [*body, Section("", []), *appendix]), *appendix]
     kind = "External validation" if study.external else "Development and validation"
     title = study.plan.context.title or f"Predicting {study.cohort.schema.outcome.title}"
-    if any(finding.code == "simulated-data" for finding in study.findings):
-        title = f"Simulated data: {title}"
-    return Document(title, f"{kind} of a prediction model", NOTICE, sections)
+    document = Document(title, f"{kind} of a prediction model", NOTICE, sections)
+    return labelled(document) if any(finding.code == "simulated-data" for finding in study.findings) else document
 
 
 def _summary(scope: Scope, terms: Terms | None) -> list[Block]:
