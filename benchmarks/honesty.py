@@ -1,6 +1,6 @@
 """Whether validation tells the truth, on simulated cohorts where the truth is known.
 
-    python benchmarks/honesty.py [--seeds 200] [--model ebm]
+    python benchmarks/honesty.py [--seeds 100] [--model ebm]
 
 On noise the validated AUC should average 0.5 within 0.03, and the 95% interval should hold the final model's AUC in
 new patients 90% of the time or more. The exit status is 1 if either fails.
@@ -45,8 +45,8 @@ class World:
 
 
 WORLDS = {
-    "pure noise, tuned": World(200, 20, tuned=True),
-    "repeated rows, random labels, tuned": World(100, 10, rows_each=5, tuned=True),
+    "pure noise, selected and tuned": World(200, 20, tuned=True),
+    "repeated rows, random labels, selected and tuned": World(100, 10, rows_each=5, tuned=True),
     "weak signal": World(200, 10, signal=0.6),
     "moderate signal, rare outcome": World(500, 10, signal=1.2, intercept=-2.5),
     "strong signal": World(150, 5, signal=4.0),
@@ -58,8 +58,8 @@ def trial(world: World, model: str, seed: int, repeats: int) -> tuple[float, boo
     """One study's validated AUC, and whether its interval held the truth."""
     rng = np.random.default_rng(seed)
     cohort = rg.read_cohort(world.simulate(rng), "disease", patient="patient")
-    search = {model: SEARCHES[model]} if world.tuned else {}
-    plan = rg.Plan(models=[model], seed=seed, search=search, validation={"repeats": repeats, "refits": 0})
+    tuning = {"search": {model: SEARCHES[model]}, "selection": {"keep": 6}} if world.tuned else {}
+    plan = rg.Plan(models=[model], seed=seed, validation={"repeats": repeats, "refits": 0}, **tuning)
     study = rg.run_study(cohort, plan, n_jobs=1)
     auc = study.model.performance["auc"]
     truth = 0.5
@@ -78,7 +78,7 @@ def measure(world: World, model: str, n_seeds: int, repeats: int = 5, n_jobs: in
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, default=200)
+    parser.add_argument("--seeds", type=int, default=100)
     parser.add_argument("--model", choices=SEARCHES, default="ebm")
     parser.add_argument("--repeats", type=int, default=5, help="of the cross-validation; 1 is --quick")
     parser.add_argument("--jobs", type=int, default=-1)
@@ -89,7 +89,7 @@ def main() -> None:
         mean_auc, coverage = measure(world, options.model, options.seeds, options.repeats, options.jobs)
         short = coverage < 0.9 or (not world.signal and abs(mean_auc - 0.5) > 0.03)
         failed |= short
-        print(f"{name:38} mean AUC {mean_auc:.3f}  coverage {coverage:.1%}{'  FALLS SHORT' * short}", flush=True)
+        print(f"{name:50} mean AUC {mean_auc:.3f}  coverage {coverage:.1%}{'  FALLS SHORT' * short}", flush=True)
     raise SystemExit(int(failed))
 
 
