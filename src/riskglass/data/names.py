@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from riskglass.data.units import split_unit
+from riskglass.data.units import split_unit, unit_key
 
 
 def _set(words: str) -> frozenset[str]:
@@ -12,10 +12,12 @@ def _set(words: str) -> frozenset[str]:
 
 _PERSON = _set("patient patients pat pt subject subj sub participant person individual case volunteer child paciente")
 _PERSON_CODES = _set("mrn nhs ssn chi patno ptid pid rid eid seqn usubjid subjid patid patientid subjectid caseid")
+_PERSON_CODES |= _set("urn uhid")
 _CODE = _set("id ids identifier uuid guid")
 _NUMBER = _set("no nr num number code key ref #")
 _FILED = _set("record study hospital chart medical file sample specimen accession serial row case screening registry")
 _FILED |= _set("encounter admission exam image scan trial randomisation randomization enrolment enrollment lab s sl sr")
+_FILED |= _set("hosp unit reg registration folder")
 _ROW = _set("index idx row rowname rownames unnamed obs serial seq record filename barcode accession nr no #")
 _NAME_PARTS = _set("name first last full given family middle maiden file image") | _PERSON
 _PERSONAL = _set("surname forename firstname lastname initials address phone telephone email postcode zip zipcode")
@@ -24,6 +26,9 @@ _CATEGORY = _PLACE | _set("group type diagnosis dx icd drug treatment device bat
 _SPAN = _set("time times day days d week weeks month months mo year years yrs duration length period of in total")
 _FOLLOW_UP = _set("follow followup fu fup futime survival surv survtime os pfs dfs rfs efs tte censor censoring")
 _EVENT = _set("death died event relapse recurrence progression outcome censoring last conversion failure")
+_IDENTIFYING = _set("smell odor odour olfactory olfaction sniffin upsit taste word letter colour color emotion score")
+_DURATION = _set("duration length elapsed latency taken total spent min mins minutes sec secs seconds hours hrs")
+_MOMENT = _set("clock at start end onset arrival admission discharge bedtime wake waking")
 _SIDE = _set("eye side laterality rl lr visit timepoint session wave")
 
 
@@ -48,6 +53,18 @@ def names_identifier(name: str) -> bool:
     return names_patient(name) or bool(words & _CODE) or is_filed or is_row or is_joined or names_person(name)
 
 
+def names_id_of_something(name: str) -> bool:
+    """As "Smell ID": the word that goes with ID is none for a patient, a record or a place."""
+    words = set(words_of(name))
+    known = _PERSON | _PERSON_CODES | _FILED | _ROW | _CATEGORY | _SIDE | {"unique", "family"}
+    return "id" in words and len(words) > 1 and not words & known
+
+
+def names_identification(name: str) -> bool:
+    """A test in which ID is short for identification."""
+    return bool(_IDENTIFYING.intersection(words_of(name)))
+
+
 def names_person(name: str) -> bool:
     """A name or a way to reach somebody."""
     words = {word for word in words_of(name) if not word.isdigit()}
@@ -68,8 +85,19 @@ def names_date(name: str) -> bool:
     )
 
 
+def names_duration(name: str) -> bool:
+    return bool(_DURATION.intersection(words_of(name)))
+
+
+def names_moment(name: str) -> bool:
+    return names_date(name) or bool(_MOMENT.intersection(words_of(name)))
+
+
 def names_follow_up(name: str, outcome: str) -> bool:
-    words = set(words_of(split_unit(name)[0]))
+    stem, unit = split_unit(name)
+    words = set(words_of(stem))
+    if unit_key(unit) in ("ms", "s", "min") and not words & (_FOLLOW_UP | _EVENT):
+        return False  # a timed test
     until = {"to", "until", "till", "up"}
     ends = _EVENT | set(words_of(outcome))
     if not words or not words <= _SPAN | _FOLLOW_UP | until | ends | {"overall", "free"}:
