@@ -52,7 +52,7 @@ def test_a_typed_age_is_read_refused_or_flagged_and_never_missing(typed):
         with pytest.raises(DataError, match="'age'"):
             typed("age", text)
     for age in (600, -5):
-        assert typed("age", age) == (age, "age is outside the training range (30 to 100)")
+        assert typed("age", age) == (age, "age is outside the training range (24 to 97)")
 
 
 @pytest.mark.parametrize("value", [None, "", "not recorded", "unknown", np.nan, pd.NA])

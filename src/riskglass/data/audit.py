@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from riskglass.data.columns import TypedColumn
+from riskglass.data.extremes import lie_apart, ordered_values
 from riskglass.data.names import names_age, words_of
 from riskglass.data.wording import count, join, quote, row_list, setting
 from riskglass.findings import Finding
@@ -28,23 +29,25 @@ _DERIVED = {"change", "delta", "diff", "difference", "loss", "gain", "z", "zscor
 
 
 def unlikely_values(predictors: Sequence[TypedColumn], row_numbers: np.ndarray) -> list[Finding]:
-    impossible, split, far = [], [], []
+    impossible, split, far, mends = [], [], [], []
     for column in predictors:
         if column.form != "number" or len(column.distinct) <= 10:
             continue
-        rows, why = _impossible(column)
+        ordered = ordered_values(column)
+        rows, why = _impossible(column, ordered)
         if rows.any():
             impossible.append(f"{quote(column.name)} ({why} in {row_list(row_numbers[rows])})")
+            # Zero is no patient's measurement. Any other value might be, so it is not quoted.
+            mends.append(setting("missing", '["0"]' if (column.values[rows] == 0).any() else "[...]", column.name))
         elif ratio := _ratio_of_two_clusters(column):
             split.append(f"{quote(column.name)} (about {ratio:,.0f} times apart)")
-        elif (rows := _far_out(column)).any():
+        elif (rows := _far_out(column, ordered)).any():
             far.append(f"{quote(column.name)} ({row_list(row_numbers[rows])})")
     findings = []
     if impossible:
-        mend = setting("missing", '["0"]', "column")
         message = (
             f"These values look impossible, and are used as they stand: {join(impossible, MOST_NAMED)}. "
-            f"Correct them, or if they stand for no value, say so as in {mend}."
+            f"Correct them, or if they stand for no value, say so as in {mends[0]}."
         )
         findings.append(Finding("impossible-value", "warning", message))
     if split:
@@ -58,9 +61,20 @@ def unlikely_values(predictors: Sequence[TypedColumn], row_numbers: np.ndarray) 
     return findings
 
 
-def _impossible(column: TypedColumn) -> tuple[np.ndarray, str]:
+def unlikely_outcome(outcome: TypedColumn, row_numbers: np.ndarray) -> list[Finding]:
+    """One slip in a continuous outcome sways the whole fit, and every measure of its error."""
+    if outcome.form != "number" or not (rows := _far_out(outcome, ordered_values(outcome))).any():
+        return []
+    message = (
+        f"The outcome {quote(outcome.name)} lies very far from its other values in {row_list(row_numbers[rows])}, "
+        "and is used as it stands. Check for a slip or another unit: one such value can sway the whole model."
+    )
+    return [Finding("extreme-outcome", "warning", message)]
+
+
+def _impossible(column: TypedColumn, ordered: np.ndarray) -> tuple[np.ndarray, str]:
     values, words = column.values, set(words_of(column.name))
-    low, median, high = _bulk(column)
+    low, median, high = _bulk(ordered)
     if names_age(column.name) and 5 < median < _OLDEST and low >= 0:
         return (values < 0) | (values > _OLDEST), f"below 0 or above {_OLDEST}"
     if words & _NEVER_ZERO and not words & _DERIVED and low >= 0 and column.distinct[column.distinct > 0][0] >= 0.1:
@@ -70,10 +84,18 @@ def _impossible(column: TypedColumn) -> tuple[np.ndarray, str]:
     return np.zeros(0, bool), ""
 
 
-def _far_out(column: TypedColumn) -> np.ndarray:
+def _far_out(column: TypedColumn, ordered: np.ndarray) -> np.ndarray:
+    # The ends tell whether every row needs a look. A zero at the low end may hide a slip just above it.
+    ends = np.array([*column.extremes, *ordered[ordered > 0][:1]])
+    if len(column.distinct) > 10 and lie_apart(ends, ordered).any():
+        return lie_apart(column.values, ordered)
+    return _beyond_bulk(column, ordered)
+
+
+def _beyond_bulk(column: TypedColumn, ordered: np.ndarray) -> np.ndarray:
     """In a positive measurement: several times its bulk's width away, on the log scale too, or clearly negative."""
     values = column.values
-    low, median, high = _bulk(column)
+    low, median, high = _bulk(ordered)
     if low <= 0 or low == high:
         return np.zeros(0, bool)
     least_positive = column.distinct[column.distinct >= 0][0]
@@ -95,9 +117,8 @@ def _ratio_of_two_clusters(column: TypedColumn) -> float | None:
     return float(f"{np.exp(np.median(upper) - np.median(lower)):.1g}")
 
 
-def _bulk(column: TypedColumn) -> list[float]:
+def _bulk(ordered: np.ndarray) -> list[float]:
     """The 2nd, 50th and 98th percentiles."""
-    ordered = np.sort(column.sample[~np.isnan(column.sample)])
     return ordered[np.round(np.array([0.02, 0.5, 0.98]) * (len(ordered) - 1)).astype(int)].tolist()
 
 

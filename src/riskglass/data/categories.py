@@ -1,7 +1,8 @@
 """A column of text as levels: which spellings are one, and their order."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,11 @@ import pandas as pd
 from riskglass.data import limits
 from riskglass.data.cells import MANY_TEXTS, RawColumn, keys_of
 from riskglass.data.columns import TypedColumn
-from riskglass.data.levels import graded_order, level_key, plain_order, synonyms
-from riskglass.data.schema import Kind
+from riskglass.data.levels import graded_order, is_closed_list, level_key, plain_order, stray_keys, synonyms
+from riskglass.data.schema import FEWEST_PATIENTS, Kind
 from riskglass.data.wording import count, listing, quote, setting
+
+_MOST_SPELLINGS = 60  # of a closed list, with its slips
 
 
 def is_labelled(raw: RawColumn) -> bool:
@@ -21,6 +24,18 @@ def is_labelled(raw: RawColumn) -> bool:
         return False
     keys = keys_of(raw.as_text().texts or [])
     return sum(key in labels for key in keys) > 0.7 * len(keys)
+
+
+def find_strays(raw: RawColumn, keys: list[str], ignored: Collection[str] = ()) -> set[str]:
+    """The slips among `keys`, which are those of the column's texts."""
+    if not 2 < len(keys) <= _MOST_SPELLINGS:
+        return set()
+    if not any(is_closed_list([key]) for key in keys):  # spares most columns the count
+        return set()
+    rows: Counter[str] = Counter()
+    for key, n_rows in zip(keys, np.bincount(raw.values + 1, minlength=len(keys) + 1)[1:].tolist(), strict=True):
+        rows[key] += n_rows
+    return stray_keys({key: rows[key] for key in rows if key not in ignored}, FEWEST_PATIENTS)
 
 
 def read_categories(
@@ -38,19 +53,23 @@ def read_categories(
     if value_labels:
         texts = [value_labels.get(code, text) for code, text in zip(codes, texts, strict=True)]
         keys = keys_of(texts)
-    members = _group_spellings(keys, np.bincount(raw.values + 1, minlength=len(texts) + 1)[1:], texts, joins_synonyms)
     declared = order or raw.codebook.order
+    strays = find_strays(raw, keys) if joins_synonyms and not (declared or value_labels) else set()
+    words = (synonyms(set(keys) - strays) if joins_synonyms else None) or {}
+    members = _group_spellings(keys, np.bincount(raw.values + 1, minlength=len(texts) + 1)[1:], texts, words)
+    regular = [key for key in members if key not in strays]
     ranks = {
         key: min((declared.index(name) for m in group for name in (keys[m], codes[m]) if name in declared), default=-1)
         for key, group in members.items()
     }
-    graded = graded_order(members) if order == () and len(members) > 2 else None
+    graded = graded_order(regular) if order == () and len(regular) > 2 else None
     is_declared = bool(declared) and min(ranks.values(), default=-1) >= 0 and (bool(order) or len(members) > 2)
-    in_order = graded or (sorted(members, key=ranks.__getitem__) if is_declared else plain_order(members))
+    in_order = graded or (sorted(members, key=ranks.__getitem__) if is_declared else plain_order(regular))
+    in_order = [*in_order, *sorted(strays)]
     position = np.full(len(texts) + 1, np.nan)
     for place, key in enumerate(in_order):
         position[members[key]] = place
-    column = TypedColumn(raw.name, "category", position[raw.values])
+    column = TypedColumn(raw.name, "category", position[raw.values], n_strays=len(strays))
     column.levels = [_shown(texts[members[key][0]], key) for key in in_order]
     column.codes = [codes[members[key][0]] for key in in_order] if value_labels else []
     column.is_ordered = len(members) > 2 and kind != "nominal" and bool(kind == "ordinal" or graded or is_declared)
@@ -72,10 +91,9 @@ def _many_levels(raw: RawColumn, texts: list[str]) -> TypedColumn:
 
 
 def _group_spellings(
-    keys: list[str], counts: np.ndarray, texts: list[str], joins_synonyms: bool
+    keys: list[str], counts: np.ndarray, texts: list[str], words: dict[str, int]
 ) -> dict[str, list[int]]:
     """The positions of each level's spellings, commonest first, under the key of the commonest."""
-    words = (synonyms(keys) if joins_synonyms else None) or {}
     groups = defaultdict(list)
     for position in sorted(range(len(keys)), key=lambda position: (-counts[position], texts[position])):
         groups[words.get(keys[position], keys[position])].append(position)

@@ -84,6 +84,7 @@ class Cells:
     marks: frozenset[str] = frozenset()
     usual_mark: str | None = "."
     has_header: bool = True
+    first_row: int | None = None  # the one under the header, in a file whose stray rows are left out
 
     @property
     def names(self) -> list[str]:

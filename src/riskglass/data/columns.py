@@ -36,6 +36,7 @@ class TypedColumn:
     notes: dict[str, str] = field(default_factory=dict)
     problem: str | None = None
     found_codes: tuple[str, ...] = ()  # for missing, which nothing declared
+    n_strays: int = 0  # the last levels, where they are slips beside yes and no, the sexes or grades
 
     def check(self) -> None:
         if self.problem:

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from riskglass.data.cells import Cells, RawColumn
 from riskglass.data.cohort import Cohort
@@ -25,10 +26,13 @@ from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Outcome, Schema, Vari
 from riskglass.data.settings import ReadSettings
 from riskglass.data.sources import load_cells, source_name
 from riskglass.data.typist import Typist
-from riskglass.data.units import split_unit, unit_key
+from riskglass.data.units import names_unit, split_unit, unit_key
 from riskglass.data.wording import count, find_name, listing, match_name, quote, row_list, setting, toml
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+
+NO_PATIENT = "This row is blank or holds no patient, so it has no prediction"
+Results = TypeVar("Results", pd.DataFrame, np.ndarray)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,21 @@ class Conformed:
     warnings: list[str]
     findings: tuple[Finding, ...]
     row_numbers: np.ndarray
+    first_row: int | None = None
+
+    def aligned(self, results: Results) -> Results:
+        """`results` with an empty row for each that the reader left out above the last patient.
+
+        They can then be pasted beside the file's own rows.
+        """
+        if self.first_row is None or self.row_numbers[-1] - self.first_row < len(self.row_numbers):
+            return results
+        places = self.row_numbers - self.first_row
+        if isinstance(results, pd.DataFrame):
+            return results.set_axis(places).reindex(pd.RangeIndex(places[-1] + 1)).fillna({"warnings": NO_PATIENT})
+        spaced = np.full((places[-1] + 1, *results.shape[1:]), np.nan)
+        spaced[places] = results
+        return spaced
 
 
 def conform(source: Any, schema: Schema, settings: ReadSettings | None = None) -> Conformed:
@@ -130,6 +149,7 @@ def _conform_cells(cells: Cells, schema: Schema, settings: ReadSettings) -> Conf
         if variable.kind == "numeric":
             column = typist.type(raw[variable.name], "numeric")
             matrix[:, place] = _numbers(column, variable, doubts)
+            _flag_unknown_unit(raw[variable.name], column, variable, doubts)
         else:
             column = _type_levels(typist, raw[variable.name], variable)
             matrix[:, place] = _levels(column, variable, doubts)
@@ -138,8 +158,11 @@ def _conform_cells(cells: Cells, schema: Schema, settings: ReadSettings) -> Conf
                 "unexpected-missing", variable, np.isnan(column.values), "is missing, as it never was in training"
             )
         columns.append(column)
+    if len(columns) > 1:
+        for row in np.flatnonzero(np.isnan(matrix).all(axis=1)).tolist():
+            doubts.texts[row].insert(0, "the row has no value that the model can use")
     findings = (*cells.findings, *cell_findings(columns), *doubts.findings)
-    return Conformed(matrix, doubts.by_row(), findings, cells.row_numbers)
+    return Conformed(matrix, doubts.by_row(), findings, cells.row_numbers, cells.first_row)
 
 
 class _Doubts:
@@ -180,6 +203,18 @@ def _numbers(column: TypedColumn, variable: Variable, doubts: _Doubts) -> np.nda
         advice = ". Check its unit: nothing was rescaled" if outside.sum() > max(1, len(values) / 2) else ""
         doubts.add("out-of-range", variable, outside, doubt + advice, repeat(doubt))
     return values
+
+
+def _flag_unknown_unit(raw: RawColumn, column: TypedColumn, variable: Variable, doubts: _Doubts) -> None:
+    """Where training named no unit, nothing tells whether "71 months" is in the model's own."""
+    if variable.unit or not column.unit or "converted" in column.notes or names_unit(variable.name, column.unit):
+        return
+    rows = ~np.isnan(column.values)
+    if not raw.codebook.unit:
+        is_bare = [bool((quantity := read_quantity(text)) and not quantity.unit) for text in raw.texts or ()]
+        rows &= ~np.array([*is_bare, True])[raw.values]
+    doubt = f"is given as {quote(column.unit)}, but training named no unit: the number is used unconverted"
+    doubts.add("unknown-unit", variable, rows, doubt)
 
 
 def _type_levels(typist: Typist, raw: RawColumn, variable: Variable) -> TypedColumn:

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from riskglass.data.categories import is_labelled
+from riskglass.data.categories import find_strays, is_labelled
 from riskglass.data.cells import MANY_TEXTS, RawColumn, keys_of, spread
 from riskglass.data.columns import TypedColumn
 from riskglass.data.dates import is_date
 from riskglass.data.levels import is_closed_list, level_key, spell_number
 from riskglass.data.missing import CUSTOMARY_CODES, MISSING_WORDS, UNKNOWN_WORDS, find_codes
-from riskglass.data.numbers import read_quantity
+from riskglass.data.numbers import read_quantity, read_score
 from riskglass.data.quantities import FEW_NUMBERS
 from riskglass.data.schema import Kind
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
@@ -45,9 +45,14 @@ def without_gaps(
     if len(raw.texts) > MANY_TEXTS and not _may_have_gaps(raw.texts, codes):
         return raw
     keys = keys_of(raw.texts)
-    words = _gap_words(set(keys) - codes, real, kind == "numeric", has_levels=kind in ("nominal", "ordinal"))
+    strays = set() if UNKNOWN_WORDS.isdisjoint(keys) else find_strays(raw, keys, codes | MISSING_WORDS | UNKNOWN_WORDS)
+    words = _gap_words(set(keys) - codes - strays, real, kind == "numeric", has_levels=kind in ("nominal", "ordinal"))
     gaps = np.zeros(len(raw.values), bool)
-    for code, found in (("missing-code", codes), ("missing-word", words)):
+    for code, found in (
+        ("missing-code", codes),
+        ("missing-word", words - {"none"}),
+        ("possible-zero", words & {"none"}),
+    ):
         if positions := [position for position, key in enumerate(keys) if key in found]:
             cells = np.isin(raw.values, positions)
             _note_gaps(notes, code, sorted(raw.texts[position] for position in positions), cells.sum())
@@ -68,7 +73,7 @@ def _gap_words(keys: set[str], real: set[str], is_numeric: bool, has_levels: boo
     if doubtful:
         rest = keys - gaps - UNKNOWN_WORDS
         sample = spread(sorted(rest))
-        n_numbers = sum(bool(read_quantity(key)) or is_date(key) for key in sample)
+        n_numbers = sum(bool(read_quantity(key) or read_score(key)) or is_date(key) for key in sample)
         if is_numeric or (not has_levels and n_numbers > max(FEW_NUMBERS, len(sample) / 2)):
             gaps |= doubtful
         elif not has_levels and rest and (is_closed_list(rest) or n_numbers == len(sample)):

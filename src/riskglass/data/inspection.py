@@ -58,7 +58,8 @@ def inspect_table(source: Any, settings: ReadSettings | None = None) -> Inspecti
     if found.outcome and not problems:
         used[found.outcome.name] = found.outcome
     columns = tuple(
-        _summary(used.get(name, column), found.roles[name], name in used) for name, column in found.columns.items()
+        _summary(used.get(name, column), found.roles[name], name in used, len(found.predictors))
+        for name, column in found.columns.items()
     )
     return Inspection(
         source=source_name(source),
@@ -71,12 +72,12 @@ def inspect_table(source: Any, settings: ReadSettings | None = None) -> Inspecti
     )
 
 
-def _summary(column: TypedColumn, role: str, is_used: bool) -> ColumnSummary:
+def _summary(column: TypedColumn, role: str, is_used: bool, n_predictors: int) -> ColumnSummary:
     kinds = {"number": "numeric", "date": "date", "category": "ordinal" if column.is_ordered else "nominal"}
     kind = "unclear" if column.problem and role == PREDICTOR else kinds[column.form]
     detail = ""
     if is_used and column.form == "number":
-        variable = describe_variable(column)
+        variable = describe_variable(column, max(1, n_predictors))
         detail = f"within about {variable.low:g} to {variable.high:g} {variable.unit}".rstrip()
     elif is_used or (column.codes and role != "identifier"):  # value labels are the codebook's words, not a patient's
         detail = " < ".join(column.levels) if column.is_ordered else join(column.levels, 8)

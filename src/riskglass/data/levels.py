@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 POOLED = "(rare levels)"  # stands in a variable's levels for all those that too few patients hold
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
@@ -98,6 +98,16 @@ def graded_order(keys: Collection[str]) -> list[str] | None:
 def is_closed_list(keys: Collection[str]) -> bool:
     """Whether the levels are yes and no, the sexes or grades, beside which "unknown" is no level."""
     return bool(synonyms(keys) or graded_order(keys))
+
+
+def stray_keys(rows: Mapping[str, int], several: int) -> set[str]:
+    """The few slips, such as "femal", in what the keys that `several` rows hold show to be a closed list."""
+    common = [key for key in rows if rows[key] >= several]
+    if len(common) < 2 or not is_closed_list(common):
+        return set()
+    strays = {key for key in rows if rows[key] < several and not is_closed_list([*common, key])}
+    are_few = sum(rows[key] for key in strays) <= max(1, sum(rows.values()) / 20)
+    return strays if are_few and is_closed_list(rows.keys() - strays) else set()
 
 
 def plain_order(keys: Collection[str]) -> list[str]:

@@ -5,26 +5,40 @@ from collections.abc import Mapping, Sequence
 from riskglass.data.audit import MOST_NAMED
 from riskglass.data.columns import TypedColumn
 from riskglass.data.schema import FEWEST_PATIENTS, POOLED
-from riskglass.data.wording import join, quote, setting
+from riskglass.data.wording import join, quote, setting, toml
 from riskglass.findings import Finding
 
-_KEEP = f"To keep a value, give {setting('not_missing', '[...]', 'column')}."
+
+def _for_column(key: str, value: str) -> str:
+    """A setting in a template, for the first column that the finding names."""
+    return setting(key + ".{column}", value)
+
+
+_RESPELL = f"If it is a slip, correct the cell or give {_for_column('recode', '{{ ... }}')}."
+_KEEP = f"To keep a value, give {_for_column('not_missing', '[...]')}."
 _NOTES = {
     "missing-word": f"Read as missing: {{}}. {_KEEP}",
     "missing-code": f"Read as codes for missing: {{}}. {_KEEP}",
+    "possible-zero": "Read as missing, though it may mean 0: {}. If it does, give "
+    + _for_column("recode", '{{ "none" = "0" }}')
+    + ".",
+    "stray-level": f"A few cells match none of their column's usual levels, and count as rare levels: {{}}. {_RESPELL}",
+    "stray-grade": f"A few cells match none of their column's grades, and count as missing: {{}}. {_RESPELL}",
     "possible-code": "These may be codes for missing, but are used as they stand: {}. "
-    f"If they are codes, give {setting('missing', '[...]', 'column')}.",
+    f"If they are codes, give {_for_column('missing', '[...]')}.",
     "detection-limit": "A value below a detection limit is read as half the limit, and one above a limit as just "
-    f"over it: {{}}. For other values, give {setting('recode', '{{ ... }}', 'column')}.",
+    f"over it: {{}}. For other values, give {_for_column('recode', '{{ ... }}')}.",
     "unit-in-cells": "The unit was taken off the numbers in {}.",
+    "duration": "Durations are read as numbers in their first unit: {}.",
+    "time-of-day": "Times of day are read as hours after midnight: {}.",
     "converted": "Converted as the plan asks: {}.",
     "number-marks": f"Numbers were read with these marks: {{}}. To change that, give {setting('decimal', '...')}.",
     "spellings": "Spellings that differ in case, spaces or wording were joined: {}.",
     "recoded": "Recoded as the plan asks: {}.",
-    "graded": f"Taken as ordered: {{}}. For another order, give {setting('levels', '[...]', 'column')}.",
+    "graded": f"Taken as ordered: {{}}. For another order, give {_for_column('levels', '[...]')}.",
     "rare-levels": f"Levels that fewer than {FEWEST_PATIENTS} patients hold are pooled as {POOLED!r}: {{}}.",
 }
-_WARNINGS = {"possible-code", "outcome-copy", "follow-up-time"}
+_WARNINGS = {"possible-code", "possible-zero", "stray-level", "stray-grade", "outcome-copy", "follow-up-time"}
 _INCLUDE = f" To use one, give {setting('include', '[...]')}."
 _LEFT_OUT = {
     "identifier": ("identifier-column", "Left out as identifiers or row numbers: {}." + _INCLUDE),
@@ -35,7 +49,10 @@ _LEFT_OUT = {
     "unnamed": ("unnamed-column", "Left out for having no name: {}." + _INCLUDE),
     "empty": ("empty-column", "Left out as empty: {}."),
     "constant": ("constant-column", "Left out for having one value only: {}."),
-    "rare": ("rare-column", f"Left out because fewer than {FEWEST_PATIENTS} patients hold each level: {{}}."),
+    "rare": (
+        "rare-column",
+        f"Left out because fewer than {FEWEST_PATIENTS} patients have a value, or hold each level: {{}}.",
+    ),
     "follow-up time": (
         "follow-up-time",
         "Left out as follow-up time, which is not known when a prediction is made: {}. "
@@ -45,15 +62,16 @@ _LEFT_OUT = {
 }
 
 
-def _finding(code: str, template: str, parts: Sequence[str]) -> Finding:
-    return Finding(code, "warning" if code in _WARNINGS else "note", template.format(join(parts, MOST_NAMED)))
+def _finding(code: str, template: str, parts: Sequence[str], column: str = "") -> Finding:
+    message = template.format(join(parts, MOST_NAMED), column=toml(column))
+    return Finding(code, "warning" if code in _WARNINGS else "note", message)
 
 
 def cell_findings(columns: Sequence[TypedColumn]) -> list[Finding]:
     return [
-        _finding(code, template, parts)
+        _finding(code, template, [f"{quote(column.name)} ({column.notes[code]})" for column in noted], noted[0].name)
         for code, template in _NOTES.items()
-        if (parts := [f"{quote(column.name)} ({column.notes[code]})" for column in columns if code in column.notes])
+        if (noted := [column for column in columns if code in column.notes])
     ]
 
 

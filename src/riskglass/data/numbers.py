@@ -17,6 +17,7 @@ _WRITTEN = {
     for mark, other in (".,", ",.")
 }
 _PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.(?:[0-9]{1,2}|[0-9]{4,30}))?")  # most numbers, and never ambiguous
+_SCORE = re.compile(r"([0-9]{1,3}(?:[.,][0-9]{1,2})?) ?/ ?([1-9][0-9]{0,2})")
 _LONGEST = 60
 
 
@@ -61,6 +62,12 @@ def read_quantity(text: str) -> Quantity | None:
     if not readings or not all(map(math.isfinite, readings.values())):
         return None
     return Quantity(readings, digits, match["limit"] or "", match["unit"] or match["currency"] or "")
+
+
+def read_score(text: str) -> tuple[str, str] | None:
+    """("24", "30") from "24/30". A pressure of "120/80" is no score."""
+    match = _SCORE.fullmatch(text)
+    return (match[1], match[2]) if match and float(match[1].replace(",", ".")) <= int(match[2]) else None
 
 
 def proven_marks(quantities: Iterable[Quantity | None]) -> set[str]:

@@ -1,17 +1,18 @@
 """A column of text as numbers: one decimal mark and one unit for the column, and a question where there are two."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from riskglass.data.cells import RawColumn
+from riskglass.data.cells import RawColumn, spread, text_column
 from riskglass.data.levels import graded_order, level_key, spell_number, synonyms
-from riskglass.data.numbers import Quantity, proven_marks, read_quantity
-from riskglass.data.units import is_unit, unit_key
-from riskglass.data.wording import count, listing, quote, setting, toml
+from riskglass.data.numbers import Quantity, proven_marks, read_quantity, read_score
+from riskglass.data.units import is_unit, names_unit, unit_key
+from riskglass.data.wording import count, listing, quote, row_list, setting, toml
 
 FEW_NUMBERS = 10  # so few may be the codes of categories
+_ZERO_WORDS = {"none", "nil", "never", "no", "zero"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +33,26 @@ class Numbers:
     problem: str | None = None
 
 
+def without_denominator(raw: RawColumn) -> tuple[RawColumn, str]:
+    """Scores such as "24/30" as "24", with the unit "out of 30", if the column has one denominator throughout."""
+    texts = raw.texts or []
+    if not any(map(read_score, spread(texts))):
+        return raw, ""
+    scores = list(map(read_score, texts))
+    denominators = {score[1] for score in scores if score}
+    if len(denominators) > 1 or any("/" in text and not score for text, score in zip(texts, scores, strict=True)):
+        return raw, ""
+    bare = text_column(raw.name, raw.values, [s[0] if s else text for text, s in zip(texts, scores, strict=True)])
+    return replace(raw, values=bare.values, texts=bare.texts), f"out of {min(denominators)}"
+
+
 def read_numbers(
-    raw: RawColumn, style: NumberStyle, header_unit: str, factors: dict[str, float], is_numeric: bool
+    raw: RawColumn, style: NumberStyle, header_unit: str, factors: dict[str, float], is_numeric: bool, for_model: bool
 ) -> Numbers | None:
-    """The column's numbers, or None if it holds categories. With `is_numeric`, it is known not to."""
+    """The column's numbers, or None if it holds categories. With `is_numeric`, it is known not to.
+
+    `for_model` leaves a unit that few cells have to the caller, who knows the model's own.
+    """
     texts = raw.texts or []
     counts = np.bincount(raw.values + 1, minlength=len(texts) + 1)[1:]
     factor_of = {unit_key(unit): factor for unit, factor in factors.items()}
@@ -60,6 +77,12 @@ def read_numbers(
         return Numbers(problem=_two_units(raw.name, [*factors, *(units[key] for key in units if key not in factor_of)]))
     notes = _notes(quantities, texts, counts, mark)
     unit = min(units.values(), default="")
+    if unit and not (factors or header_unit or for_model):
+        has_unit = np.array([*map(bool, written), False])[raw.values]
+        # A bare number among percentages is one, or is a fraction and was asked about above.
+        if 2 * has_unit.sum() <= counts.sum() and unit != "%" and not names_unit(raw.name, unit):
+            example = texts[raw.values[np.argmax(has_unit)]]
+            return Numbers(problem=_unit_in_few(raw.name, unit, example, style.row_numbers[has_unit]))
     if factors:
         numbers *= [factor_of.get(unit_key(unit), 1) for unit in written]
         unit = next((unit for unit, factor in factors.items() if factor == 1), "")
@@ -136,9 +159,23 @@ def _notes(quantities: list[Quantity], texts: list[str], counts: np.ndarray, mar
 
 
 def _stray_text(name: str, place: str, text: str) -> str:
+    if level_key(text) in _ZERO_WORDS:
+        mend = setting("recode", f'{{ {toml(text)} = "0" }}', name)
+        return f"Column {quote(name)} should hold numbers, but has {place}. If that means 0, give {mend}."
     return (
         f"Column {quote(name)} should hold numbers, but has {place}. Correct the cell, "
         f"or if it means that there is no value, give {setting('missing', f'[{toml(text[:60])}]', name)}."
+    )
+
+
+def _unit_in_few(name: str, unit: str, example: str, rows: np.ndarray) -> str:
+    same, other = (
+        setting("units", f"{{ {table} }}", name) for table in (f"{toml(unit)} = 1", f'"" = 1, {toml(unit)} = ...')
+    )
+    return (
+        f"Column {quote(name)} has the unit {quote(unit)} only in {row_list(rows)}, as in {quote(example)}. "
+        f"If the bare numbers are in {quote(unit)} too, give {same}. If they are in another unit, give the factor "
+        f"that turns {quote(unit)} into it, as in {other}. If it is a slip, correct the cell."
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskglass.data.audit import too_few_patients
+from riskglass.data.audit import too_few_patients, unlikely_outcome
 from riskglass.data.cohort import Cohort
 from riskglass.data.columns import TypedColumn
 from riskglass.data.examination import Examination, examine
@@ -45,7 +45,7 @@ def read_cohort(
         raise DataError("Name the column to predict: --outcome on the command line, or outcome= in Python.")
     found = examine(source, settings)
     target, values = settle_outcome(found)
-    variables = tuple(map(describe_variable, found.predictors))
+    variables = tuple(describe_variable(column, len(found.predictors)) for column in found.predictors)
     cohort = Cohort(
         schema=Schema(variables=variables, outcome=target, patient=found.patients.column),
         matrix=_gather_matrix(found.predictors, len(values)),
@@ -73,7 +73,7 @@ def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
         mend = setting("include", "[...]")
         raise DataError(f"No column is left to predict from: {roles}. Add predictors, or name some as {mend}.")
     smallest = int(patients_by_level(found.outcome, patients).min()) if target.levels else None
-    found.findings[:0] = findings
+    found.findings[:0] = [*findings, *unlikely_outcome(found.outcome, found.cells.row_numbers)]
     found.findings += too_few_patients(len(found.predictors), int(patients.max()) + 1, smallest)
     return target, values
 

@@ -50,6 +50,7 @@ class ReadSettings(BaseModel):
     not_missing: dict[str, tuple[str, ...]] = {}
     kinds: dict[str, Kind] = {}
     levels: dict[str, tuple[str, ...]] = {}
+    fill_down: tuple[str, ...] = ()
     recode: dict[str, dict[str, str]] = {}
     units: dict[str, dict[str, float]] = {}
 
@@ -58,7 +59,7 @@ class ReadSettings(BaseModel):
     def _spell_event(cls, event: Any) -> Any:
         return event if event is None else str(event)
 
-    @field_validator("exclude", "include", "set_aside", "images", "visits", mode="before")
+    @field_validator("exclude", "fill_down", "include", "set_aside", "images", "visits", mode="before")
     @classmethod
     def _allow_one_name(cls, names: Any) -> Any:
         return (names,) if isinstance(names, str) else names

@@ -9,6 +9,7 @@ from typing import Any
 
 from riskglass.data import limits
 from riskglass.data.cells import Cells
+from riskglass.data.dittos import filled_down
 from riskglass.data.formats.frames import read_frame, read_parquet
 from riskglass.data.formats.redcap import with_dictionary
 from riskglass.data.formats.statistics_file import SAS_CATALOG, read_statistics_file
@@ -48,7 +49,7 @@ def load_cells(source: Any, settings: ReadSettings, wanted: Collection[str] = ()
         cells = with_dictionary(cells, _read_file(Path(settings.dictionary), ReadSettings(header=1, header_rows=1), ()))
     if not len(cells.row_numbers) or not cells.columns:
         raise DataError("The table has no rows of data. It needs a row for each patient under the column names.")
-    return noting_mark(cells)
+    return noting_mark(filled_down(cells, settings.fill_down))
 
 
 def _read_file(path: Path, settings: ReadSettings, wanted: Collection[str]) -> Cells:

@@ -7,17 +7,18 @@ import numpy as np
 
 from riskglass.data.categories import is_labelled, read_categories
 from riskglass.data.cells import Cells, RawColumn, spread, text_column
+from riskglass.data.clocks import read_clocks
 from riskglass.data.columns import TypedColumn
 from riskglass.data.dates import date_orders, dates_from_numbers, is_date, read_dates
 from riskglass.data.gaps import keys_for, without_gaps
 from riskglass.data.levels import level_key
 from riskglass.data.names import names_date
 from riskglass.data.numbers import proven_marks, read_quantity
-from riskglass.data.quantities import NumberStyle, read_numbers
+from riskglass.data.quantities import NumberStyle, read_numbers, without_denominator
 from riskglass.data.schema import Kind
 from riskglass.data.settings import ReadSettings
 from riskglass.data.units import split_unit
-from riskglass.data.wording import count, quote, setting, toml
+from riskglass.data.wording import count, quote, row_list, setting, toml
 
 
 class Typist:
@@ -33,6 +34,7 @@ class Typist:
         """`kind` and `levels` come from a model. Otherwise the cells decide."""
         settings, book = self.settings, raw.codebook
         order = tuple(map(level_key, settings.levels.get(raw.name, ())))
+        for_model = kind is not None
         kind = kind or settings.kinds.get(raw.name) or ("ordinal" if order else book.kind)
         notes: dict[str, str] = {}
         missing, unit = keys_for(settings.missing, raw.name), book.unit or split_unit(raw.name)[1]
@@ -43,29 +45,37 @@ class Typist:
         if labels or kind in ("nominal", "ordinal"):
             column = read_categories(raw.as_text(), kind, order, labels, joins_synonyms=not levels)
         else:
-            column = self._by_content(raw, kind == "numeric", unit)
+            column = self._by_content(raw, kind == "numeric", unit, for_model)
         if column.form == "number" and raw.texts is not None and missing:  # such as "999 mg" or "999,0"
             column.values = without_gaps(RawColumn(raw.name, column.values), missing, real, kind, notes).values
         column.codebook, column.is_named, column.notes = book, raw.is_named, notes | column.notes
-        column.unit = column.unit or unit
+        column.unit = column.unit or ("" if "converted" in column.notes else unit)
+        if column.n_strays:
+            rows = self.cells.row_numbers[column.values >= len(column.levels) - column.n_strays]
+            column.notes["stray-grade" if column.is_ordered else "stray-level"] = row_list(rows)
         return column
 
-    def _by_content(self, raw: RawColumn, is_numeric: bool, unit: str) -> TypedColumn:
+    def _by_content(self, raw: RawColumn, is_numeric: bool, unit: str, for_model: bool) -> TypedColumn:
         factors = self.settings.units.get(raw.name)
         raw = raw.as_text() if factors else raw
         if raw.texts is None:
             return _dated_if_named_so(TypedColumn(raw.name, "number", raw.values))
-        texts = spread(raw.texts)
+        if clocks := read_clocks(raw, self.cells.row_numbers):
+            return clocks
+        bare, out_of = without_denominator(raw)
+        texts = spread(bare.texts or [])
         if texts and sum(map(is_date, texts)) >= 0.8 * len(texts):
             return self._dates(raw)
         if not is_numeric and 4 * sum(map(bool, map(read_quantity, texts))) < len(texts):
             return read_categories(raw, None, ())
-        numbers = read_numbers(raw, self.style, unit, factors or {}, is_numeric)
+        numbers = read_numbers(bare, self.style, out_of or unit, factors or {}, is_numeric, for_model)
         if numbers is None:
             return read_categories(raw, None, ())
         if numbers.problem:
             return replace(read_categories(raw, None, ()), problem=numbers.problem)
         column = TypedColumn(raw.name, "number", numbers.values, unit=numbers.unit, notes=numbers.notes)
+        if out_of:
+            column.notes["unit-in-cells"] = out_of
         return _dated_if_named_so(column)
 
     def _dates(self, raw: RawColumn) -> TypedColumn:

@@ -35,6 +35,12 @@ def is_unit(text: str) -> bool:
     return len(text) < 30 and bool(_KNOWN.fullmatch(unit_key(text)))
 
 
+def names_unit(name: str, unit: str) -> bool:
+    """Whether a name ends in the unit, as "weight_kg" and "age in years" do."""
+    *start, last = re.split(r"[ _.]+", name)
+    return bool(start) and unit_key(last) == unit_key(unit)
+
+
 def split_unit(name: str) -> tuple[str, str]:
     """("crp", "mg/L") from "crp [mg/L]". Brackets that hold no known unit stay in the name."""
     match = _BRACKETED.fullmatch(name) if name.endswith((")", "]")) else None

@@ -1,7 +1,5 @@
 """A predictor as the schema describes it. The schema is shared, so it holds no rare level and no patient's value."""
 
-import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +7,7 @@ import numpy as np
 from riskglass.data import limits
 from riskglass.data.columns import TypedColumn
 from riskglass.data.dates import CALENDAR_YEAR, as_years
+from riskglass.data.extremes import vouched_range
 from riskglass.data.names import names_category, names_identifier
 from riskglass.data.outcome import patients_by_level
 from riskglass.data.quantities import FEW_NUMBERS
@@ -21,7 +20,12 @@ _LARGEST = 1e100  # beyond it, sums of squares overflow
 
 
 def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -> TypedColumn:
-    """The column as a model takes it: dates as years, codes as categories, and rare levels pooled."""
+    """The column as a model takes it: dates as years, codes as categories, and rare levels pooled.
+
+    A column that too few patients have is left as the pooled level alone, which is no predictor.
+    """
+    if column.form != "category" and _is_seldom_recorded(column, patients):
+        return replace(column, form="category", values=column.values * 0, levels=[POOLED])
     if column.form == "date":
         return replace(column, form="number", values=as_years(column.values), unit=CALENDAR_YEAR)
     if column.form == "number" and kind is None and _holds_codes(column):
@@ -35,7 +39,19 @@ def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -
             f"Column {quote(column.name)} has {len(column.levels):,} levels, and the limit for a predictor is "
             f"{limits.LEVELS:,}. Group them, or leave the column out with --exclude."
         )
+    if column.is_ordered and column.n_strays:  # a stray has no place in the order
+        n_grades = len(column.levels) - column.n_strays
+        values = np.where(column.values < n_grades, column.values, np.nan)
+        column = replace(column, values=values, levels=column.levels[:n_grades], n_strays=0)
     return _pooled(column, patients_by_level(column, patients) < FEWEST_PATIENTS)
+
+
+def _is_seldom_recorded(column: TypedColumn, patients: np.ndarray) -> bool:
+    # The first rows nearly always settle it.
+    return all(
+        len(np.unique(patients[rows][~np.isnan(column.values[rows])])) < FEWEST_PATIENTS
+        for rows in (slice(1000), slice(None))
+    )
 
 
 def _holds_codes(column: TypedColumn) -> bool:
@@ -69,44 +85,10 @@ def _pooled(column: TypedColumn, is_rare: np.ndarray) -> TypedColumn:
     )
 
 
-def describe_variable(column: TypedColumn) -> Variable:
+def describe_variable(column: TypedColumn, n_variables: int = 1) -> Variable:
     shown: dict = {"name": column.name, "label": column.codebook.label, "has_missing": column.n_missing > 0}
     if column.form == "category":
         kind: Kind = "ordinal" if column.is_ordered else "nominal"
         return Variable(**shown, kind=kind, levels=tuple(column.levels), codes=tuple(column.codes))
-    low, high = vouched_range(column)
+    low, high = vouched_range(column, n_variables)
     return Variable(**shown, kind="numeric", unit=column.unit, low=low, high=high)
-
-
-def vouched_range(column: TypedColumn) -> tuple[float, float]:
-    """The 1st and 99th percentiles, each moved out by half its distance from the median, and rounded outwards.
-
-    That is 3.5 standard deviations of a normal variable. A positive one is widened on the log scale too, so a long
-    upper tail stays inside and a value in a smaller unit does not. A short scale keeps the ends that patients share.
-    """
-    values = column.sample[~np.isnan(column.sample)]
-    if len(values) < 100:
-        values = column.values[~np.isnan(column.values)]
-    if column.is_whole and len(column.distinct) <= FEW_NUMBERS:
-        grades, counts = np.unique(values, return_counts=True)
-        if min(counts[0], counts[-1]) >= FEWEST_PATIENTS:
-            return float(grades[0]), float(grades[-1])
-    first, median, last = np.quantile(values, [0.01, 0.5, 0.99]).tolist()
-    margin = (last - first) / 10 or float(np.ptp(values)) / 2 or 1
-    low, high = first - max((median - first) / 2, margin), last + max((last - median) / 2, margin)
-    if values.min() > 0:
-        low, high = max(low, first * first / median * 0.9), max(high, last * min(math.sqrt(last / median), 3))
-    elif values.min() >= 0:
-        low = max(low, 0)
-    step = _power_of_ten((high - low) / 4)
-    return _rounded(low, min(step, _power_of_ten(low)) if low > 0 else step, math.floor), _rounded(
-        high, step, math.ceil
-    )
-
-
-def _power_of_ten(size: float) -> int:
-    return math.floor(math.log10(max(size, 1e-100)))
-
-
-def _rounded(value: float, power: int, direction: Callable[[float], int]) -> float:
-    return float(f"{direction(value / 10.0**power)}e{power}")

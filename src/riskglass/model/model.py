@@ -145,13 +145,14 @@ class Model:
         frame["warnings"] = conformed.warnings
         if isinstance(source, pd.DataFrame) and len(source) == len(frame):
             frame.index = source.index
-        return frame
+        return conformed.aligned(frame)
 
     def risk(self, source: Any) -> Any:
         """Risks alone, without warnings: (rows,) or (rows, classes), less the first axis for a dict of one patient."""
         if self.task == "continuous":
             raise RiskglassError(f"{self.schema.outcome.name!r} is continuous, so it has no risk. Use predict.")
-        risks = self.predictions(self.conform(source).matrix)
+        conformed = self.conform(source)
+        risks = conformed.aligned(self.predictions(conformed.matrix))
         return risks[0] if isinstance(source, dict) and len(risks) == 1 else risks
 
     def predictions(self, matrix: np.ndarray) -> np.ndarray:

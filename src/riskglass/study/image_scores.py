@@ -6,8 +6,8 @@ import numpy as np
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.columns import TypedColumn
+from riskglass.data.extremes import vouched_range
 from riskglass.data.schema import Schema
-from riskglass.data.variables import vouched_range
 from riskglass.data.wording import listing
 from riskglass.errors import PlanError
 from riskglass.study.seeds import rng_for

@@ -124,7 +124,9 @@ def _read(text: TextFile, n_lines: int, settings: ReadSettings, wanted: Collecti
     row_numbers = np.arange(len(columns[0].values)) + header.end + 1
     if len(row_numbers) < n_lines - line_numbers[header.end]:
         _check_quotes(text, header.end, width)
-    cells = Cells(header.naming(columns), row_numbers, header.findings, has_header=header.is_present)
+    cells = Cells(
+        header.naming(columns), row_numbers, header.findings, has_header=header.is_present, first_row=header.end + 1
+    )
     cells = without_stray_rows(replace(cells, marks=frozenset(marks), usual_mark=usual_mark), settings.last_row)
     if mark == ",":
         cells = cells.noting(Finding("decimal-comma", "note", "Numbers were read with a decimal comma."))

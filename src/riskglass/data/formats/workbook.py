@@ -32,7 +32,14 @@ def read_workbook(path: Path, settings: ReadSettings, wanted: Collection[str]) -
     body = sheet.rows[header.end :]
     columns = [column_of("", [row[place] for row in body]) for place in range(len(sheet.rows[0]))]
     row_numbers = np.arange(len(body)) + header.end + 1
-    cells = Cells(header.naming(columns), row_numbers, tuple(findings), sheet=name, has_header=header.is_present)
+    cells = Cells(
+        header.naming(columns),
+        row_numbers,
+        tuple(findings),
+        sheet=name,
+        has_header=header.is_present,
+        first_row=header.end + 1,
+    )
     return without_stray_rows(cells, settings.last_row)
 
 

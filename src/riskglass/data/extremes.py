@@ -1,0 +1,105 @@
+"""The ends of a number's distribution: which values lie apart, and the range that a model can vouch for."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from riskglass.data.columns import TypedColumn
+from riskglass.data.quantities import FEW_NUMBERS
+from riskglass.data.schema import FEWEST_PATIENTS
+
+_TAIL_ROWS = 50
+_FEWEST_TO_JUDGE = 20
+
+
+def ordered_values(column: TypedColumn) -> np.ndarray:
+    values = column.sample[~np.isnan(column.sample)]
+    return np.sort(values if len(values) >= 100 else column.values[~np.isnan(column.values)])
+
+
+def lie_apart(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """Which `values` a wide gap parts from the body of `ordered`, as it does a slipped digit or another unit.
+
+    Among positive values, the gap is a factor of four or more, and twice the middle 80% on the log scale. Among any,
+    it is ten times the width of the body.
+    A zero is no slipped digit, so only the second rule holds for it.
+    """
+    tenth = len(ordered) // 10
+    low, high = ordered[tenth], ordered[-1 - tenth]
+    if len(ordered) < _FEWEST_TO_JUDGE or low == high:
+        return np.zeros(len(values), bool)
+    below, above = ordered[tenth::-1], ordered[-1 - tenth :]
+    bottom = _before_gap(below, -np.diff(below) > 10 * (high - below[:-1]))
+    top = _before_gap(above, np.diff(above) > 10 * (above[:-1] - low))
+    apart = (values < bottom - 10 * (high - bottom)) | (values > top + 10 * (top - low))
+    if low > 0:
+        factor, below = max(4, min(high / low, 1e6) ** 2), below[below > 0]
+        bottom = _before_gap(below, below[1:] < below[:-1] / factor)
+        top = _before_gap(above, above[1:] / factor > above[:-1])
+        apart |= values / factor > top
+        if bottom > low / 2:  # otherwise the values trail off towards zero, and a small one is no surprise
+            apart |= (values > 0) & (values < bottom / factor)
+    return apart
+
+
+def _before_gap(outwards: np.ndarray, is_gap: np.ndarray) -> float:
+    return float(outwards[np.argmax(np.append(is_gap, True))])
+
+
+def vouched_range(column: TypedColumn, n_variables: int = 1) -> tuple[float, float]:
+    """From the fifth lowest value to the fifth highest, each moved out as far as its tail suggests, and rounded.
+
+    A tail that stops short, as age does at a study's limits, moves little. The more variables there are, the further
+    each end moves, so that few ordinary patients are outside any range. A short scale keeps the ends that patients
+    share.
+    """
+    values = ordered_values(column)
+    if column.is_whole and len(column.distinct) <= FEW_NUMBERS:
+        grades, counts = np.unique(values, return_counts=True)
+        if min(counts[0], counts[-1]) >= FEWEST_PATIENTS:
+            return float(grades[0]), float(grades[-1])
+    else:
+        values = values[~lie_apart(values, values)]
+    rank = min(FEWEST_PATIENTS, max(2, len(values) // 10), (len(values) + 1) // 2)
+    size = max(rank + 1, min(_TAIL_ROWS, len(values) // 4))
+    share_outside = min(0.002, 0.02 / n_variables)
+    reach = max(1, math.log(rank / (len(values) * share_outside)))
+    lower, upper, median = values[:size][rank - 1 :], values[::-1][:size][rank - 1 :], values[len(values) // 2]
+    margin = (upper[0] - lower[0]) / 20 or abs(upper[0]) / 10 or 1
+    low = min(lower[0] - margin, median - _furthest(median - lower, rank, len(values), reach))
+    high = max(upper[0] + margin, median + _furthest(upper - median, rank, len(values), reach))
+    if values[0] > 0:  # on the log scale, so that a value in a larger unit stays outside
+        low = max(low, math.exp(_extended(np.log(lower), rank, reach)) / 1.25)
+    elif values[0] == 0:
+        low = max(low, 0)
+    step = _power_of_ten((high - low) / 10)
+    low_step = min(step, _power_of_ten(low)) if low > 0 else step
+    return _rounded(low, low_step, math.floor), _rounded(high, step, math.ceil)
+
+
+def _furthest(tail: np.ndarray, rank: int, n_values: int, reach: float) -> float:
+    """How far from the median a tail is likely to go. A longer tail than the exponential is taken as a power law."""
+    linear = _extended(tail, rank, reach)
+    outer, inner = (math.log(n_values / (2 * place)) for place in (rank, rank + len(tail) - 1))
+    if tail[-1] <= 0 or inner <= 0 or tail[0] / tail[-1] <= outer / inner:
+        return linear
+    return max(linear, math.exp(min(_extended(np.log(tail), rank, reach), math.log(linear * reach**2 / 2))))
+
+
+def _extended(tail: np.ndarray, rank: int, reach: float) -> float:
+    """`reach` times an exponential tail's scale beyond `tail[0]`, the `rank`th value from the end.
+
+    The values further out count as equal to that one, so none of them shows in the result.
+    """
+    excess = tail - tail[-1]
+    scale = (excess.sum() + (rank - 1) * excess[0]) / max(1, len(tail) - 1)
+    return float(tail[0] + reach * scale)
+
+
+def _power_of_ten(size: float) -> int:
+    return math.floor(math.log10(max(size, 1e-100)))
+
+
+def _rounded(value: float, power: int, direction: Callable[[float], int]) -> float:
+    return float(f"{direction(value / 10.0**power)}e{power}")

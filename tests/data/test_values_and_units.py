@@ -1,0 +1,191 @@
+"""Slips in single cells, on simulated tables: each is asked about, flagged or named, and spoils nothing else."""
+
+import re
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from riskglass.data.conforming import NO_PATIENT, conform
+from riskglass.data.reading import read_cohort
+from riskglass.data.schema import POOLED
+from riskglass.data.settings import ReadSettings
+from riskglass.errors import DataError
+from riskglass.estimators.regression import PenalisedClassifier
+from riskglass.model.model import Model
+from tests.data.tables import cycled, said, variable
+
+N = 200
+
+
+def between(low, high, n=N):
+    return np.random.default_rng(low).integers(low, high + 1, n)
+
+
+def made(cells, *slips, name="x"):
+    """A table whose column starts with the `slips`."""
+    rng = np.random.default_rng(0)
+    column = np.array([*slips, *cells[len(slips) :]], dtype=object)
+    return pd.DataFrame({name: column, "z": rng.normal(size=len(cells)), "y": rng.integers(0, 2, len(cells))})
+
+
+def advice(message, key):
+    """The first setting of that key in the message, as if it were copied into a plan."""
+    return tomllib.loads(re.search(rf'{key}\.".*?(?= under \[data\])', message)[0])
+
+
+def warnings_for(cohort, values, name="x"):
+    return conform([{name: value, "z": 0} for value in values], cohort.schema, cohort.settings).warnings
+
+
+@pytest.mark.parametrize(
+    ("slips", "rows"), [(["18 months"] * 3, "rows 1, 2 and 3"), (["154 lbs"], "row 1"), (["13l"], "row 1")]
+)
+def test_a_unit_in_a_few_cells_is_a_question(slips, rows):
+    table = made(between(50, 110), *slips)
+    with pytest.raises(DataError, match=f"only in {rows}, as in '{slips[0]}'.*too.*another unit") as asked:
+        read_cohort(table, "y")
+    assert variable(read_cohort(table, "y", **advice(str(asked.value), "units")), "x").unit in slips[0]
+
+
+def test_a_factor_converts_the_few_cells_in_training_and_at_prediction():
+    cohort = read_cohort(made(between(1, 20), "18 months"), "y", units={"x": {"": 1, "months": 1 / 12}})
+    np.testing.assert_allclose(cohort.matrix[:, 0], [1.5, *between(1, 20)[1:]])
+    assert warnings_for(cohort, ["60 months", 5]) == ["", ""]
+
+
+@pytest.mark.parametrize("name", ["weight (kg)", "weight_kg"])
+def test_a_unit_that_the_name_gives_is_no_question(name):
+    cohort = read_cohort(made(between(50, 110), "70 kg", name=name), "y")
+    assert warnings_for(cohort, ["70 kg", 71, 72], name) == ["", "", ""]
+
+
+def test_a_unit_that_training_lacked_is_flagged_on_its_rows():
+    cohort = read_cohort(made(between(50, 110)), "y")
+    assert ["'months'" in text for text in warnings_for(cohort, [71, "71 months", None])] == [False, True, False]
+    assert all("'lb'" in text for text in warnings_for(cohort, [70, 80], "x (lb)"))
+    settings = ReadSettings(units={"x": {"": 1, "lb": 0.5}})
+    assert conform({"x (lb)": 140, "z": 0}, cohort.schema, settings).warnings == [""]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("blank", [[1], [0, 2, 3]])
+def test_predictions_stay_beside_their_rows(tmp_path, suffix, blank):
+    table = made(between(50, 110))
+    cohort = read_cohort(table, "y")
+    scorer = PenalisedClassifier().fit(cohort.predictors, cohort.outcome).scorer_
+    model = Model("regression", cohort.schema, scorer, threshold=0.5)
+    new, path = table.head(6).astype(float), tmp_path / f"new.{suffix}"
+    expected = model.predict(new)["risk"].to_numpy(copy=True)
+    new.iloc[blank] = expected[blank] = np.nan
+    (new.to_csv if suffix == "csv" else new.to_excel)(path, index=False)
+    predicted = model.predict(path)
+    np.testing.assert_allclose(predicted["risk"], expected)
+    np.testing.assert_allclose(model.risk(path), expected)
+    assert np.flatnonzero(predicted["warnings"] == NO_PATIENT).tolist() == blank
+    assert np.flatnonzero(predicted["prediction"].isna()).tolist() == blank
+
+
+def test_an_empty_row_of_a_frame_is_flagged_even_where_training_had_gaps():
+    table = made(between(50, 110), None)
+    table.loc[0, "z"] = np.nan
+    assert "no value" in conform(table, read_cohort(table, "y").schema).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("usual", "slip", "levels", "code"),
+    [
+        (["F", "M", "F", "M", "female", "male"], "femal", ("F", "M", POOLED), "stray-level"),
+        (["no", "yes", "no", "yes", "Y", "N", "1", "0", "unknown"], "yse", ("no", "yes", POOLED), "stray-level"),
+        (["none", "mild", "moderate", "severe"], "sever", ("none", "mild", "moderate", "severe"), "stray-grade"),
+    ],
+)
+def test_one_typo_spoils_its_own_row_alone(usual, slip, levels, code):
+    table = made(cycled(usual), slip)
+    cohort, clean = read_cohort(table, "y"), read_cohort(made(cycled(usual)), "y")
+    assert (variable(cohort, "x").levels, variable(cohort, "x").kind) == (levels, variable(clean, "x").kind)
+    np.testing.assert_array_equal(cohort.matrix[1:], clean.matrix[1:])
+    np.testing.assert_array_equal(conform(table, cohort.schema).matrix, cohort.matrix)
+    assert "'x' (row 1)" in said(cohort, code)
+    assert repr(slip) not in said(cohort, code)
+
+
+def test_a_level_that_several_rows_hold_is_no_typo():
+    cohort = read_cohort(made(cycled(["low", "medium", "high"]), *["other"] * 5), "y")
+    assert variable(cohort, "x").levels == ("high", "low", "medium", "other")
+
+
+def test_the_range_stays_close_to_a_studys_limits():
+    cohort = read_cohort(made(between(20, 80, 3000)), "y")
+    assert list(map(bool, warnings_for(cohort, [8, 20, 80, 108]))) == [True, False, False, True]
+
+
+@pytest.mark.parametrize("n_slips", [3, 8])
+def test_values_in_another_unit_do_not_widen_the_range(n_slips):
+    height = variable(read_cohort(made(between(150, 195), *np.linspace(1.6, 1.8, n_slips)), "y"), "x")
+    assert 130 < height.low < 150 < 195 < height.high < 215
+
+
+def test_the_range_does_not_follow_the_most_extreme_patients():
+    first, second = (read_cohort(made(between(50, 110), *ends), "y") for ends in ([48, 112, 113], [31, 140, 170]))
+    assert variable(first, "x") == variable(second, "x")
+
+
+@pytest.mark.parametrize("law", ["normal", "lognormal"])
+def test_few_ordinary_patients_are_flagged_in_a_wide_table(law):
+    rng = np.random.default_rng(0)
+    values = pd.DataFrame(getattr(rng, law)(size=(700, 400))).add_prefix("x")
+    schema = read_cohort(values[:200].assign(y=rng.integers(0, 2, 200)), "y").schema
+    assert np.mean(list(map(bool, conform(values[200:], schema).warnings))) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("cells", "slips", "rows"),
+    [(between(110, 170), [13], "row 1"), (between(150, 195, 60), [1.72, 1.65, 1.8], "rows 1, 2 and 3")],
+)
+def test_a_slipped_digit_or_unit_is_named(cells, slips, rows):
+    assert f"'x' ({rows})" in said(read_cohort(made(cells, *slips), "y"), "extreme-value")
+    assert not said(read_cohort(made(cells), "y"), "extreme-value")
+
+
+@pytest.mark.parametrize("cells", [between(10, 50), between(0, 60) - 10])
+def test_a_slip_in_a_continuous_outcome_is_named(cells):
+    assert "in row 1," in said(read_cohort(made(cells, 3000), "x"), "extreme-outcome")
+    assert not said(read_cohort(made(cells), "x"), "extreme-outcome")
+
+
+def test_a_number_that_few_patients_have_is_left_out():
+    table = made([None] * N, 3.1, 4.7, 5.2, 6.6, 8.3, 9.4)
+    assert "x" in read_cohort(table, "y").names
+    cohort = read_cohort(table.assign(id=np.arange(N) // 2), "y", patient="id", include="x")
+    assert cohort.names == ["z"]
+    assert "'x'" in said(cohort, "rare-column")
+
+
+def test_advice_on_an_impossible_zero_works_when_copied():
+    table = made(between(70, 180), 0, name="glucose")
+    settings = advice(said(read_cohort(table, "y"), "impossible-value"), "missing")
+    assert np.isnan(read_cohort(table, "y", **settings).matrix[0, 0])
+
+
+def test_advice_on_none_among_numbers_leads_to_zero(saved):
+    path = saved(made(between(1, 60), *["none"] * 80, name="pack years"))
+    with pytest.raises(DataError) as asked:
+        read_cohort(path, "y", not_missing={"pack years": ["none"]})
+    for message in (said(read_cohort(path, "y"), "possible-zero"), str(asked.value)):
+        assert (read_cohort(path, "y", **advice(message, "recode")).matrix[:80, 0] == 0).all()
+
+
+def test_a_score_over_one_denominator_is_a_number():
+    scores = between(20, 30)
+    cohort = read_cohort(made([f"{score}/30" for score in scores], "refused", 24), "y")
+    np.testing.assert_array_equal(cohort.matrix[:, 0], [np.nan, 24, *scores[2:]])
+    assert warnings_for(cohort, ["24/30", 24]) == ["", ""]
+    with pytest.raises(DataError, match="out of 28"):
+        warnings_for(cohort, ["24/28"])
+
+
+@pytest.mark.parametrize("cells", [["6/6", "6/9", "6/12"], ["120/80", "130/80"]])
+def test_other_pairs_of_numbers_are_no_scores(cells):
+    assert variable(read_cohort(made(cycled(cells)), "y"), "x").levels
