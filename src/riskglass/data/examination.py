@@ -16,7 +16,7 @@ from riskglass.data.names import names_patient
 from riskglass.data.notices import cell_findings, role_findings
 from riskglass.data.outcome import as_outcome_column
 from riskglass.data.patients import Patients, find_patients
-from riskglass.data.roles import is_constant, is_follow_up, record_role
+from riskglass.data.roles import holds_pressures, is_constant, is_follow_up, record_role
 from riskglass.data.schema import POOLED
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
 from riskglass.data.sources import load_cells
@@ -27,6 +27,10 @@ from riskglass.errors import DataError
 from riskglass.findings import Finding
 
 PREDICTOR = "predictor"
+_TWO_PRESSURES = (
+    "Column {} looks like blood pressure, with two numbers in each cell, as in 120/80. Split it into a systolic and a "
+    "diastolic column (in Excel: Data, Text to Columns, with / as the delimiter), or leave it out with --exclude."
+)
 
 
 @dataclass(eq=False)
@@ -65,7 +69,7 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
     del cells, typist
     if outcome:
         try:
-            found.outcome = as_outcome_column(outcome, settings)
+            found.outcome = as_outcome_column(outcome, settings, found.cells.row_numbers)
         except DataError as error:
             found.problems.append(str(error))
     evidence = _choose_predictors(found)
@@ -162,6 +166,8 @@ def _choose_predictors(found: Examination) -> dict[str, str]:
     for name in [name for name, role in found.roles.items() if role == PREDICTOR]:
         column = found.columns[name] = without_codes(found.columns[name], settings)
         is_included = name in settings.include
+        if holds_pressures(column) and name not in (*settings.kinds, *settings.levels):
+            column.problem = _TWO_PRESSURES.format(quote(name))
         leak = find_leak(column, outcome) if outcome and not column.problem else None
         if leak:
             evidence[name] = leak.evidence
@@ -189,7 +195,8 @@ def _audit(found: Examination, evidence: dict[str, str]) -> None:
     found.findings += [*found.cells.findings, *found.patients.findings, *role_findings(found.roles, evidence)]
     found.findings += cell_findings([*filter(None, [found.outcome]), *predictors])
     if found.patients.column is None and not found.settings.independent_rows:
-        has_own_codes = any(names_patient(name) for name, role in found.roles.items() if role == "identifier")
+        codes = [found.columns[name] for name, role in found.roles.items() if role == "identifier"]
+        has_own_codes = any(names_patient(column.name) and not column.n_missing for column in codes)
         found.findings += [] if has_own_codes else hidden_repeats(list(found.columns.values()))
     if predictors:
         found.groups, copies = join_copies(predictors, found.patients.codes, row_numbers)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from riskglass.data import limits
 from riskglass.data.columns import TypedColumn
-from riskglass.data.levels import level_key, level_positions, no_yes_words
+from riskglass.data.levels import level_key, level_positions, no_yes_words, spell_number
 from riskglass.data.quantities import FEW_NUMBERS
 from riskglass.data.schema import FEWEST_PATIENTS, Outcome
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import count, listing, quote, row_list, setting, toml
+from riskglass.data.wording import count, join, listing, quote, row_list, setting, toml
 from riskglass.errors import DataError
 from riskglass.findings import Finding
 
@@ -28,7 +28,7 @@ _ILL = re.compile(
 )
 
 
-def as_outcome_column(column: TypedColumn, settings: ReadSettings) -> TypedColumn:
+def as_outcome_column(column: TypedColumn, settings: ReadSettings, row_numbers: np.ndarray) -> TypedColumn:
     """The column as categories if it holds classes, and as numbers if it is continuous."""
     column.check()
     name = quote(column.name)
@@ -41,7 +41,10 @@ def as_outcome_column(column: TypedColumn, settings: ReadSettings) -> TypedColum
         what = "dates" if column.form == "date" else "text"
         raise DataError(f"The outcome {name} holds {what}, not a measurement. Name another column with --outcome.")
     if column.form == "number":
-        if settings.task == "continuous" or (not settings.task and not _holds_classes(column, settings)):
+        if settings.task == "continuous":
+            return column
+        if not settings.task and not _holds_classes(column, settings):
+            _check_not_nearly_binary(column, row_numbers)
             return column
         column = column.with_numbers_as_levels()
     if len(column.levels) > limits.CLASSES:
@@ -59,6 +62,23 @@ def _holds_classes(column: TypedColumn, settings: ReadSettings) -> bool:
     # Whole numbers with a thin tail are a count or a score.
     has_thin_tail = n_values > 6 and np.unique(column.values, return_counts=True)[1].min() < FEW_IN_CLASS
     return column.is_whole and n_values <= FEW_NUMBERS and not has_thin_tail
+
+
+def _check_not_nearly_binary(column: TypedColumn, row_numbers: np.ndarray) -> None:
+    """A slip of the finger must not turn two classes into a measurement."""
+    values, sizes = np.unique(column.sample, return_counts=True)
+    commonest = np.argsort(sizes)[-2:]
+    n_others = len(column.sample) - sizes[commonest].sum()
+    if len(values) < 2 or n_others > max(3, 0.05 * len(column.sample)) or n_others >= sizes[commonest].min():
+        return
+    pair = np.sort(values[commonest])
+    is_other = ~np.isin(column.values, pair)
+    others = join(map(spell_number, pd.unique(column.values[is_other]).tolist()), 6)
+    raise DataError(
+        f"The outcome {quote(column.name)} is {' or '.join(map(spell_number, pair.tolist()))}, except for {others} in "
+        f"{row_list(row_numbers[is_other])}. Correct or empty any cell that is a slip, and delete any row that is no "
+        f"patient. If the outcome is a measurement, give {setting('task', toml('continuous'))}."
+    )
 
 
 def describe_outcome(

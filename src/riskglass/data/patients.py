@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.columns import SAMPLE_ROWS, TypedColumn
+from riskglass.data.dittos import is_ditto, rows_above
 from riskglass.data.levels import level_key
-from riskglass.data.names import names_age, names_category, names_patient, names_person, names_sex, words_of
+from riskglass.data.names import names_category, names_patient, names_person, words_of
+from riskglass.data.roles import holds_pressures
 from riskglass.data.settings import ReadSettings
+from riskglass.data.traits import Traits
 from riskglass.data.wording import count, quote, setting, toml
 from riskglass.errors import DataError
 from riskglass.findings import Finding
@@ -18,6 +21,7 @@ from riskglass.findings import Finding
 STEM = r"^(.+)[_./-][^_./ -]+$"  # a code without its last part
 _FILE_STEM = r"^(.+)[_./-][^_./ -]+\.[A-Za-z]+$"
 _MOST_BLANK = 0.1
+_DITTO_ROWS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +45,16 @@ def find_patients(
     if settings.patient_pattern and not settings.patient:
         raise DataError("A patient_pattern needs the column to cut it from. Name that column with --patient.")
     one_each = Patients(np.arange(len(row_numbers)))
+    traits = Traits(columns)
     if settings.independent_rows and not settings.patient:
-        found = _likely_patient_column(columns, identifiers)
+        found = _likely_patient_column(columns, identifiers, traits)
         message = "The plan treats rows as independent, though {} seems to repeat patients. The results are optimistic."
         warnings = (Finding("rows-not-grouped", "warning", message.format(quote(found.name))),) if found else ()
         return Patients(one_each.codes, findings=warnings)
     named = next((column for column in columns if column.name == settings.patient), None)
-    column = named or _likely_patient_column(columns, identifiers)
+    column = named or _likely_patient_column(columns, identifiers, traits)
+    if gapped := _typed_once([named] if named else columns, identifiers, traits, column):
+        raise DataError(_fill_down_question(*gapped, row_numbers))
     if column is None:
         return one_each
     pattern = settings.patient_pattern or _stem_pattern(column)
@@ -98,52 +105,104 @@ def _stem_pattern(column: TypedColumn) -> str | None:
     return None
 
 
-def _likely_patient_column(columns: Sequence[TypedColumn], identifiers: Collection[str]) -> TypedColumn | None:
-    traits = [column for column in columns if names_sex(column.name) or names_age(column.name)]
-    named = [c for c in columns if c.name in identifiers and (names_patient(c.name) or c.codebook.purpose == "patient")]
+def _likely_patient_column(
+    columns: Sequence[TypedColumn], identifiers: Collection[str], traits: Traits
+) -> TypedColumn | None:
+    named = [c for c in columns if c.name in identifiers and _is_called_patient(c)]
     candidates = named
     # A column that is called the patient's, and never repeats, settles that no other code is a patient's.
-    if not named or any(map(_repeats, named)):
-        candidates = named + [c for c in columns if _may_be_patient(c, c.name in identifiers, c is columns[0], traits)]
+    if all(column.n_missing for column in named) or any(map(_repeats, named)):
+        others = (column for column in columns if column not in named)
+        candidates = named + [c for c in others if _may_be_patient(c, c.name in identifiers, c is columns[0], traits)]
     repeating = [column for column in candidates if _repeats(column)]
-    likely = [c for c in repeating if _same_traits(c, traits) is not False] or [c for c in repeating if c in named]
+    likely = [c for c in repeating if traits.agree(c.values) is not False] or [c for c in repeating if c in named]
     if likely:
-        return min(likely, key=lambda c: (c not in named, c.name not in identifiers, _n_distinct(c)))
+        # A measurement that is fixed for each patient can pass too, so whatever looks like a code comes first.
+        codes = [c for c in likely if c.name in identifiers] or list(filter(_is_long, likely)) or likely
+        return min(codes, key=lambda c: (c not in named, _n_distinct(c)))
     return next((column for column in candidates if _stem_pattern(column)), None)
 
 
-def _may_be_patient(column: TypedColumn, is_identifier: bool, is_first: bool, traits: list[TypedColumn]) -> bool:
-    if column.form == "date" or column in traits or column.n_missing > len(column.values) / 2:
+def _is_called_patient(column: TypedColumn) -> bool:
+    return names_patient(column.name) or column.codebook.purpose == "patient"
+
+
+def _is_long(column: TypedColumn) -> bool:
+    """Whether the values have the digits of a record number, and are no years."""
+    if column.form == "category":
+        return all(re.search(r"\d{3}", level) for level in column.levels[:50])
+    return bool(column.is_whole and column.distinct[0] >= 1000 and column.distinct[-1] > 2200)
+
+
+def _may_be_patient(column: TypedColumn, is_identifier: bool, is_first: bool, traits: Traits) -> bool:
+    if column.form == "date" or column in traits.named or column.n_missing > len(column.values) / 2:
         return False
     if names_person(column.name):
         return is_identifier and set(words_of(column.name)) <= {"name", "full", "file", "image"}
     if is_identifier:
         return column.codebook.purpose is None
-    if len(column.distinct) < 10 or names_category(column.name) or column.codes:
+    if len(column.distinct) < 10 or column.codes or holds_pressures(column):
         return False
+    if column.form == "number" and not column.is_whole:
+        return False
+    if not names_category(column.name) and _looks_like_code(column, is_first, traits):
+        return True
+    return traits.single_out(column, _is_long(column))
+
+
+def _looks_like_code(column: TypedColumn, is_first: bool, traits: Traits) -> bool:
     if column.form == "category":
         shapes = {re.sub(r"\d+", "0", level) for level in column.levels[:200]}
         is_numbered = len(shapes) <= 3 and all(re.fullmatch(r"[^\W\d]+[ _-]?0", shape) for shape in shapes)
-        return is_numbered or bool(_same_traits(column, traits))
+        return is_numbered or bool(traits.agree(column.values))
     # Age alone is also the same for everyone with one year of birth.
-    has_both_traits = {names_sex(trait.name) for trait in traits} == {True, False}
     is_dense = np.ptp(column.distinct) < 3 * len(column.distinct)
-    return (is_first or (has_both_traits and is_dense)) and column.is_whole and bool(_same_traits(column, traits))
+    return bool((is_first or (traits.has_both and is_dense)) and traits.agree(column.values))
 
 
-def _same_traits(column: TypedColumn, traits: list[TypedColumn]) -> bool | None:
-    """Whether rows with one code have one sex and about one age. None if the table cannot tell."""
-    rows = np.flatnonzero(~np.isnan(column.values[:SAMPLE_ROWS]))
-    codes = pd.factorize(column.values[rows])[0]
-    firsts = rows[np.unique(codes, return_index=True)[1][codes]]
-    later = rows != firsts
-    verdicts = []
-    for trait in traits:
-        gaps = np.abs(trait.values[rows[later]] - trait.values[firsts[later]])
-        gaps = gaps[~np.isnan(gaps)]
-        if len(gaps) >= 10 and len(trait.distinct) > 1:
-            verdicts.append(np.mean(gaps <= (5 if trait.form == "number" and names_age(trait.name) else 0)) > 0.85)
-    return all(verdicts) if verdicts else None
+def _typed_once(
+    columns: Sequence[TypedColumn], identifiers: Collection[str], traits: Traits, chosen: TypedColumn | None
+) -> tuple[TypedColumn, np.ndarray] | None:
+    """A column that seems to give each patient's code on their first row only, and the rows that lack it."""
+    is_settled = chosen is not None or any(
+        c.name in identifiers and _is_called_patient(c) and not c.n_missing for c in columns
+    )
+    for column in columns:
+        is_code = column.name in identifiers and column.codebook.purpose in (None, "patient")
+        is_key = column is chosen or (is_code and (column is columns[0] or _is_called_patient(column)))
+        if column.form == "date" or not (is_key or (not is_settled and len(column.distinct) >= 10)):
+            continue
+        dittos = _ditto_rows(column)
+        if not dittos.any() and (not column.n_missing or (is_settled and column is not chosen)):
+            continue
+        gaps = dittos | np.isnan(column.values)
+        if dittos.any() and is_key:
+            return column, gaps
+        if not (is_key or is_code or _is_long(column)) or holds_pressures(column):
+            continue
+        verdict = traits.agree(rows_above(~gaps[:SAMPLE_ROWS]))
+        if verdict or (verdict is None and is_key and gaps.mean() > _MOST_BLANK):
+            return column, gaps
+    return None
+
+
+def _ditto_rows(column: TypedColumn) -> np.ndarray:
+    """A mark that stands for many rows shows among the first."""
+    if column.form != "category":
+        return np.zeros(1, bool)
+    head = pd.unique(column.values[:_DITTO_ROWS])
+    marks = [place for place in head[~np.isnan(head)] if is_ditto(column.levels[int(place)])]
+    return np.isin(column.values, marks) if marks else np.zeros(1, bool)
+
+
+def _fill_down_question(column: TypedColumn, gaps: np.ndarray, row_numbers: np.ndarray) -> str:
+    return (
+        f"{quote(column.name)} seems to identify the patient, but is blank or a ditto mark in "
+        f"{count(gaps.sum(), 'row')}, first in row {row_numbers[gaps.argmax()]}. A patient's rows must be known, or "
+        "the results will be far too good. If such a row belongs to the patient above it, give "
+        f"{setting('fill_down', f'[{toml(column.name)}]')}. Otherwise fill it in on every row, name another column "
+        "with --patient, or if every row is a different patient, give independent_rows = true and no --patient."
+    )
 
 
 def _findings(

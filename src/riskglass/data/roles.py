@@ -1,14 +1,20 @@
 """Columns that describe the record and not the patient, and so are no predictors unless the plan includes them."""
 
+import re
+
 import numpy as np
 
 from riskglass.data import limits
+from riskglass.data.cells import spread
+from riskglass.data.clocks import TIME_OF_DAY
 from riskglass.data.columns import TypedColumn
 from riskglass.data.names import (
     names_age,
     names_category,
     names_date,
     names_follow_up,
+    names_id_of_something,
+    names_identification,
     names_identifier,
     names_patient,
     names_person,
@@ -16,6 +22,7 @@ from riskglass.data.names import (
 from riskglass.data.schema import FEWEST_PATIENTS
 
 _ENOUGH_ROWS = 20  # to judge a column by its values alone
+_PRESSURES = re.compile(r"(\d{2,3}) ?[/\\] ?(\d{2,3})(?: ?mm ?hg)?", re.IGNORECASE)
 
 
 def record_role(column: TypedColumn) -> str | None:
@@ -28,6 +35,10 @@ def record_role(column: TypedColumn) -> str | None:
         return "bookkeeping"
     if column.form == "date" or (column.is_whole and names_date(column.name) and column.distinct[0] > 100_000):
         return "date"
+    if TIME_OF_DAY in column.notes:
+        return "date"
+    if holds_pressures(column):
+        return None
     if _is_named_identifier(column) or (column.is_whole and _is_serial(column)):
         return "identifier"
     if not column.is_named:
@@ -36,6 +47,16 @@ def record_role(column: TypedColumn) -> str | None:
         words = np.mean([level.count(" ") + 1 for level in column.levels[:200]])
         return "free text" if words > 2 else "identifier"
     return None
+
+
+def holds_pressures(column: TypedColumn) -> bool:
+    """Blood pressures, typed as 120/80."""
+    if column.form != "category" or len(column.levels) < 3 or names_identifier(column.name):
+        return False
+    levels = spread(column.levels)
+    pairs = [(int(match[1]), int(match[2])) for match in map(_PRESSURES.fullmatch, levels) if match]
+    n_likely = sum(25 <= low < high <= 300 and high >= 60 for high, low in pairs)
+    return n_likely >= 0.7 * len(levels) and len({low for _, low in pairs}) > 1
 
 
 def is_constant(column: TypedColumn) -> bool:
@@ -58,8 +79,21 @@ def _is_named_identifier(column: TypedColumn) -> bool:
         return False
     if names_person(column.name) or names_patient(column.name):
         return n_distinct > 2  # "patient" or "case" may be yes or no
+    if _is_identification_score(column):
+        return False
     rows_each = len(column.sample) / n_distinct
     return not ((n_distinct <= 10 and rows_each > 20) or (names_category(column.name) and rows_each >= FEWEST_PATIENTS))
+
+
+def _is_identification_score(column: TypedColumn) -> bool:
+    """Small numbers that many rows share. Codes count from 0 or 1, or keep their rows together."""
+    if not column.is_whole or not names_id_of_something(column.name):
+        return False
+    low, high = column.distinct[[0, -1]]
+    if high > 100 or len(column.distinct) > 0.75 * len(column.sample):
+        return False
+    is_in_runs = np.mean(np.diff(column.values[: len(column.sample)]) == 0) > 0.4
+    return names_identification(column.name) or bool(1 < low < 10 and high <= 40 and not is_in_runs)
 
 
 def _is_serial(column: TypedColumn) -> bool:

@@ -5,6 +5,8 @@ import re
 import numpy as np
 
 from riskglass.data.cells import MANY_TEXTS, Cells, RawColumn
+from riskglass.data.columns import SAMPLE_ROWS
+from riskglass.data.figures import FEWEST_ROWS, Figures
 from riskglass.data.numbers import read_quantity
 from riskglass.data.wording import count, join, quote, row_list, setting
 from riskglass.findings import Finding
@@ -13,7 +15,10 @@ _TOTAL = r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|mean|average|avg|median|
 # These are also initials, first names and answers, so they count only in a table long enough to tell.
 _SHORT = r"(?:n|sd|std|se|iqr|min|max|minimum|maximum|count|range)(?=$|[ :]*[(=:])"
 _LABEL = re.compile(rf"({_TOTAL}\b|{_SHORT})", re.IGNORECASE)
+# Nobody is called this, unlike "SD", "Max" or "Sum Yee Wong".
+_SURE_LABEL = re.compile(rf"(?!(?:sum|mean)$){_TOTAL}(?:\W*| ?[(:=±].*)", re.IGNORECASE)
 _FOOT_ROWS = 30
+_SUMMARY_ROWS = 8
 _LABEL_COLUMNS = 3
 
 
@@ -25,8 +30,10 @@ def without_stray_rows(cells: Cells, last_row: int | None) -> Cells:
     blank = filled == 0
     repeats = _repeated_headers(cells)
     if last_row is None:
-        labels = _summary_labels(cells, filled)
+        figures = Figures(cells)
+        labels = _without_patients(_summary_labels(cells, filled), figures, filled)
         extra = _footer(cells, filled, labels) & ~blank & ~repeats
+        extra[_unlabelled_summaries(figures, np.flatnonzero(~(blank | repeats | extra)))] = True
     else:
         labels, extra = {}, (cells.row_numbers > last_row) & ~blank & ~repeats
     findings = _findings(cells, blank, repeats, extra, labels)
@@ -63,7 +70,45 @@ def _may_label(column: RawColumn, rows: np.ndarray, filled: np.ndarray) -> bool:
     if len(rows) > max(1, len(filled) / 5):
         return False
     is_out_of_place = len(texts) > 20 or 2 * sum(map(bool, map(read_quantity, texts))) > len(texts)
-    return is_out_of_place or int(np.count_nonzero(filled[rows[0] :])) <= min(8, len(filled) / 2)
+    return is_out_of_place or int(np.count_nonzero(filled[rows[0] :])) <= min(_SUMMARY_ROWS, len(filled) / 2)
+
+
+def _without_patients(labels: dict[int, str], figures: Figures, filled: np.ndarray) -> dict[int, str]:
+    """A label that could be initials or a name makes a summary only if the rest of its row looks like one."""
+    if not labels:
+        return labels
+    cells, rows = figures.cells, np.flatnonzero(filled)
+    body = rows[~np.isin(rows, list(labels))]
+    summaries: dict[int, str] = {}
+    for row in sorted(labels):
+        text = next(filter(None, (_text_at(column, row) for column in cells.columns)))
+        is_summary = bool(_SURE_LABEL.fullmatch(text)) or figures.has_odd_number(row, body[:SAMPLE_ROWS])
+        if not is_summary and np.count_nonzero(body > row) < _SUMMARY_ROWS:
+            is_last = not (body > row).any() or filled[body[body > row]].max() <= 2
+            is_set_apart = is_last and row > 0 and (filled[row - 1] == 0 or row - 1 in summaries)
+            is_summary = is_set_apart or (is_last and _lacks_words(cells, row)) or figures.is_one_statistic(row, body)
+        if is_summary:
+            summaries[row] = labels[row]
+    return summaries
+
+
+def _lacks_words(cells: Cells, row: int) -> bool:
+    """Whether the row is blank in a column of text that every row above it fills."""
+    return any(column.texts and column.values[row] < 0 and column.filled[:row].all() for column in cells.columns)
+
+
+def _unlabelled_summaries(figures: Figures, rows: np.ndarray) -> np.ndarray:
+    """The last of `rows`, if they hold nothing but sums, means and the like of the rows above them."""
+    found = rows[:0]
+    for start in range(len(rows) - 1, max(len(rows) - _SUMMARY_ROWS, FEWEST_ROWS) - 1, -1):
+        if _count_words(figures.cells, rows[start]):
+            break
+        body, foot = rows[:start], rows[start:]
+        if figures.sums_up(foot[0], body) and all(
+            figures.sums_up(row, body) or figures.is_one_statistic(row, body) for row in foot[1:]
+        ):
+            found = foot
+    return found
 
 
 def _count_words(cells: Cells, row: int) -> int:
