@@ -105,7 +105,8 @@ CATALOGUE = {
         "CalibratedC50Classifier",
         "",
         "C5.0 grows a decision tree by gain ratio and prunes it, and boosts further trees if the plan asks for them. A "
-        "row with a missing value goes down every branch with part of its weight. Inner folds calibrated the risks.",
+        "row with a missing value goes down every branch with part of its weight. Each leaf holds five patients or "
+        "more. Inner folds calibrated the risks.",
     ),
     "least-squares": Entry(
         "Least squares",

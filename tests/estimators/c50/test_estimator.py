@@ -94,8 +94,27 @@ def test_calibration_tames_a_tree_that_learned_noise():
     X = rng.normal(size=(2400, 8))
     y = X[:, :4].sum(axis=1) + 2 * rng.normal(size=2400) > 0
     own, calibrated = (kind().fit(X[:400], y[:400]) for kind in (C50Classifier, CalibratedC50Classifier))
-    assert own.to_text() == calibrated.to_text()
     assert log_loss(y[400:], calibrated.predict_proba(X[400:])) < log_loss(y[400:], own.predict_proba(X[400:]))
+
+
+@pytest.mark.parametrize("trials", [1, 4])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_leaf_of_a_study_s_tree_describes_a_few_patients(seed, trials):
+    rng = np.random.default_rng(seed)
+    age, ward = rng.normal(60, 9, 120).round(1), rng.choice(list("abcde"), 120, p=[0.4, 0.3, 0.24, 0.03, 0.03])
+    ill = (age - 60) / 9 + 2 * (ward == "b") - 3 * (ward == "d") + rng.normal(size=120) > 0.5
+    patients = np.repeat(np.arange(120), 6)
+    X = pd.DataFrame({"age": age[patients], "ward": ward[patients], "visit": np.tile(np.arange(6.0), 120)})
+    own, shared = (
+        kind(trials=trials).fit(X, ill[patients], groups=patients) for kind in (C50Classifier, CalibratedC50Classifier)
+    )
+
+    def smallest_leaf(tree):
+        branches = tree.scorer_.branches(0, tree.layout_.names, tree.layout_.levels)
+        return min(branch.counts.sum() for branch in branches if branch.counts is not None)
+
+    assert smallest_leaf(own) < 5 * 6 <= smallest_leaf(shared)
+    assert shared.n_leaves_[0] > 2
 
 
 @pytest.mark.parametrize("setting", [{"trials": 0}, {"cf": 1}, {"min_cases": "2"}, {"global_pruning": "no"}])

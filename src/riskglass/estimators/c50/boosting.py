@@ -16,6 +16,7 @@ def fit_trees(grower: Grower, weights: np.ndarray, trials: int, confidence: floa
     votes, weights = np.zeros((n_rows, grower.n_classes)), weights.copy()
     for trial in range(trials):
         cases = Cases(np.flatnonzero(weights), weights[weights > 0])
+        grower = replace(grower, whole_weights=weights)
         tree = grower.grow(cases)[0]
         Pruner(grower, confidence).prune(tree, cases)
         if global_pruning:

@@ -38,6 +38,7 @@ class C50Classifier(ScorerClassifier):
     """
 
     scorer_: C50Scorer
+    _hides_patients = False
 
     def __init__(self, trials: int = 1, cf: float = 0.25, min_cases: float = 2, global_pruning: bool = True) -> None:
         self.trials = trials
@@ -61,7 +62,8 @@ class C50Classifier(ScorerClassifier):
         n_levels = np.array([len(levels) for levels in self.layout_.levels])
         grouped = (n_levels > 2) & (np.array(self.layout_.kinds) == "nominal")
         columns, y = np.ascontiguousarray(training.matrix[rows].T), training.y[rows].astype(np.intp)
-        grower = Grower(columns, y, len(self.classes_), n_levels, grouped, float(self.min_cases))
+        patients = training.patients[rows] if self._hides_patients else None
+        grower = Grower(columns, y, len(self.classes_), n_levels, grouped, float(self.min_cases), patients)
         return fit_trees(grower, training.weights[rows], self.trials, self.cf, self.global_pruning)
 
     def to_text(self) -> str:
@@ -95,7 +97,9 @@ class C50Classifier(ScorerClassifier):
 
 
 class CalibratedC50Classifier(C50Classifier):
-    """The same trees, with risks calibrated on patients whom inner folds held out. A study fits this one."""
+    """What a study fits: each leaf holds five patients or more, and inner folds by patient calibrate the risks."""
+
+    _hides_patients = True
 
     def __init__(
         self,

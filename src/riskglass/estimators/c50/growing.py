@@ -1,12 +1,13 @@
 """Growing one tree: choosing each test by gain ratio, and sharing out the rows that lack a value."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.estimators.c50.gains import ROUNDING, best_cuts, best_grouping
 
 DEEPEST = 150  # keeps the recursion within Python's limit
@@ -68,7 +69,10 @@ class Node:
 
 @dataclass(frozen=True, eq=False)
 class Grower:
-    """`columns` is (variables, rows). `n_levels` is 0 for a number, and `grouped` marks unordered categories."""
+    """`columns` is (variables, rows). `n_levels` is 0 for a number, and `grouped` marks unordered categories.
+
+    Given each row's patient in `patients`, every branch holds enough of them that it describes none.
+    """
 
     columns: np.ndarray
     y: np.ndarray
@@ -76,7 +80,9 @@ class Grower:
     n_levels: np.ndarray
     grouped: np.ndarray
     min_cases: float
+    patients: np.ndarray | None = None
     leaves_per_row: float = np.inf
+    whole_weights: np.ndarray | float = 1.0  # of the rows at the root
 
     def counts(self, cases: Cases) -> np.ndarray:
         return np.bincount(self.y[cases.rows], cases.weights, self.n_classes)
@@ -95,7 +101,7 @@ class Grower:
         node = Node(self.counts(cases))
         weight, errors = node.weight, node.leaf_errors
         too_small = weight < 2 * self.min_cases - ROUNDING or self.leaves_per_row * weight < 1.5
-        if errors <= 0.001 * weight or too_small or depth >= DEEPEST or not (question := self._choose(cases, weight)):
+        if errors <= 0.001 * weight or too_small or depth >= DEEPEST or not (question := self._ask(cases, weight)):
             return node, errors
         grown = [self.grow(part, depth + 1) for part in self.divide(question, cases)]
         errors_below = sum(below for _, below in grown)
@@ -103,6 +109,26 @@ class Grower:
             return node, errors
         node.question, node.children = question, [child for child, _ in grown]
         return node, errors_below
+
+    def _ask(self, cases: Cases, weight: float) -> Question | None:
+        """The best test. While it would set a few patients apart, its branches must hold more and more rows."""
+        question, least = self._choose(cases, weight), self.min_cases
+        while question and self.patients is not None:
+            branches = question.branches(self.columns[question.variable, cases.rows])
+            # A row that was shared among branches counts as that part of a patient.
+            parts = cases.weights / np.broadcast_to(self.whole_weights, self.y.shape)[cases.rows]
+            patients = np.unique(self.patients[cases.rows], return_inverse=True)[1]
+            presence = np.zeros((question.n_branches + 1, patients.max() + 1))
+            np.maximum.at(presence, (branches + 1, patients), parts)
+            large = presence[1:].sum(axis=1) >= FEWEST_PATIENTS - ROUNDING
+            if large.sum() >= 2:
+                if question.routes is None:
+                    return question
+                renumbered = np.append(np.where(large, np.cumsum(large) - 1, -1), -1)
+                return replace(question, routes=renumbered[question.routes])
+            least *= 1.5
+            question = replace(self, min_cases=least)._choose(cases, weight) if 2 * least <= weight else None
+        return question
 
     def _choose(self, cases: Cases, weight: float) -> Question | None:
         y, cut = self.y[cases.rows], self._cut_variables
