@@ -72,7 +72,11 @@ class Margin:
         starts = run_starts(patients[order], FEWEST_PATIENTS, MOST_RUNS)
         inner = (values[starts[1:] - 1] + values[starts[1:]]) / 2
         if len(inner):
-            ends = 2 * values[: starts[1]].mean() - inner[0], 2 * values[starts[-1] :].mean() - inner[-1]
+            owners, lowest, highest = patients[order], slice(starts[1]), slice(starts[-1], None)
+            ends = (
+                inner[0] - 2 * _mean_reach(inner[0] - values[lowest], owners[lowest]),
+                inner[-1] + 2 * _mean_reach(values[highest] - inner[-1], owners[highest]),
+            )
         else:
             ends = values.mean() - np.sqrt(3) * values.std(), values.mean() + np.sqrt(3) * values.std()
         low, high = np.clip(ends, values[0], values[-1])
@@ -86,6 +90,12 @@ class Margin:
 
     def at(self, shares: np.ndarray) -> np.ndarray:
         return np.interp(shares, self.shares, self.values)
+
+
+def _mean_reach(distances: np.ndarray, patients: np.ndarray) -> float:
+    """The mean distance, to which no patient adds more than all the others, or it would tell of one outlier."""
+    totals = np.bincount(patients, distances)
+    return float(np.minimum(totals, totals.sum() - totals).sum() / len(distances))
 
 
 def _magnitudes(values: np.ndarray) -> np.ndarray:
