@@ -41,5 +41,14 @@ def test_a_few_missed_patients_are_not_described():
     assert (ill.n_missed, ill.contrasts) == (4, ())
 
 
+def test_an_outlier_cannot_be_read_from_the_mean_of_the_missed():
+    frame, _, risks = simulated(np.arange(300))
+    frame.loc[frame.index[(frame["ill"] == 1) & (risks < 0.5)][0], "marker"] = 987.65
+    ill = analyse_mistakes(read_cohort(frame, "ill", patient="who"), predicted_once(risks, 0.5))[0]
+    marker = next(each for each in ill.contrasts if each.variable.name == "marker")
+    assert marker.centres[1] < 1
+    assert marker.sds[1] < 3
+
+
 def test_holm_by_hand():
     assert holm([0.01, 0.012, 0.04, 0.6]) == pytest.approx([0.04, 0.04, 0.08, 0.6])

@@ -68,7 +68,7 @@ def _table(mistakes: Mistakes, name: str, who: str, folded: bool) -> Table:
     note = (
         "Mean (SD) with Welch's test, or the share at the level that the missed have most in excess, with the "
         "chi-squared or Fisher's test of all levels. SMD is the standardised difference. Holm's p allows for the "
-        "number of variables."
+        "number of variables. A number beyond the range that the model can vouch for counts as that range's end."
     )
     note += f" The CSV has all {len(every):,} variables." * (len(every) > MOST_VARIABLES)
     header = ["Variable", *sides, "SMD", "p", "Holm's p"]

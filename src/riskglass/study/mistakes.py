@@ -111,7 +111,8 @@ def _contrast(variable: Variable, values: np.ndarray, missed: np.ndarray, patien
         code = int(gaps.argmax())
         shares = tuple(levels.shares[code].tolist())
         return Contrast(variable, shares, (None, None), variable.levels[code], levels.pairs[0].smd, levels.test)
-    numbers = numeric_row(values, missed, patients=patients)
+    # Among a few patients, a mean and SD would give an outlier's value away, and that they were missed.
+    numbers = numeric_row(np.clip(values, variable.low, variable.high), missed, patients=patients)
     right, wrong = numbers.groups
     means = (right.mean or 0.0, wrong.mean or 0.0)
     return Contrast(variable, means, (right.sd, wrong.sd), None, numbers.pairs[0].smd, numbers.welch)
