@@ -56,6 +56,15 @@ def test_recalibration_serves_classes_and_continuous_outcomes():
     assert log_loss(new["stage"], risks) < log_loss(new["stage"], model.risk(new))
 
 
+def test_a_recalibrated_model_that_holds_rows_says_how_to_get_it(model):
+    table = simulated_table()
+    plan = Plan(models=["svm"], validation={"repeats": 1, "folds": 3, "refits": 0})
+    machine = run_study(read_cohort(table[["age", "marker", "disease"]], "disease"), plan).model
+    for saved in (model, machine):
+        offer = validate_model(saved, table).findings[-1]
+        assert ("--patient-level" in offer.message) == (saved is machine)
+
+
 def test_a_cohort_with_too_few_events_is_refused(model):
     new = simulated_table(60, seed=5)
     with pytest.raises(DataError, match="fewer than 5 patients with the event"):
