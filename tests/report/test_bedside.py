@@ -7,6 +7,7 @@ import pytest
 
 from riskglass import DataError, Plan, read_cohort, run_study
 from riskglass.model.bedside import what_if
+from riskglass.model.explanation import Explanation
 from riskglass.report.bedside import bedside
 from riskglass.report.patients import write_explanations
 from riskglass.report.reasons import reasons_sentence
@@ -53,6 +54,13 @@ def test_the_sentence_names_the_strongest_terms_on_each_side(study):
     assert reasons_sentence(explanation) == (
         "The risk of disease is 90.0%, raised most by sex (M) and age (75), and lowered most by IOP (mmHg) = 14."
     )
+
+
+def test_the_sentence_quotes_one_whole_rule_on_each_side():
+    rules = (f"Rule 1: age > 60 and {'a long name ' * 8}≤ 3", "Rule 2: age > 50", "Rule 5: sex is F and IOP > 21")
+    sizes = np.array([0.9, 0.5, -0.4])
+    explanation = Explanation("binary", "ill", rules, ("", "", ""), sizes, 0, "log-odds", "", 0.7, rules=rules)
+    assert reasons_sentence(explanation).endswith(f"raised most by “{rules[0]}”, and lowered most by “{rules[2]}”.")
 
 
 def test_a_what_if_curve_is_the_models_own_prediction(study):

@@ -34,7 +34,8 @@ def reasons_clause(explanation: Explanation) -> str:
     sizes, sides = explanation.contributions, []
     verbs = [("raised", 1), ("lowered", -1)]
     for place, (verb, sign) in enumerate(verbs if sizes.sum() >= 0 else verbs[::-1]):
-        strongest = np.argsort(-sign * sizes, kind="stable")[: MOST_REASONS - place]
+        most = 1 if explanation.rules else MOST_REASONS - place  # a rule has its own "and"s
+        strongest = np.argsort(-sign * sizes, kind="stable")[:most]
         named = [term for term in strongest if sign * sizes[term] > WORTH_NAMING * np.abs(sizes).max()]
         if named:
             sides.append(f"{verb} most by {join(_term(explanation, term) for term in named)}")
@@ -42,9 +43,11 @@ def reasons_clause(explanation: Explanation) -> str:
 
 
 def _term(explanation: Explanation, term: int) -> str:
-    value = "" if explanation.rules else brief(explanation.values[term])
-    title = shortened(explanation.terms[term], 80)
-    return f"{title} = {value}" if title.endswith(")") and value else f"{title}{f' ({value})' * bool(value)}"
+    if explanation.rules:
+        return f"“{explanation.terms[term]}”"
+    title, value = shortened(explanation.terms[term], 80), brief(explanation.values[term])
+    has_brackets = title.endswith(")") or value.startswith("(")
+    return f"{title} = {value}" if has_brackets and value else f"{title}{f' ({value})' * bool(value)}"
 
 
 def terms_table(explanation: Explanation, name: str = "") -> Table:
