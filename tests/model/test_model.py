@@ -108,3 +108,10 @@ def test_a_recalibrated_model_moves_its_intervals_and_claims_no_performance(kind
 def test_a_scorer_for_other_classes_is_refused():
     with pytest.raises(RiskglassError, match="classes"):
         replace(random_model("tables", "binary"), refits=random_model("tables", "multiclass").refits)
+
+
+def test_a_class_that_cannot_be_explained_is_refused_in_plain_words():
+    with pytest.raises(RiskglassError, match="The class names are"):
+        random_model("tables", "multiclass").explain_each([], "zzz")
+    with pytest.raises(RiskglassError, match="Leave out --class"):
+        random_model("tables", "binary").explain_each([], "zzz")

@@ -180,8 +180,9 @@ class Model:
     def explain_each(self, source: Any, target: str | None = None) -> list[Explanation]:
         """An explanation for each row of `source`."""
         if target is not None and self.task != "multiclass":
-            raise RiskglassError("Only a model of several classes has a class to choose. Leave out the target.")
-        chosen = None if target is None else self.classes.index(find_name(str(target), self.classes, noun="class"))
+            raise RiskglassError("Only a model of several classes has a class to choose. Leave out --class (`target`).")
+        name = None if target is None else find_name(str(target), self.classes, noun="class name")
+        chosen = None if name is None else self.classes.index(name)
         conformed = self.conform(source)
         predictions, limits = self.predictions(conformed.matrix), self.limits(conformed.matrix)
         decisions = self._decisions(predictions)
