@@ -181,7 +181,7 @@ def test_a_variable_of_a_few_patients_is_left_out_of_a_multiclass_stand_in(real)
     synthesis = synthesize(odd.drop(columns="ward"), "state")
     assert set(synthesis.table.state) == set(real.ward)
     assert "assay" not in synthesis.table
-    assert "variable-not-simulated" in {finding.code for finding in synthesis.findings}
+    assert any("'assay'" in finding.message for finding in synthesis.findings)
 
 
 def test_what_cannot_be_done_is_refused(real):

@@ -82,6 +82,8 @@ def synthesize(
         raise PlanError("A cohort has been read already. Give the outcome and the settings to read_cohort.")
     read = source if isinstance(source, Cohort) else read_cohort(source, outcome, **read_settings)
     cohort, findings = _shareable(_with_rare_codes_blank(read))
+    if read is not source:  # The caller has no cohort from which to learn why a column is gone.
+        findings += [finding for finding in read.findings if finding.code == "rare-column"]
     if len(cohort.names) > MOST_VARIABLES:
         raise DataError(f"A stand-in can have {MOST_VARIABLES:,} variables, not {len(cohort.names):,}. Leave some out.")
     size = cohort.n_patients if size is None else size
