@@ -51,6 +51,7 @@ def test_a_run_on_the_simulated_cohort_says_so(tmp_path):
     assert results["analyses"][0]["variables"] == ["PUTAMEN_R"]
     assert "simulated-data" in [finding["code"] for finding in results["findings"]]
     assert "simulated" in result.output
+    assert "178 predictors" not in result.output + json.dumps(results)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<title>Simulated data: " in page
     assert "Simulated data. Characteristics of the participants" in page

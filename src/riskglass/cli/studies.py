@@ -41,9 +41,9 @@ class Destination:
 
 
 def develop(cohort: Cohort, plan: Plan, destination: Destination, n_jobs: int, scheduler: str | None = None) -> None:
-    show_findings(cohort.findings)
-    from riskglass.study.run import run_study
+    from riskglass.study.run import findings_of_reading, run_study
 
+    show_findings(findings_of_reading(cohort, plan))
     with showing_progress() as progress:
         study = run_study(cohort, plan, progress, n_jobs=n_jobs, scheduler=scheduler)
     show_findings(finding for finding in study.findings if finding not in cohort.findings)

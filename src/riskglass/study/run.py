@@ -64,7 +64,7 @@ def run_study(
         cohort=cohort,
         counts=count_rows(cohort),
         analyses=tuple(analyses),
-        findings=(*cohort.findings, *findings),
+        findings=(*findings_of_reading(cohort, plan), *findings),
         table_one=by_outcome,
         table_one_by_split=by_split,
         versions=versions(),
@@ -100,3 +100,8 @@ def _answer(task: _LaidOut, plan: Plan, workers: Workers, stage: str, n_jobs: in
         findings += of_rules
     analysis = replace(analysis, other_designs=tuple(run_other(rerun, plan, workers, stage) for rerun in task.reruns))
     return analysis, [*task.findings, *findings, *review(analysis)]
+
+
+def findings_of_reading(cohort: Cohort, plan: Plan) -> list[Finding]:
+    """The reader counts every column as a predictor. Where the plan takes only some, each analysis's size is judged."""
+    return [finding for finding in cohort.findings if not (plan.variable_sets and finding.code == "too-few-patients")]
