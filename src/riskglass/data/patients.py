@@ -22,6 +22,7 @@ STEM = r"^(.+)[_./-][^_./ -]+$"  # a code without its last part
 _FILE_STEM = r"^(.+)[_./-][^_./ -]+\.[A-Za-z]+$"
 _MOST_BLANK = 0.1
 _DITTO_ROWS = 5_000
+_FEWEST_GAPS = 5  # to suggest a habit, where age and sex cannot tell
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,7 +182,7 @@ def _typed_once(
         if not (is_key or is_code or _is_long(column)) or holds_pressures(column):
             continue
         verdict = traits.agree(rows_above(~gaps[:SAMPLE_ROWS]))
-        if verdict or (verdict is None and is_key and gaps.mean() > _MOST_BLANK):
+        if verdict or (verdict is None and is_key and gaps.sum() >= max(_FEWEST_GAPS, _MOST_BLANK * len(gaps))):
             return column, gaps
     return None
 
