@@ -8,6 +8,8 @@ import pandas as pd
 from riskglass.data.schema import Task
 from riskglass.stats.splitting import resample_patients
 
+_BLOCK_ROWS = 512
+
 
 @dataclass(frozen=True)
 class TrainingSet:
@@ -38,7 +40,7 @@ class TrainingSet:
         rows = np.flatnonzero(copies)
         weights = (self.weights * copies)[rows]
         offset = None if self.offset is None else self.offset[rows]
-        matrix, patients = np.asfortranarray(self.matrix[rows]), pd.factorize(self.patients[rows])[0]
+        matrix, patients = _take_rows(self.matrix, rows), pd.factorize(self.patients[rows])[0]
         return TrainingSet(self.task, matrix, self.y[rows], weights / weights.mean(), patients, offset)
 
 
@@ -65,17 +67,24 @@ def gather_training_set(
     # Sorted rows would make long runs in one bin, which stall a histogram.
     shuffle = np.random.default_rng(0).permutation(len(merged))
     rows = order[starts][shuffle]
-    gathered = np.empty((len(rows), matrix.shape[1]), order="F")
-    for column in range(matrix.shape[1]):
-        gathered[:, column] = matrix[:, column][rows]
     return TrainingSet(
         task,
-        gathered,
+        _take_rows(matrix, rows),
         y[rows],
         merged[shuffle] / merged.mean(),
         np.arange(len(rows)) if patients is None else pd.factorize(patients[rows])[0],
         None if offset is None else offset[rows],
     )
+
+
+def _take_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Those rows, stored by column. The source is read in the direction that it is stored."""
+    if matrix.flags.f_contiguous:
+        return matrix.T.take(rows, axis=1).T
+    taken = np.empty((len(rows), matrix.shape[1]), order="F")
+    for first in range(0, len(rows), _BLOCK_ROWS):
+        taken[first : first + _BLOCK_ROWS] = matrix[rows[first : first + _BLOCK_ROWS]]
+    return taken
 
 
 def _repeats_are_copies(n_rows: int, n_distinct: int, n_patterns: int) -> bool:

@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 from riskglass.errors import PlanError
 from riskglass.estimators.base import ScorerClassifier, ScorerEstimator, ScorerRegressor
 from riskglass.estimators.ebm.bags import Tables, Target
-from riskglass.estimators.ebm.fitting import Fit
-from riskglass.estimators.ebm.grids import make_grid
+from riskglass.estimators.ebm.fitting import Fit, Request
+from riskglass.estimators.ebm.grids import Grid, make_grid
 from riskglass.estimators.ebm.request import NamedTerm, check_bins, check_monotone, columns_of, make_request
 from riskglass.estimators.frames import VariableTypes
 from riskglass.estimators.training import TrainingSet
@@ -110,9 +110,11 @@ class _EBM(ScorerEstimator):
             raise PlanError(f"n_refits must be 0, or 20 or more, not {self.n_refits!r}.")
         training = self._training_set(X, y, sample_weight, groups, offset, self.variable_types)
         seed = self._seed()
-        self.scorer_, self._cell_weights = self._fit_mains(training, seed, self.n_jobs).finish()
-        refits = (delayed(self._refit)(training, [seed, 1 + refit]) for refit in range(self.n_refits))
-        self.refits_ = tuple(Parallel(self.n_jobs, prefer="threads")(refits)) if self.n_refits else ()
+        refits = [delayed(self._refit)(training, [seed, 1 + refit]) for refit in range(self.n_refits)]
+        problem = self._problem(training)
+        del training  # the bins are a quarter of its size, and all that boosting needs
+        self.scorer_, self._cell_weights = Fit(*problem, seed, self.n_jobs).finish()
+        self.refits_ = tuple(Parallel(self.n_jobs, prefer="threads")(refits)) if refits else ()
         return self
 
     def rank_pairs(
@@ -149,22 +151,22 @@ class _EBM(ScorerEstimator):
         return [mains.finish(int(count))[0] for count in counts]
 
     def _mains_of(self, X: Any, y: ArrayLike, weights: Any, groups: Any, offset: Any) -> Fit:
-        training = self._training_set(X, y, weights, groups, offset, self.variable_types)
-        return self._fit_mains(training, self._seed(), self.n_jobs)
+        problem = self._problem(self._training_set(X, y, weights, groups, offset, self.variable_types))
+        return Fit(*problem, self._seed(), self.n_jobs)
 
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):
             return int(self.random_state)  # building a RandomState would take a twentieth of a small fit
         return int(check_random_state(self.random_state).randint(2**31))
 
-    def _fit_mains(self, training: TrainingSet, seed: int, n_jobs: int | None) -> Fit:
+    def _problem(self, training: TrainingSet) -> tuple[Grid, Target, Request]:
         grid = make_grid(training.matrix, self.layout_, *check_bins(self.max_bins, self.max_pair_bins))
         request = make_request(self.layout_, grid, training.task, self.interactions, self.exclude, self.monotone or {})
-        return Fit(grid, Target.of(training), request, seed, n_jobs)
+        return grid, Target.of(training), request
 
     def _refit(self, training: TrainingSet, seeds: list[int]) -> TableScorer:
         rng = np.random.default_rng(seeds)
-        return self._fit_mains(training.resampled(rng), int(rng.integers(2**31)), 1).finish()[0]
+        return Fit(*self._problem(training.resampled(rng)), int(rng.integers(2**31)), 1).finish()[0]
 
     @property
     def terms_(self) -> list[tuple[str, ...]]:

@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 
 from riskglass.estimators.ebm import selection
 from riskglass.estimators.ebm.assembly import assemble, average
-from riskglass.estimators.ebm.bags import SHARP, SMOOTH, STRAIGHT, Bags, Tables, Target, Term
+from riskglass.estimators.ebm.bags import LONG, SHARP, SMOOTH, STRAIGHT, Bags, Tables, Target, Term
 from riskglass.estimators.ebm.grids import Grid
 from riskglass.estimators.ebm.lanes import WIDTH
 from riskglass.estimators.ebm.ranking import pair_gains
@@ -18,7 +18,7 @@ from riskglass.model.tables import TableScorer
 
 Pairs = Literal["auto"] | int | Sequence[Term]
 
-_MANY_ROWS = 20_000  # from here on a third style adds nothing
+_MANY_ROWS = 20_000
 _WORTH_THREADS = 100_000  # rows times variables
 
 
@@ -38,7 +38,7 @@ class Fit:
     def __init__(self, grid: Grid, target: Target, request: Request, seed: int, n_jobs: int | None) -> None:
         self.grid, self.target, self.request = grid, target, request
         self.n_jobs = n_jobs if grid.bins.size >= _WORTH_THREADS else 1
-        styles = (STRAIGHT, SHARP) if len(target.weights) >= _MANY_ROWS else (STRAIGHT, SHARP, SMOOTH)
+        styles = (LONG, SHARP) if len(target.weights) >= _MANY_ROWS else (STRAIGHT, SHARP, SMOOTH)
         rngs = np.random.default_rng(seed).spawn(len(styles))
         self.bags = self._each(lambda style, rng: Bags(grid, target, style, rng), styles, rngs)
         self.mains = self._each(lambda bags: bags.boost(request.mains, request.monotone), self.bags)

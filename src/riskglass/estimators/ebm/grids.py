@@ -15,6 +15,7 @@ from riskglass.estimators.frames import Layout
 from riskglass.model.tables import MAX_BINS, bin_values
 
 _SAMPLE_ROWS = 100_000  # enough to place 1,024 bins
+_BLOCK_CELLS = 100_000  # values sorted and cut at a time, so that they stay in the cache
 _FEWEST_AT_AN_END = 5  # so that no edge singles out the most extreme patients
 _MISSING_SCALE = 2.5  # prior size of the effect of being missing, against 1 for a slope per SD
 
@@ -122,7 +123,11 @@ class Grid:
 def make_grid(matrix: np.ndarray, layout: Layout, max_bins: int | None, max_pair_bins: int | None) -> Grid:
     """Bin the training rows, which must be in random order. Finer bins need more rows."""
     root_rows = np.sqrt(len(matrix))
-    edges = _edges(matrix[:_SAMPLE_ROWS], max_bins or min(int(8 * root_rows), 1024))
+    sample, n_bins = matrix[:_SAMPLE_ROWS], max_bins or min(int(8 * root_rows), 1024)
+    width = max(_BLOCK_CELLS // len(sample), 1)
+    edges = [
+        own for first in range(0, sample.shape[1], width) for own in _edges(sample[:, first : first + width], n_bins)
+    ]
     categorical = np.array([kind != "numeric" for kind in layout.kinds])
     for variable in np.flatnonzero(categorical):
         if len(layout.levels[variable]) >= MAX_BINS:
@@ -131,7 +136,7 @@ def make_grid(matrix: np.ndarray, layout: Layout, max_bins: int | None, max_pair
     bins = bin_values(matrix, edges)
     starts = np.cumsum([0, *(len(own) + 2 for own in edges)])
     flat = (bins[:, :_SAMPLE_ROWS] + starts[:-1, None]).ravel()
-    totals = np.bincount(flat, np.clip(matrix[:_SAMPLE_ROWS].T.ravel(), -1e100, 1e100), starts[-1])
+    totals = np.bincount(flat, np.clip(sample.T.ravel(), -1e100, 1e100), starts[-1])
     totals[starts[:-1]] = 0
     axes = Axes(starts, np.array(layout.kinds) == "nominal", np.bincount(flat, minlength=starts[-1]), totals)
     return Grid(edges, bins, axes, *axes.merged(max_pair_bins or int(np.clip(root_rows, 4, 128)), categorical))
