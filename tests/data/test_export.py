@@ -6,6 +6,7 @@ import openpyxl
 import pandas as pd
 
 from riskglass.data.export import write_table
+from riskglass.data.reading import read_cohort
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", "a;=1", "a\r=1", "{=1+1}"]
 FRAME = pd.DataFrame({"=name": FORMULAS, "level": pd.Categorical(FORMULAS), "number": -np.arange(9) / 3, "code": "-1"})
@@ -27,3 +28,11 @@ def test_a_workbook_holds_text_as_text_and_numbers_as_numbers(tmp_path):
     sheet = openpyxl.load_workbook(tmp_path / "table.xlsx").active
     assert {cell.data_type for cell in sheet["A"] + sheet["B"]} == {"s"}
     assert [sheet["A1"].value, sheet["A2"].value, sheet["C5"].value, sheet["E2"].value] == ["=name", "=1+1", -1, None]
+
+
+def test_a_level_that_was_kept_from_being_a_formula_reads_back_as_it_was(tmp_path):
+    table = pd.DataFrame({"=marker": ["+ve", "-ve", "-ve"] * 20, "ill": [0, 1] * 30})
+    write_table(table, tmp_path / "table.csv")
+    assert "'+ve" in (tmp_path / "table.csv").read_text()
+    (variable,) = read_cohort(tmp_path / "table.csv", "ill").schema.variables
+    assert (variable.name, set(variable.levels)) == ("=marker", {"+ve", "-ve"})

@@ -121,7 +121,7 @@ class Cells:
 def text_column(name: str, positions: np.ndarray, texts: list[str], are_distinct: bool = False) -> RawColumn:
     """The column whose cells are `texts[positions]`, tidied. The texts may be empty, and may repeat."""
     joined = "".join(texts) if are_distinct else " "
-    if joined.isascii() and joined.isprintable() and " " not in joined and all(texts):
+    if joined.isascii() and joined.isprintable() and " " not in joined and "'" not in joined and all(texts):
         return RawColumn(name, positions, texts)  # a million identifiers need no look at each
     merged, distinct = pd.factorize(np.array([tidy(text) or None for text in texts], dtype=object))
     return RawColumn(name, np.append(merged, -1).astype(np.int32)[positions], distinct.tolist())

@@ -51,10 +51,11 @@ _SCALES = [
 
 
 def tidy(text: str) -> str:
-    """Text without stray spaces and unseen characters."""
+    """Text without stray spaces, unseen characters, or the apostrophe that keeps it from being a formula."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _UNSEEN.sub("", text))
-    return " ".join(text.split())
+    text = " ".join(text.split())
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
 def level_key(value: object) -> str:

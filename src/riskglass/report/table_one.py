@@ -31,7 +31,7 @@ class Line(NamedTuple):
 def characteristics(table: TableOne, name: str, caption: str, shown: Sequence[int]) -> Table:
     """`shown` are positions in `table.rows`. The saved table has every row and group, and names every test."""
     header, rows, headings = _cells(table, shown, MOST_GROUPS)
-    notes = ["Shares use recorded values only. A count of 1 to 4 is written <5."]
+    notes = ["Shares use recorded values only. A level held by 1 to 4 is written <5."]
     if len(table.groups) > 1:
         header = header[:-1]
         rows = [[*row, f"{p} ({test})" if test not in _USUAL_TESTS else p, smd] for *row, p, smd, test in rows]
