@@ -50,7 +50,7 @@ def fit(path, out, *options):
 def predict(folder, path):
     done = run("predict", folder / "model.riskglass", path)
     assert done.returncode == 0, done.stderr
-    return pd.read_csv(io.StringIO(done.stdout)).fillna({"warnings": ""})
+    return pd.read_csv(io.StringIO(done.stdout), dtype={"warnings": str}).fillna({"warnings": ""})
 
 
 def assert_mentions(text, words):

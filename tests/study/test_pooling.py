@@ -13,7 +13,8 @@ from riskglass.study.results import Counts, Design
     "world", [World(200, 10, tuned=True), World(150, 6, rows_each=3, tuned=True)], ids=["noise", "repeated rows"]
 )
 def test_tuning_on_random_labels_validates_at_chance(world):
-    mean_auc, _ = measure(world, "regression", n_seeds=20, repeats=1)
+    # One cohort's AUC has an SD near 0.05, so the mean of 60 has a standard error of 0.006.
+    mean_auc, _ = measure(world, "regression", n_seeds=60, repeats=1)
     assert mean_auc == pytest.approx(0.5, abs=0.03)
 
 

@@ -41,15 +41,6 @@ CATALOGUE = {
         "variables, learned by bagged gradient boosting with early stopping on held-out patients. A missing value "
         "has an effect of its own, so nothing is imputed.",
     ),
-    "bayes": Entry(
-        "Naive Bayes classifier",
-        "riskglass.estimators.bayes",
-        "NaiveBayesClassifier",
-        "",
-        "Naive Bayes multiplies each class's prior by the likelihood of each variable, as if the variables were "
-        "independent within a class, and normalises over the classes. Numbers have a normal or a kernel density, and "
-        "categories have smoothed shares. A missing value is skipped, so nothing is imputed.",
-    ),
     COMPARATOR: Entry(
         "Penalised regression",
         "riskglass.estimators.regression",
@@ -107,6 +98,15 @@ CATALOGUE = {
         "C5.0 grows a decision tree by gain ratio and prunes it, and boosts further trees if the plan asks for them. A "
         "row with a missing value goes down every branch with part of its weight. Each leaf holds five patients or "
         "more. Inner folds calibrated the risks.",
+    ),
+    "bayes": Entry(
+        "Naive Bayes classifier",
+        "riskglass.estimators.bayes",
+        "NaiveBayesClassifier",
+        "",
+        "Naive Bayes multiplies each class's prior by the likelihood of each variable, as if the variables were "
+        "independent within a class, and normalises over the classes. Numbers have a normal or a kernel density, and "
+        "categories have smoothed shares. A missing value is skipped, so nothing is imputed.",
     ),
     "least-squares": Entry(
         "Least squares",
