@@ -11,8 +11,8 @@ from numba.core.compiler_lock import global_compiler_lock
 
 logger = logging.getLogger("riskglass")
 
-# These flags keep NaN and infinity meaningful, unlike fastmath=True.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
+# No fastmath: it lets freshly compiled and cached code round differently, so a first run would not repeat.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
