@@ -189,3 +189,10 @@ def test_a_score_over_one_denominator_is_a_number():
 @pytest.mark.parametrize("cells", [["6/6", "6/9", "6/12"], ["120/80", "130/80"]])
 def test_other_pairs_of_numbers_are_no_scores(cells):
     assert variable(read_cohort(made(cycled(cells)), "y"), "x").levels
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_values_that_span_the_whole_range_of_floats_do_not_overflow():
+    marker = np.where(np.arange(200) % 2, 1e-320, 1.0) * (1 + np.arange(200) % 50)
+    cohort = read_cohort(pd.DataFrame({"marker": marker, "ill": np.arange(200) // 2 % 2}), "ill")
+    np.testing.assert_array_equal(cohort.matrix[:, 0], marker)

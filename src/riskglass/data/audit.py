@@ -114,7 +114,7 @@ def _ratio_of_two_clusters(column: TypedColumn) -> float | None:
     lower, upper = logs[:cut], logs[cut:]
     if min(len(lower), len(upper)) < 4 or upper[0] - lower[-1] < max(np.ptp(lower), np.ptp(upper), np.log(3)):
         return None
-    return float(f"{np.exp(np.median(upper) - np.median(lower)):.1g}")
+    return float(f"{np.exp(min(np.median(upper) - np.median(lower), 700)):.1g}")
 
 
 def _bulk(ordered: np.ndarray) -> list[float]:

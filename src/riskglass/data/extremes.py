@@ -34,7 +34,7 @@ def lie_apart(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     top = _before_gap(above, np.diff(above) > 10 * (above[:-1] - low))
     apart = (values < bottom - 10 * (high - bottom)) | (values > top + 10 * (top - low))
     if low > 0:
-        factor, below = max(4, min(high / low, 1e6) ** 2), below[below > 0]
+        factor, below = max(4, (high / max(low, high / 1e6)) ** 2), below[below > 0]
         bottom = _before_gap(below, below[1:] < below[:-1] / factor)
         top = _before_gap(above, above[1:] / factor > above[:-1])
         apart |= values / factor > top
