@@ -1,7 +1,6 @@
 """The scorer of naive Bayes: each class's density of each variable."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -50,10 +49,6 @@ class DensityScorer(AdditiveScorer):
     @property
     def n_variables(self) -> int:
         return len(self.shares)
-
-    @cached_property
-    def terms(self) -> list[tuple[int, ...]]:
-        return [(variable,) for variable in range(self.n_variables)]
 
     def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
         return replace(self, intercept=slope * self.intercept + shift, slope=slope * self.slope)

@@ -7,6 +7,7 @@ outcome's units for a continuous one, and one column for each class otherwise.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -59,10 +60,10 @@ class AdditiveScorer(Scorer):
 
     intercept: np.ndarray
 
-    @property
-    @abstractmethod
+    @cached_property
     def terms(self) -> list[tuple[int, ...]]:
-        """The matrix columns of each term: one for a main effect, two for a pair."""
+        """The matrix columns of each term. Unless a scorer says otherwise, it has one main effect for each."""
+        return [(variable,) for variable in range(self.n_variables)]
 
     @abstractmethod
     def term_scores(self, term: int, values: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The scorer of a regression: a restricted cubic spline for each number, and an effect for each level."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -45,10 +44,6 @@ class SplineScorer(AdditiveScorer):
     @property
     def n_variables(self) -> int:
         return len(self.knots)
-
-    @cached_property
-    def terms(self) -> list[tuple[int, ...]]:
-        return [(variable,) for variable in range(self.n_variables)]
 
     def is_straight(self, variable: int) -> bool:
         return not self.curves[variable, 2:].any()
