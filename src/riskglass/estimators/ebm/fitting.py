@@ -53,7 +53,7 @@ class Fit:
     def finish(self, wanted: Pairs | None = None) -> tuple[TableScorer, Tables]:
         """The scorer with the request's pairs, or with others, and the weight of the training rows in its cells."""
         wanted = self.request.pairs if wanted is None else wanted
-        tables, (tried, pairs) = average(self.mains, self._shares(self.bags)), self._pairs_to_try(wanted)
+        tried, pairs = self._pairs_to_try(wanted)
         if any(tried):
             continued = [bags.fork() for bags in self.bags]
             added = self._each(self._boost_pairs, continued, tried)
@@ -61,8 +61,10 @@ class Fit:
             if wanted == "auto":
                 gains = self._each(partial(selection.held_out_gains, patients=self.target.patients), continued, added)
                 pairs = selection.earn_their_place(gains, shares)
-            if pairs:
-                tables = average([*self.mains, *added], np.tile(shares, 2))
+        if pairs:
+            tables = average([*self.mains, *added], np.tile(shares, 2))
+        else:
+            tables = average(self.mains, self._shares(self.bags))
         return assemble(self.grid, self.target, tables, pairs, self.request.monotone)
 
     def _pairs_to_try(self, wanted: Pairs) -> tuple[list[Tables], list[Term]]:
