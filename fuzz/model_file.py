@@ -27,7 +27,8 @@ from riskglass.data.schema import Outcome, Schema, Task, Variable
 from riskglass.errors import DataError, ModelFileError
 from riskglass.model.densities import DensityScorer
 from riskglass.model.file import load_model
-from riskglass.model.model import Model, Provenance
+from riskglass.model.model import Model
+from riskglass.model.provenance import Provenance
 from riskglass.model.rule_scorer import RuleScorer
 from riskglass.model.rules import Condition
 from riskglass.model.splines import SplineScorer

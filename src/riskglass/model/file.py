@@ -15,7 +15,8 @@ from riskglass.data.schema import Schema
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import ModelFileError, RiskglassError
 from riskglass.model.archive import TooLarge, open_archive, read_arrays, read_manifest, write_archive
-from riskglass.model.model import Model, Provenance
+from riskglass.model.model import Model
+from riskglass.model.provenance import Provenance
 from riskglass.model.reference import Reference
 from riskglass.model.scorer import Scorer
 from riskglass.output import whole_file

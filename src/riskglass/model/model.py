@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pydantic import BaseModel, ConfigDict
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.conforming import Conformed, conform
@@ -19,6 +18,7 @@ from riskglass.errors import DataError, RiskglassError
 from riskglass.model.attribution import Attribution, Reasons, attribute, reasons_by_row
 from riskglass.model.explanation import Explanation
 from riskglass.model.intervals import prediction_interval, stacked_interval
+from riskglass.model.provenance import Provenance
 from riskglass.model.reference import Reference
 from riskglass.model.rule_scorer import RuleScorer
 from riskglass.model.scorer import FEW_ROWS, Scorer, Stack, to_predictions
@@ -28,29 +28,6 @@ Limits = tuple[np.ndarray, np.ndarray]
 SIMULATED = "The model was fitted on simulated data."
 _TEXT = pd.StringDtype("pyarrow", np.nan)
 _MOST_STACKED = 2**24  # numbers in the refits. A stack copies them, and larger refits gain little by it.
-
-
-class Provenance(BaseModel):
-    """Where a model came from. It has no path or time, so the same study gives the same file.
-
-    `design` says how `Model.performance` was measured, and `optimistic` that a patient could be on both sides.
-    `caveats` has a sentence for each doubt about those figures, and `changes` one for each change since fitting.
-    """
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    versions: dict[str, str] = {}
-    seed: int | None = None
-    rows: int | None = None
-    patients: int | None = None
-    events: int | None = None
-    target_prevalence: float | None = None
-    design: str = ""
-    optimistic: bool = False
-    simulated: bool = False  # whether it was fitted on simulated data
-    intended_use: str = ""
-    caveats: tuple[str, ...] = ()
-    changes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,7 +6,8 @@ from importlib.metadata import version
 
 from riskglass.data.cohort import Cohort
 from riskglass.findings import Finding
-from riskglass.model.model import Model, Provenance
+from riskglass.model.model import Model
+from riskglass.model.provenance import Provenance
 from riskglass.model.scorer import Scorer
 from riskglass.model.summarising import describe_reference
 from riskglass.study.catalogue import CATALOGUE
