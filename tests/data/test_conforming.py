@@ -10,6 +10,7 @@ from riskglass.data import conforming
 from riskglass.data.conforming import conform
 from riskglass.data.new_cohort import conform_cohort
 from riskglass.data.reading import read_cohort
+from riskglass.data.row_warnings import join_warnings
 from riskglass.data.schema import POOLED
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import DataError
@@ -22,7 +23,7 @@ def typed(table, clean):
 
     def enter(name, value, cohort=clean, settings=None):
         conformed = conform(table.iloc[0].to_dict() | {name: value}, cohort.schema, settings)
-        return conformed.matrix[0, cohort.names.index(name)], conformed.warnings[0]
+        return conformed.matrix[0, cohort.names.index(name)], join_warnings(conformed.warnings[0])
 
     return enter
 
@@ -58,15 +59,15 @@ def test_a_typed_age_is_read_refused_or_flagged_and_never_missing(typed):
         with pytest.raises(DataError, match="'age'"):
             typed("age", text)
     for age in (600, -5):
-        assert typed("age", age) == (age, "age is outside the expected range (24 to 97)")
+        assert typed("age", age) == (age, "The value of age is outside the expected range (24 to 97).")
 
 
 @pytest.mark.parametrize("value", [None, "", "not recorded", "unknown", np.nan, pd.NA])
 @pytest.mark.parametrize("name", ["crp", "smoker"])
-def test_a_gap_is_flagged_only_where_training_had_none(typed, name, value):
+def test_a_gap_is_missing_with_no_warning_from_the_reader(typed, name, value):
     entered, warning = typed(name, value)
     assert np.isnan(entered)
-    assert warning.startswith(f"{name} is missing")
+    assert warning == ""
     assert typed(name, value, read_cohort(INPUTS / "missing_words.csv", "diagnosis"))[1] == ""
 
 
@@ -107,7 +108,7 @@ def test_ordinary_new_patients_are_seldom_flagged(law):
     rng = np.random.default_rng(0)
     values = pd.DataFrame(getattr(rng, law)(size=(2300, 10))).add_prefix("x")
     schema = read_cohort(values[:300].assign(y=rng.integers(0, 2, 300)), "y").schema
-    assert " ".join(conform(values[300:], schema).warnings).count("outside") < 0.01 * 2000 * 10
+    assert sum(map(len, conform(values[300:], schema).warnings)) < 0.01 * 2000 * 10
 
 
 def test_a_new_cohort_keeps_the_models_event_and_finds_its_own_patients(clean, table):
@@ -147,7 +148,7 @@ def test_infinity_is_refused_in_a_form_and_flagged_in_a_table(table, value):
     schema, patient = read_cohort(INPUTS / "missing_words.csv", "diagnosis").schema, table.iloc[0].to_dict()
     with pytest.raises(DataError, match="'crp' is not a number"):
         conform(patient | {"crp": value}, schema)
-    assert conform([patient | {"crp": value}], schema).warnings == ["crp is infinite, and counted as not recorded"]
+    assert conform([patient | {"crp": value}], schema).warnings[0][0].code == "infinite-value"
 
 
 def test_a_long_frame_with_gaps_is_flagged_as_its_rows_are_alone():
@@ -159,7 +160,7 @@ def test_a_long_frame_with_gaps_is_flagged_as_its_rows_are_alone():
     assert conform(frame, schema).warnings[:4] == [
         conform(frame[row : row + 1], schema).warnings[0] for row in range(4)
     ]
-    assert list(map(bool, conform(frame, schema).warnings[:4])) == [False, True, True, True]
+    assert list(map(bool, conform(frame, schema).warnings[:4])) == [False, True, True, False]
 
 
 def test_a_column_under_another_name_is_pointed_out(clean, table):

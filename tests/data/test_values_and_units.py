@@ -9,6 +9,7 @@ import pytest
 
 from riskglass.data.conforming import NO_PATIENT, conform
 from riskglass.data.reading import read_cohort
+from riskglass.data.row_warnings import join_warnings
 from riskglass.data.schema import POOLED
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import DataError
@@ -36,7 +37,8 @@ def advice(message, key):
 
 
 def warnings_for(cohort, values, name="x"):
-    return conform([{name: value, "z": 0} for value in values], cohort.schema, cohort.settings).warnings
+    conformed = conform([{name: value, "z": 0} for value in values], cohort.schema, cohort.settings)
+    return list(map(join_warnings, conformed.warnings))
 
 
 @pytest.mark.parametrize(
@@ -66,7 +68,7 @@ def test_a_unit_that_training_lacked_is_flagged_on_its_rows():
     assert ["'months'" in text for text in warnings_for(cohort, [71, "71 months", None])] == [False, True, False]
     assert all("'lb'" in text for text in warnings_for(cohort, [70, 80], "x (lb)"))
     settings = ReadSettings(units={"x": {"": 1, "lb": 0.5}})
-    assert conform({"x (lb)": 140, "z": 0}, cohort.schema, settings).warnings == [""]
+    assert conform({"x (lb)": 140, "z": 0}, cohort.schema, settings).warnings == [()]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
@@ -90,7 +92,7 @@ def test_predictions_stay_beside_their_rows(tmp_path, suffix, blank):
 def test_an_empty_row_of_a_frame_is_flagged_even_where_training_had_gaps():
     table = made(between(50, 110), None)
     table.loc[0, "z"] = np.nan
-    assert "no value" in conform(table, read_cohort(table, "y").schema).warnings[0]
+    assert conform(table, read_cohort(table, "y").schema).warnings[0][0].code == "no-value"
 
 
 @pytest.mark.parametrize(

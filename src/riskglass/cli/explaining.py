@@ -6,12 +6,13 @@ from pathlib import Path
 from riskglass.cli.console import say, show_findings
 from riskglass.cli.prediction import read_patients
 from riskglass.data.conforming import Conformed
+from riskglass.data.row_warnings import join_warnings
 from riskglass.data.wording import count
 from riskglass.findings import Finding
 from riskglass.report.patients import MOST_PATIENTS, write_explanations
 
 # The findings that sum up every row's warnings.
-_OF_ROWS = ("infinite-value", "out-of-range", "unexpected-missing", "unknown-unit", "unseen-level")
+_OF_ROWS = ("infinite-value", "out-of-range", "unknown-unit", "unseen-level")
 
 
 def explain_patients(
@@ -34,5 +35,5 @@ def explain_patients(
 def _show_warnings(conformed: Conformed, rows: Sequence[int]) -> None:
     """How the file was read, and what the model cannot vouch for in the chosen rows, or else in any."""
     show_findings(finding for finding in conformed.findings if not (rows and finding.code in _OF_ROWS))
-    flagged = zip(conformed.row_numbers.tolist(), conformed.warnings, strict=True)
+    flagged = zip(conformed.row_numbers.tolist(), map(join_warnings, conformed.warnings), strict=True)
     show_findings(Finding("row", "warning", f"Row {row}: {text}") for row, text in flagged if text and row in rows)

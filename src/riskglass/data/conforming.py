@@ -1,10 +1,12 @@
 """New patients' values, put in the form that a fitted model takes."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from functools import cached_property
+from itertools import compress
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,8 +14,9 @@ import pandas as pd
 from riskglass.data.cells import Cells, RawColumn
 from riskglass.data.dates import CALENDAR_YEAR
 from riskglass.data.levels import spell_number
-from riskglass.data.new_values import Doubts, as_in_training, read_variable
+from riskglass.data.new_values import Doubts, as_in_training, not_measured_rows, read_variable
 from riskglass.data.notices import cell_findings
+from riskglass.data.row_warnings import RowWarning
 from riskglass.data.schema import Schema, Variable
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
 from riskglass.data.sources import load_cells
@@ -24,21 +27,64 @@ from riskglass.errors import DataError
 from riskglass.findings import Finding
 
 NO_PATIENT = "This row is blank or holds no patient, so it has no prediction"
+NO_VALUE = RowWarning("no-value", None, "The row has no value that the model can use.", withholds=True)
+Confirmed = Collection[str] | bool
 Results = TypeVar("Results", pd.DataFrame, np.ndarray)
 
 
 @dataclass(frozen=True, eq=False)
 class Conformed:
-    """`warnings` has one text for each row, empty where the model can vouch for every value.
+    """New patients' rows, read and checked.
 
-    A warning may quote its row's value. The findings sum the warnings up, and can be shared.
+    Attributes
+    ----------
+    matrix : ndarray of shape (rows, variables)
+        It holds the values of withheld rows too.
+    warnings : list of tuple of RowWarning
+        A tuple for each row, empty where the model can vouch for every value. A warning may quote its row's value.
+    findings : tuple of Finding
+        How the table was read, and the warnings in sum. They can be shared.
+    not_measured : boolean ndarray shaped like `matrix`, or None if no cell is so
+        The cells that say in words that the value was not measured. Any other NaN is a value that is not known.
     """
 
     matrix: np.ndarray
-    warnings: list[str]
+    warnings: list[tuple[RowWarning, ...]]
     findings: tuple[Finding, ...]
     row_numbers: np.ndarray
     first_row: int | None = None
+    not_measured: np.ndarray | None = None
+    identifier_cells: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def of_matrix(cls, matrix: np.ndarray, row_numbers: np.ndarray | None = None) -> Self:
+        """Rows that are in the model's form already, and need no check."""
+        return cls(matrix, [()] * len(matrix), (), np.arange(len(matrix)) + 1 if row_numbers is None else row_numbers)
+
+    @cached_property
+    def withheld(self) -> np.ndarray:
+        """Which rows get no prediction."""
+        withheld = np.zeros(len(self.warnings), bool)
+        for row in compress(range(len(self.warnings)), self.warnings):
+            withheld[row] = any(warning.withholds for warning in self.warnings[row])
+        return withheld
+
+    @property
+    def identifiers(self) -> pd.DataFrame:
+        """The input's identifier columns, as typed. There may be none."""
+        return pd.DataFrame(dict(self.identifier_cells), pd.RangeIndex(len(self.matrix)))
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> Self:
+        """The rows at these positions, or under this mask. They have no findings, since those are of all the rows."""
+        kept = np.arange(len(self.matrix))[rows if len(rows) else slice(0)]
+        return type(self)(
+            self.matrix[kept],
+            [self.warnings[row] for row in kept.tolist()],
+            (),
+            self.row_numbers[kept],
+            not_measured=None if self.not_measured is None else self.not_measured[kept],
+            identifier_cells={name: cells[kept] for name, cells in self.identifier_cells.items()},
+        )
 
     def aligned(self, results: Results) -> Results:
         """`results` with an empty row for each that the reader left out above the last patient.
@@ -55,11 +101,11 @@ class Conformed:
         return spaced
 
 
-def conform(source: Any, schema: Schema, settings: ReadSettings | None = None) -> Conformed:
+def conform(source: Any, schema: Schema, settings: ReadSettings | None = None, confirmed: Confirmed = ()) -> Conformed:
     """Read the model's variables, by name, from a file, a frame, one patient's dictionary or a list of them.
 
-    Text that cannot be read is refused. A value out of range, a level that the model does not know, and a gap where
-    the training rows had none are flagged on their row. A refusal's `by_column` has every variable's message.
+    Text that cannot be read is refused. A refusal's `by_column` has every variable's message. What the model cannot
+    vouch for is a warning on its row. `confirmed` names the variables whose extremes are real, or is True for all.
     """
     cells, settings = load_needed(source, settings, [variable.name for variable in schema.variables])
     if any(variable.image for variable in schema.variables):
@@ -67,7 +113,7 @@ def conform(source: Any, schema: Schema, settings: ReadSettings | None = None) -
 
         cells = with_scores(cells, schema, source, settings)
     is_form = isinstance(source, Mapping) and len(cells.row_numbers) == 1
-    return conform_cells(cells, schema, settings, is_form)
+    return conform_cells(cells, schema, settings, is_form, confirmed)
 
 
 def load_needed(source: Any, settings: ReadSettings | None, needed: list[str]) -> tuple[Cells, ReadSettings]:
@@ -109,12 +155,15 @@ def _renamed(raw: RawColumn, name: str) -> RawColumn:
     return replace(raw, name=name, codebook=replace(raw.codebook, unit=unit))
 
 
-def conform_cells(cells: Cells, schema: Schema, settings: ReadSettings, is_form: bool = False) -> Conformed:
+def conform_cells(
+    cells: Cells, schema: Schema, settings: ReadSettings, is_form: bool = False, confirmed: Confirmed = ()
+) -> Conformed:
     """With `is_form`, a refusal speaks to whoever typed one patient's values, and not of rows and settings."""
     typist, doubts = Typist(cells, settings), Doubts(cells.row_numbers)
     raws = {column.name: column for column in cells.columns}
     matrix = np.empty((len(cells.row_numbers), len(schema.variables)), order="F")
     reinterpreted = {*settings.missing, *settings.recode, *settings.units}
+    not_measured = np.zeros(matrix.shape, bool, order="F")
     columns, errors = [], []
     for place, variable in enumerate(schema.variables):
         raw = raws[variable.name]
@@ -125,15 +174,23 @@ def conform_cells(cells: Cells, schema: Schema, settings: ReadSettings, is_form:
         try:
             column, matrix[:, place] = read_variable(typist, raw, variable, doubts, is_form)
             columns.append(column)
+            not_measured[:, place] = not_measured_rows(raw) & np.isnan(matrix[:, place])
         except DataError as error:
             errors.append(_for_form(error, raw, variable) if is_form else error)
     if errors:
         errors[0].by_column = {str(error.column): str(error) for error in errors}
         raise errors[0]
-    for row in _empty_rows(matrix) if len(schema.variables) > 1 else ():
-        doubts.texts[row].insert(0, "the row has no value that the model can use")
+    for row in _empty_rows(matrix):
+        doubts.warnings[row].insert(0, NO_VALUE)
     findings = (*cells.findings, *cell_findings(columns), *doubts.findings)
-    return Conformed(matrix, doubts.by_row(), findings, cells.row_numbers, cells.first_row)
+    return Conformed(
+        matrix,
+        doubts.by_row(),
+        findings,
+        cells.row_numbers,
+        cells.first_row,
+        not_measured if not_measured.any() else None,
+    )
 
 
 def _empty_rows(matrix: np.ndarray) -> list[int]:

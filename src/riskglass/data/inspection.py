@@ -7,10 +7,10 @@ import pandas as pd
 
 from riskglass.data.columns import TypedColumn
 from riskglass.data.examination import PREDICTOR, examine
+from riskglass.data.extremes import vouched_range
 from riskglass.data.reading import settle_outcome
 from riskglass.data.settings import ReadSettings
 from riskglass.data.sources import source_name
-from riskglass.data.variables import describe_variable
 from riskglass.data.wording import count, join
 from riskglass.errors import DataError
 from riskglass.findings import Finding
@@ -87,10 +87,10 @@ def _summary(column: TypedColumn, role: str, is_used: bool, n_predictors: int) -
     kind = "unclear" if column.problem and role == PREDICTOR else kinds[column.form]
     detail = span = ""
     if is_used and column.form == "number":
-        variable = describe_variable(column, max(1, n_predictors))
-        detail = f"within about {variable.low:g} to {variable.high:g} {variable.unit}".rstrip()
+        low, high = vouched_range(column, max(1, n_predictors))
+        detail = f"within about {low:g} to {high:g} {column.unit}".rstrip()
         least, most = column.extremes
-        span = f"{least:g} to {most:g} {variable.unit}".rstrip()
+        span = f"{least:g} to {most:g} {column.unit}".rstrip()
     elif is_used or (column.codes and role != "identifier"):  # value labels are the codebook's words, not a patient's
         detail = " < ".join(column.levels) if column.is_ordered else join(column.levels, 8)
     elif column.form == "category":

@@ -13,6 +13,8 @@ MISSING_WORDS = _words(
     "|not measured|not tested|not assessed|not reported|not collected|not performed|no data"
     "|#n/a|#div/0!|#value!|#ref!|#name?|#num!|#null!|#spill!|#calc!"
 )
+# These say that nobody took the measurement. Any other missing word says only that its value is not known.
+NOT_MEASURED_WORDS = _words("not measured|not done|not tested|not applicable")
 INFINITE_WORDS = _words("inf|-inf|+inf|infinity|-infinity|∞")
 # Beside numbers, grades, or yes and no, these are missing. In an open list, such as ethnic groups, they are levels.
 UNKNOWN_WORDS = INFINITE_WORDS | _words(

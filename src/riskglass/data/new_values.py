@@ -13,9 +13,10 @@ from riskglass.data.cells import NO_CODEBOOK, RawColumn, keys_of
 from riskglass.data.columns import TypedColumn
 from riskglass.data.dates import CALENDAR_YEAR, as_years
 from riskglass.data.levels import is_closed_list, level_key, level_positions, spell_number
-from riskglass.data.missing import INFINITE_WORDS, UNKNOWN_WORDS
+from riskglass.data.missing import INFINITE_WORDS, NOT_MEASURED_WORDS, UNKNOWN_WORDS
 from riskglass.data.names import names_date
 from riskglass.data.numbers import plain_number, read_quantity
+from riskglass.data.row_warnings import RowWarning
 from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Variable
 from riskglass.data.typist import Typist
 from riskglass.data.units import names_unit, split_unit, unit_key
@@ -31,7 +32,7 @@ class Doubts:
 
     def __init__(self, row_numbers: np.ndarray) -> None:
         self.row_numbers = row_numbers
-        self.texts: dict[int, list[str]] = defaultdict(list)
+        self.warnings: dict[int, list[RowWarning]] = defaultdict(list)
         self.findings: list[Finding] = []
 
     def add(self, code: str, variable: Variable, rows: np.ndarray, doubt: str, by_row: Iterable[str] = ()) -> None:
@@ -39,14 +40,14 @@ class Doubts:
         if not (n_rows := int(np.count_nonzero(rows))):
             return
         for row, text in zip(np.flatnonzero(rows).tolist(), by_row or repeat(doubt), strict=False):
-            self.texts[row].append(f"{variable.name} {text}")
+            self.warnings[row].append(RowWarning(code, variable.name, f"The value of {variable.name} {text}."))
         where = f"{count(n_rows, 'row')} of {len(rows):,} ({row_list(self.row_numbers[rows])})"
         self.findings.append(Finding(code, "warning", f"In {where}, {quote(variable.name)} {doubt}."))
 
-    def by_row(self) -> list[str]:
-        warnings = [""] * len(self.row_numbers)
-        for row, texts in self.texts.items():
-            warnings[row] = "; ".join(texts)
+    def by_row(self) -> list[tuple[RowWarning, ...]]:
+        warnings: list[tuple[RowWarning, ...]] = [()] * len(self.row_numbers)
+        for row, own in self.warnings.items():
+            warnings[row] = tuple(own)
         return warnings
 
 
@@ -98,10 +99,6 @@ def read_variable(
     else:
         column = _type_levels(typist, raw, variable)
         values = _levels(column, variable, doubts)
-    if not variable.has_missing:
-        doubts.add(
-            "unexpected-missing", variable, np.isnan(column.values), "is missing, though every training patient had it"
-        )
     return column, values
 
 
@@ -121,6 +118,13 @@ def _numbers(column: TypedColumn, variable: Variable) -> np.ndarray:
             setting="units",
         )
     return values
+
+
+def not_measured_rows(raw: RawColumn) -> np.ndarray:
+    """Which cells say in words that the value was not measured."""
+    if raw.texts is None:
+        return np.zeros(len(raw.values), bool)
+    return np.array([*(key in NOT_MEASURED_WORDS for key in keys_of(raw.texts)), False])[raw.values]
 
 
 def _infinite_rows(raw: RawColumn) -> np.ndarray:

@@ -50,7 +50,9 @@ def read_cohort(
     found = examine(source, settings)
     target, values = settle_outcome(found)
     values = values.copy()  # the matrix may take their place
-    variables = tuple(describe_variable(column, len(found.predictors)) for column in found.predictors)
+    variables = tuple(
+        describe_variable(column, found.patients.codes, len(found.predictors)) for column in found.predictors
+    )
     cohort = Cohort(
         schema=Schema(variables=variables, outcome=target, patient=found.patients.column),
         matrix=_gather_matrix(found),

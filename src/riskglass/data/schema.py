@@ -11,6 +11,7 @@ Kind = Literal["numeric", "ordinal", "nominal"]
 Task = Literal["binary", "multiclass", "continuous"]
 
 FEWEST_PATIENTS = 5  # a level that fewer hold is not listed, but counted under POOLED
+FEWEST_FOR_MISSING_EFFECT = 20  # patients without a value; from fewer, the effect of lacking it is mostly noise
 
 
 class Column(BaseModel):
@@ -59,6 +60,7 @@ class Variable(Column):
     low: float | None = None
     high: float | None = None
     has_missing: bool = False
+    missing_effect: bool = False  # enough training patients lacked the value for their own effect to be learned
     image: ImageHead | None = None  # for the score of a column of image paths
 
 

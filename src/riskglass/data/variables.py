@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from riskglass.data import limits
 from riskglass.data.columns import TypedColumn
@@ -11,7 +12,7 @@ from riskglass.data.extremes import vouched_range
 from riskglass.data.names import names_category, names_identifier
 from riskglass.data.outcome import patients_by_level
 from riskglass.data.quantities import FEW_NUMBERS
-from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Kind, Variable
+from riskglass.data.schema import FEWEST_FOR_MISSING_EFFECT, FEWEST_PATIENTS, POOLED, Kind, Variable
 from riskglass.data.wording import EXCLUDE, count, quote
 from riskglass.errors import DataError
 
@@ -90,8 +91,10 @@ def _pooled(column: TypedColumn, is_rare: np.ndarray) -> TypedColumn:
     )
 
 
-def describe_variable(column: TypedColumn, n_variables: int = 1) -> Variable:
+def describe_variable(column: TypedColumn, patients: np.ndarray, n_variables: int = 1) -> Variable:
     shown: dict = {"name": column.name, "label": column.codebook.label, "has_missing": column.n_missing > 0}
+    if column.n_missing >= FEWEST_FOR_MISSING_EFFECT:
+        shown["missing_effect"] = len(pd.unique(patients[np.isnan(column.values)])) >= FEWEST_FOR_MISSING_EFFECT
     if column.form == "category":
         kind: Kind = "ordinal" if column.is_ordered else "nominal"
         return Variable(**shown, kind=kind, levels=tuple(column.levels), codes=tuple(column.codes))

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.conforming import Conformed, conform
+from riskglass.data.row_warnings import RowWarning, join_warnings
 from riskglass.data.schema import Schema, Task
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import find_name
@@ -103,7 +104,8 @@ class Model:
         conformed = source if isinstance(source, Conformed) else conform(source, self.schema, self.settings)
         if not self.provenance.simulated:
             return conformed
-        warnings = [text if SIMULATED in text else f"{SIMULATED} {text}".strip() for text in conformed.warnings]
+        mark = RowWarning("simulated", None, SIMULATED)
+        warnings = [own if mark in own else (mark, *own) for own in conformed.warnings]
         return replace(conformed, warnings=warnings)
 
     def predict(self, source: Any) -> pd.DataFrame:
@@ -125,7 +127,9 @@ class Model:
             columns["prediction"] = _texts(pa.array(self.classes, pa.large_string()).take(decisions))
         if isinstance(self.scorer, RuleScorer):
             columns["rules"] = self.scorer.fired_numbers(conformed.matrix)
-        columns["warnings"] = _texts(pa.array(conformed.warnings, pa.large_string()))
+        columns["warnings"] = _texts(
+            pa.array([join_warnings(own) if own else "" for own in conformed.warnings], pa.large_string())
+        )
         index = source.index if isinstance(source, pd.DataFrame) and len(source) == len(predictions) else None
         return conformed.aligned(pd.DataFrame(columns, index, copy=False))
 
@@ -198,7 +202,7 @@ class Model:
                 high=max(interval, default=None),
                 decision=None if decisions is None else self.classes[decisions[row]],
                 risks=dict(zip(self.classes, risks, strict=False)),
-                warnings=conformed.warnings[row],
+                warnings=join_warnings(conformed.warnings[row]),
                 calibration=None if reasons.calibration is None else float(reasons.calibration[output]),
                 row=conformed.matrix[row].copy(),
                 variables=reasons.terms,

@@ -44,7 +44,7 @@ def invented_patient(cohort: Cohort) -> np.ndarray:
 def worked_example(model: Model, cohort: Cohort, terms: Terms | None, name: str) -> list[Block]:
     """The bedside charts, and the sum by hand if the model has `terms`."""
     patient = invented_patient(model.view(cohort))
-    shown = Bedside(model, model.explain(Conformed(patient, [""], (), np.array([1]))), "The invented patient", name)
+    shown = Bedside(model, model.explain(Conformed.of_matrix(patient)), "The invented patient", name)
     text = "This patient is invented, from round and common values. “riskglass explain” draws real ones."
     figures = [replace(each, caption=f"{each.caption[:-1]}, for an invented patient.") for each in shown.figures]
     blocks: list[Block] = [Paragraph(text), *shown.words(), *figures]

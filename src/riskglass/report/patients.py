@@ -9,6 +9,7 @@ import numpy as np
 
 from riskglass.charts.text import class_label
 from riskglass.data.conforming import Conformed
+from riskglass.data.row_warnings import join_warnings
 from riskglass.data.wording import count
 from riskglass.errors import DataError, RiskglassError
 from riskglass.model.model import Model
@@ -41,7 +42,7 @@ def write_explanations(
         raise RiskglassError(f"Cannot write explanations as {Path(path).name!r}. End the name in .html.")
     expect(model, Model)
     everyone = model.conform(source)
-    chosen = part_of(everyone, _positions(everyone.row_numbers, rows)[: None if rows else most])
+    chosen = everyone.take(_positions(everyone.row_numbers, rows)[: None if rows else most])
     patients = [
         Bedside(model, explanation, f"Row {row}", f"row-{row}")
         for row, explanation in zip(chosen.row_numbers, model.explain_each(chosen, target), strict=True)
@@ -63,11 +64,6 @@ def write_explanations(
     return len(patients)
 
 
-def part_of(conformed: Conformed, positions: Sequence[int]) -> Conformed:
-    kept = list(positions)
-    return Conformed(conformed.matrix[kept], [conformed.warnings[row] for row in kept], (), conformed.row_numbers[kept])
-
-
 def _positions(numbers: np.ndarray, rows: Sequence[int]) -> list[int]:
     places = {row: place for place, row in enumerate(numbers.tolist())}
     if not places:
@@ -78,7 +74,7 @@ def _positions(numbers: np.ndarray, rows: Sequence[int]) -> list[int]:
 
 
 def _predictions(model: Model, conformed: Conformed) -> Table:
-    shown = part_of(conformed, range(min(len(conformed.matrix), MOST_LISTED)))
+    shown = conformed.take(range(min(len(conformed.matrix), MOST_LISTED)))
     frame, outcome = model.predict(shown), model.schema.outcome
     predictions = model.predictions(shown.matrix).reshape(len(frame), -1)
     if model.task == "continuous":
@@ -89,7 +85,10 @@ def _predictions(model: Model, conformed: Conformed) -> Table:
         cells = [list(map(risk_text, risks)) for risks in predictions]
         if "prediction" in frame:
             header, cells = ["Prediction", *header], [[a, *b] for a, b in zip(frame["prediction"], cells, strict=True)]
-    rows = [[str(row), *own, text] for row, own, text in zip(shown.row_numbers, cells, shown.warnings, strict=True)]
+    rows = [
+        [str(row), *own, join_warnings(warnings)]
+        for row, own, warnings in zip(shown.row_numbers, cells, shown.warnings, strict=True)
+    ]
     note = f"The first {MOST_LISTED:,} rows are listed." * (len(rows) < len(conformed.matrix))
     header = ["Row", *header, "Warnings"]
     return Table("predictions", "The prediction for each row.", header, rows, note, 6, folded=len(rows) > MOST_PATIENTS)

@@ -55,7 +55,7 @@ class Cases:
             columns = [cohort.names.index(variable.name) for variable in model.schema.variables]
             matrix = fitted.matrix(cohort, self.verdicts.rows[own])[:, columns]
             with suppress(RiskglassError):
-                explanations = model.explain_each(Conformed(matrix, [""] * len(own), (), self.row_numbers[own]), target)
+                explanations = model.explain_each(Conformed.of_matrix(matrix, self.row_numbers[own]), target)
                 found |= {case: (model, each) for case, each in zip(own.tolist(), explanations, strict=True)}
         return found
 

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 import riskglass as rg
 from riskglass.data.schema import POOLED
-from riskglass.report.patients import part_of
 from riskglass.web.bedside.entries import Entry
 from tests.web.made import simulated_table, small_plan
 
@@ -56,7 +55,7 @@ def test_a_form_without_values_has_no_patient(model):
 
 @given(st.floats(-1e12, 1e12).filter(lambda age: age != 999), st.floats(0, 1e4), st.sampled_from([0, 1, np.nan]))
 def test_a_row_survives_the_form_and_a_stored_case_to_the_last_digit(model, age, crp, sex):
-    patient = part_of(model.conform(dict.fromkeys(variable.name for variable in model.schema.variables)), [0])
+    patient = model.conform(dict.fromkeys(variable.name for variable in model.schema.variables))
     patient.matrix[0] = [age, crp, sex, 1]
     stored = Entry.of_values(model, Entry.of_row(model, patient).values)
     np.testing.assert_array_equal(stored.patient.matrix, patient.matrix)

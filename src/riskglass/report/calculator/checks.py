@@ -7,6 +7,7 @@ from riskglass.data.conforming import conform
 from riskglass.data.dates import CALENDAR_YEAR
 from riskglass.data.gaps import keys_for
 from riskglass.data.numbers import read_quantity
+from riskglass.data.row_warnings import join_warnings
 from riskglass.data.schema import Variable
 from riskglass.errors import DataError
 from riskglass.model.model import Model
@@ -16,8 +17,7 @@ def checks(model: Model, variable: Variable) -> dict[str, Any]:
     """The variable's range, its warnings, and the numbers that stood for something else in the model's data."""
     alone = model.schema.model_copy(update={"variables": (variable,)})
     ranged = variable.low is not None and variable.high is not None
-    probes = [math.nan, -2 * abs(variable.low or 0.0) - 1] if ranged else [math.nan]
-    missing, *outside = conform([{variable.name: probe} for probe in probes], alone).warnings
+    outside = conform({variable.name: -2 * abs(variable.low or 0.0) - 1}, alone).warnings[0] if ranged else ()
     # A typed number is in the unit that the form states, whichever units the training file had.
     settings = model.settings.model_copy(update={"units": {}})
 
@@ -34,7 +34,7 @@ def checks(model: Model, variable: Variable) -> dict[str, Any]:
         "levels": variable.levels,
         "takesDate": variable.unit == CALENDAR_YEAR,
         "range": (variable.low, variable.high) if ranged else None,
-        "ifMissing": missing,
-        "ifOutside": "".join(outside),
+        "ifMissing": "",
+        "ifOutside": join_warnings(outside),
         "codes": [(own.value("."), meaning(text)) for text, own in codes if own and not (own.unit or own.limit)],
     }

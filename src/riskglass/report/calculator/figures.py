@@ -29,7 +29,7 @@ SETTINGS = {
 
 def blank_patients(model: Model) -> list[Bedside]:
     """A patient with nothing recorded, for each class that can be explained."""
-    nobody = Conformed(np.full((1, len(model.schema.variables)), np.nan), [""], (), np.array([1]))
+    nobody = Conformed.of_matrix(np.full((1, len(model.schema.variables)), np.nan))
     targets = model.classes if model.task == "multiclass" else [None]
     return [Bedside(model, model.explain(nobody, target)) for target in targets]
 

@@ -16,7 +16,7 @@ from riskglass.data.units import split_unit
 from riskglass.data.wording import quote
 from riskglass.errors import DataError
 from riskglass.model.explanation import shown_value
-from riskglass.model.model import SIMULATED, Model
+from riskglass.model.model import Model
 from riskglass.report.fields import NOT_RECORDED, OUTSIDE, Field, form_fields
 
 LONGEST_VALUE = 100  # characters
@@ -98,9 +98,7 @@ class Entry:
     @property
     def warnings(self) -> list[str]:
         """About the values. That the model is of simulated data is said among its caveats."""
-        text = self.patient.warnings[0].removeprefix(SIMULATED).strip() if self.patient else ""
-        # Gaps come last, or a long form's would hide a value that is out of range.
-        return sorted(text.split("; "), key=lambda warning: " is missing," in warning) if text else []
+        return [each.text for each in self.patient.warnings[0] if each.code != "simulated"] if self.patient else []
 
     @property
     def controls(self) -> list[Control]:

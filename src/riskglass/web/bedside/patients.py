@@ -22,7 +22,6 @@ from riskglass.data.wording import match_name
 from riskglass.model.explanation import shown_value
 from riskglass.model.model import Model
 from riskglass.report.numbers import number, risk_text
-from riskglass.report.patients import part_of
 from riskglass.web.bedside.entries import unconverted, without_images
 
 MOST_VALUES = 2_000_000  # rows times the model's variables
@@ -87,7 +86,7 @@ class Patients:
         return shortened(printable(self.labels[position]), 40) if self.labels else ""
 
     def rows(self, model: Model, positions: range) -> list[Row]:
-        shown, variables = part_of(self.conformed, positions), model.schema.variables[:LISTED_VARIABLES]
+        shown, variables = self.conformed.take(positions), model.schema.variables[:LISTED_VARIABLES]
         return [
             Row(
                 int(shown.row_numbers[place]),

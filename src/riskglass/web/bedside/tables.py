@@ -11,7 +11,6 @@ from django.shortcuts import redirect
 
 from riskglass.data.wording import count, without_advice
 from riskglass.errors import RiskglassError
-from riskglass.report.patients import part_of
 from riskglass.web.attachments import attached
 from riskglass.web.audit.log import Action, record
 from riskglass.web.bedside.entries import Entry
@@ -24,7 +23,7 @@ from riskglass.web.studies.wording import for_browser
 
 ROWS_ON_A_PAGE, MOST_PROBLEMS = 25, 10
 CSV = "text/csv; charset=utf-8"
-ROW_DOUBTS = ("out-of-range", "unexpected-missing", "unknown-unit", "unseen-level")  # each row shows its own
+ROW_DOUBTS = ("out-of-range", "unknown-unit", "unseen-level")  # each row shows its own
 
 
 class FileForm(forms.Form):
@@ -88,7 +87,7 @@ def _choose(request: HttpRequest, tool: Tool, patients: Patients, source: str, *
     row = request.GET.get("row", "").strip()
     if (position := patients.position(row)) is not None:
         origin = " · ".join(filter(None, [patients.label(position), f"Row {row} of {source}"]))
-        entry = Entry.of_row(tool.model, part_of(patients.conformed, [position]))
+        entry = Entry.of_row(tool.model, patients.conformed.take([position]))
         return patient_page(request, tool, entry, origin=origin, list_page=position // ROWS_ON_A_PAGE + 1, **context)
     listed = Paginator(range(len(patients)), ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
     record(request.user, Action.PREDICT, model=tool.saved, detail=f"bedside, {count(len(listed), 'patient')}")

@@ -46,7 +46,7 @@ function warningsOf(model, row) {
     if (Number.isNaN(row[column])) return variable.ifMissing;
     return isOutside(variable, row[column]) ? variable.ifOutside : "";
   });
-  return `${model.simulated} ${doubts.filter(Boolean).join("; ")}`.trim();
+  return `${model.simulated} ${doubts.filter(Boolean).join(" ")}`.trim();
 }
 
 // With the many gaps of a long form as one count, or they would hide a value that is out of range. Else empty.
@@ -55,7 +55,7 @@ function warningsInBrief(model, row) {
   if (gaps <= MOST_NAMED_GAPS) return "";
   const outside = model.variables.filter((own, column) => isOutside(own, row[column])).map(({ ifOutside }) => ifOutside);
   const doubts = [...outside, `${gaps} values are missing, though every training patient had them`];
-  return `${model.simulated} ${doubts.join("; ")}`.trim();
+  return `${model.simulated} ${doubts.join(" ")}`.trim();
 }
 
 function gapsText({ row, terms }) {
