@@ -1,6 +1,6 @@
 """Where a model came from."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Provenance(BaseModel):
@@ -8,6 +8,7 @@ class Provenance(BaseModel):
 
     `design` says how `Model.performance` was measured, and `optimistic` that a patient could be on both sides.
     `caveats` has a sentence for each doubt about those figures, and `changes` one for each change since fitting.
+    `fingerprint` is a few coarse bits of the whole development cohort, by which a validation recognises it.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -17,6 +18,7 @@ class Provenance(BaseModel):
     rows: int | None = None
     patients: int | None = None
     events: int | None = None
+    fingerprint: str = Field(default="", pattern=r"^[01]{0,64}$")
     target_prevalence: float | None = None
     design: str = ""
     optimistic: bool = False

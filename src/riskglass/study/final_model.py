@@ -12,6 +12,7 @@ from riskglass.model.scorer import Scorer
 from riskglass.model.summarising import describe_reference
 from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.doubts import DOUBTS, in_words
+from riskglass.study.fingerprint import fingerprint
 from riskglass.study.fitting import Fitted
 from riskglass.study.groups import count_rows
 from riskglass.study.plan import Plan
@@ -46,6 +47,7 @@ def final_model(
             rows=counts.rows,
             patients=counts.patients,
             events=counts.events,
+            fingerprint=fingerprint(cohort),
             target_prevalence=plan.prevalence,
             design=design.label,
             optimistic=design.optimistic,
