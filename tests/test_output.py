@@ -1,4 +1,7 @@
 import json
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -100,3 +103,68 @@ def test_an_input_or_a_file_in_the_folder_s_place_is_refused_before_any_work(tmp
         OutputFolder(tmp_path, inputs=[tmp_path / "model"])
     with pytest.raises(RiskglassError, match="Cannot write"):
         OutputFolder(tmp_path / "model")
+
+
+# Writes a run whose every file holds its name. It kills itself at the given rename, or at 0 before the draft is whole.
+WRITER = """
+import os, signal, sys, time
+from pathlib import Path
+from riskglass.output import OutputFolder
+
+folder, run, last_move, n_runs = Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
+moves, replace = [], Path.replace
+
+def slow_replace(source, target):
+    moves.append(source)
+    if len(moves) == last_move:
+        os.kill(os.getpid(), signal.SIGKILL)
+    time.sleep(0.002)
+    return replace(source, target)
+
+Path.replace = slow_replace
+for _ in range(n_runs):
+    with OutputFolder(folder).replacing(patient_level=True) as draft:
+        (draft / "patient-level").mkdir()
+        for name in ("model", f"only-{run}", "report"):
+            (draft / name).write_text(run)
+        (draft / "patient-level/rows").write_text(f"patients of {run}")
+        if last_move == 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+def start_writer(folder, run, last_move=-1, n_runs=1):
+    return subprocess.Popen([sys.executable, "-c", WRITER, str(folder), run, str(last_move), str(n_runs)])
+
+
+def whole_run(run):
+    return {"model": run, f"only-{run}": run, "report": run, "patient-level/rows": f"patients of {run}"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGKILL")
+@pytest.mark.parametrize("last_move", range(11))
+def test_a_kill_at_any_step_hides_no_patient_and_mixes_no_runs(tmp_path, last_move):
+    write(tmp_path, whole_run("a"))
+    assert start_writer(tmp_path, "b", last_move).wait() == -signal.SIGKILL
+    left = contents(tmp_path)
+    for name in (name for name, text in left.items() if text.startswith("patients")):
+        assert name.startswith("patient-level/")
+        assert "/." not in name
+    assert len({text for name, text in left.items() if "/" not in name and text}) <= 1
+    OutputFolder(tmp_path)
+    assert contents(tmp_path) == whole_run("b" if last_move else "a")
+    write(tmp_path, {"report": "c"})
+    assert sorted(path.name for path in tmp_path.rglob("*")) == [RECORD, "report"]
+
+
+def test_writers_at_once_leave_one_whole_run(tmp_path):
+    writers = [start_writer(tmp_path / "out", run, n_runs=10) for run in "abc"]
+    assert [writer.wait() for writer in writers] == [0, 0, 0]
+    assert contents(tmp_path / "out") in map(whole_run, "abc")
+
+
+def test_a_hidden_draft_of_the_first_release_is_removed(tmp_path):
+    (tmp_path / ".draft-k3j_x9ab/patient-level").mkdir(parents=True)
+    (tmp_path / ".draft-k3j_x9ab/patient-level/rows").write_text("patients")
+    write(tmp_path, {"report": "1"})
+    assert contents(tmp_path) == {"report": "1"}

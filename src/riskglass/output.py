@@ -1,9 +1,10 @@
-"""Writing files so that a failure or Ctrl-C leaves earlier output whole, and a user's own files are never lost."""
+"""Writing files so that a failure or a kill leaves earlier output whole, and a user's own files are never lost."""
 
 import hashlib
 import itertools
 import json
 import os
+import shutil
 import signal
 import tempfile
 import threading
@@ -15,6 +16,11 @@ from riskglass.errors import RiskglassError
 
 # Lists what the last run wrote in a folder, with checksums. Nothing else there is ever replaced or removed.
 RECORD = ".riskglass-files.json"
+LOCK = ".riskglass.lock"
+PATIENT_LEVEL = "patient-level"
+# A killed run leaves its draft behind, which may hold patients' values. So no draft has a hidden name.
+DRAFT = "riskglass-unfinished"
+_HIDDEN_DRAFTS = ".draft-????????"  # as release 0.1.0 left them
 
 
 @contextmanager
@@ -23,7 +29,7 @@ def whole_file(path: str | Path) -> Iterator[Path]:
     path = Path(path)
     with _mendable(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draft-") as folder:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{DRAFT}-") as folder:
             draft = Path(folder, path.name)
             yield draft
             draft.replace(path)
@@ -36,7 +42,7 @@ def refuse_to_replace(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 
 class OutputFolder:
-    """A folder whose results are replaced all together, or not at all.
+    """A folder whose results are replaced all together, or not at all, by one writer at a time.
 
     Make it before the work starts, to learn at once if it cannot be written or if the run would replace `inputs`.
     """
@@ -44,57 +50,107 @@ class OutputFolder:
     def __init__(self, path: Path, names: Iterable[str] = (), inputs: Iterable[Path] = ()) -> None:
         self.path, self.inputs = path, list(inputs)
         self.set_aside: list[Path] = []  # a user's files that were in the way, under their new names
-        with _mendable(path), self._draft():
+        with self._locked():
             refuse_to_replace([path / name for name in (*names, *self._recorded())], self.inputs)
 
     @contextmanager
-    def replacing(self) -> Iterator[Path]:
-        """Yield a draft folder. If the block finishes, its files take the place of the last run's."""
-        with _mendable(self.path), self._draft() as folder:
-            draft = Path(folder)
-            yield draft
-            files = sorted(file for file in draft.rglob("*") if file.is_file())
-            checksums = {file.relative_to(draft).as_posix(): _checksum(file) for file in files}
-            (draft / RECORD).write_text(json.dumps(checksums, indent=1), encoding="utf-8")
-            refuse_to_replace([self.path / name for name in checksums], self.inputs)
-            with _uninterrupted():
-                self._move_in(draft, list(checksums))
+    def replacing(self, patient_level: bool = False) -> Iterator[Path]:
+        """Yield a draft folder. If the block finishes, its files take the place of the last run's.
 
-    def _draft(self) -> tempfile.TemporaryDirectory:
-        nearest = next(folder for folder in (self.path, *self.path.parents) if folder.exists())
-        return tempfile.TemporaryDirectory(dir=nearest, prefix=".draft-")
+        With `patient_level` the draft lies in the patient-level folder, so that not even a kill leaves a patient's
+        values outside it. The last run's files pass through the draft too.
+        """
+        with self._locked():
+            is_private = patient_level or any(name.startswith(f"{PATIENT_LEVEL}/") for name in self._recorded())
+            draft = self.path / PATIENT_LEVEL / DRAFT if is_private else self.path / DRAFT
+            draft.mkdir(parents=True)
+            try:
+                yield draft
+                files = sorted(file for file in draft.rglob("*") if file.is_file())
+                checksums = {file.relative_to(draft).as_posix(): _checksum(file) for file in files}
+                refuse_to_replace([self.path / name for name in checksums], self.inputs)
+                (draft / RECORD).write_text(json.dumps(checksums, indent=1), encoding="utf-8")
+                self._move_in(draft, list(checksums))
+            finally:
+                self._discard(draft)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """Wait for any other writer, and clear up after a killed one. Leave no lock file and no new, empty folder."""
+        from filelock import FileLock  # late, as it loads asyncio, which a prediction does not need
+
+        with _mendable(self.path):
+            new_folders = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
+            try:
+                with FileLock(self.path / LOCK):
+                    try:
+                        self._recover()
+                        yield
+                    finally:
+                        with suppress(OSError):  # Windows removes no open file
+                            (self.path / LOCK).unlink()
+            finally:
+                _remove_if_empty(new_folders)
+
+    def _recover(self) -> None:
+        """A draft has a record from when it is whole until its last file has moved in. Such a move is finished."""
+        for draft in (self.path / DRAFT, self.path / PATIENT_LEVEL / DRAFT):
+            if draft.is_dir():
+                if _read_record(draft):
+                    self._move_in(draft, _unchanged_files(draft))
+                self._discard(draft)
+        for draft in filter(Path.is_dir, self.path.glob(_HIDDEN_DRAFTS)):
+            shutil.rmtree(draft)
+
+    def _discard(self, draft: Path) -> None:
+        (draft / RECORD).unlink(missing_ok=True)  # first, or a half-removed draft would pass for a whole one
+        shutil.rmtree(draft)
+        _remove_if_empty([self.path / PATIENT_LEVEL])
 
     def _recorded(self) -> list[str]:
-        """The last run's files that nobody has changed since."""
-        try:
-            checksums = dict(json.loads((self.path / RECORD).read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
-            return []
-        files = {name: self.path / name for name in checksums}
-        return [
-            name
-            for name, file in files.items()
-            if file.resolve().is_relative_to(self.path.resolve())
-            and file.is_file()
-            and _checksum(file) == checksums[name]
-        ]
+        return _unchanged_files(self.path)
 
     def _move_in(self, draft: Path, names: list[str]) -> None:
+        """Every earlier file leaves before the first new one arrives, so two runs' files never lie side by side."""
         earlier = self._recorded()
+        emptied = {(self.path / name).parent for name in earlier} - {self.path}
         in_the_way = [self.path / name for name in names if name not in earlier and os.path.lexists(self.path / name)]
         kept = {file: _free_name(file) for file in in_the_way}
         replaced = [name for name in (*earlier, RECORD) if (self.path / name).exists()]
-        _move_all(
-            [
-                *kept.items(),
-                *((self.path / name, draft / f".earlier-{number}") for number, name in enumerate(replaced)),
-                *((draft / name, self.path / name) for name in (*names, RECORD)),
-            ]
-        )
-        self.set_aside = list(kept.values())
-        for folder in {(self.path / name).parent for name in earlier} - {self.path}:
-            with suppress(OSError):  # it is not empty
-                folder.rmdir()
+        with _uninterrupted():
+            _move_all(
+                [
+                    *kept.items(),
+                    *((self.path / name, draft / f"earlier-{number}") for number, name in enumerate(replaced)),
+                    *((draft / name, self.path / name) for name in (*names, RECORD)),
+                ]
+            )
+        self.set_aside += kept.values()
+        _remove_if_empty(emptied)
+
+
+def _read_record(folder: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads((folder / RECORD).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}
+
+
+def _unchanged_files(folder: Path) -> list[str]:
+    """The files in a folder's record that nobody has changed since."""
+    return [
+        name
+        for name, checksum in _read_record(folder).items()
+        if (file := folder / name).resolve().is_relative_to(folder.resolve())
+        and file.is_file()
+        and _checksum(file) == checksum
+    ]
+
+
+def _remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from riskglass.data.export import write_table
 from riskglass.model.model import Model
-from riskglass.output import OutputFolder
+from riskglass.output import PATIENT_LEVEL, OutputFolder
 from riskglass.study.arguments import expect
 from riskglass.study.plan import EXTERNAL_KEYS
 from riskglass.study.progress import Progress, silent
@@ -33,7 +33,7 @@ def write_study(
 
     expect(study, Study)
     folder = folder if isinstance(folder, OutputFolder) else OutputFolder(Path(folder))
-    with folder.replacing() as draft:
+    with folder.replacing(patient_level) as draft:
         choices = study.plan.to_toml(EXTERNAL_KEYS if study.external else None)
         (draft / "plan.toml").write_text(choices, encoding="utf-8")
         (draft / "results.json").write_text(to_json(study), encoding="utf-8")
@@ -41,8 +41,8 @@ def write_study(
             model.save(draft / path, patient_level=patient_level)
         write_reports(study, draft, ("svg", "pdf", "png") if export else (), export, progress)
         if patient_level:
-            write_table(study.held_out_table(), draft / "patient-level" / "held-out-predictions.csv")
-            write_case_review(study, draft / "patient-level")
+            write_table(study.held_out_table(), draft / PATIENT_LEVEL / "held-out-predictions.csv")
+            write_case_review(study, draft / PATIENT_LEVEL)
 
 
 def model_files(study: Study, patient_level: bool) -> dict[Path, Model]:
@@ -55,7 +55,7 @@ def model_files(study: Study, patient_level: bool) -> dict[Path, Model]:
             first = result.model is study.model and not result.model.holds_rows
             files[Path("model.riskglass" if first else f"other-models/{prefix}{name}.riskglass")] = result.model
     return {
-        Path("patient-level", path.name) if model.holds_rows else path: model
+        Path(PATIENT_LEVEL, path.name) if model.holds_rows else path: model
         for path, model in files.items()
         if patient_level or not model.holds_rows
     }

@@ -10,13 +10,13 @@ from django.conf import settings
 from django.http import FileResponse, Http404, HttpRequest
 from django.utils.text import slugify
 
+from riskglass.output import PATIENT_LEVEL
 from riskglass.web.accounts.models import User
 from riskglass.web.audit.log import Action, record
 from riskglass.web.studies.models import Run
 from riskglass.web.studies.views.access import find_run
 from riskglass.web.studies.work import STAND_IN
 
-PATIENT_LEVEL = "patient-level"
 EVERYTHING = "everything.zip"
 TITLES = {
     "report.docx": "Report for Word",
