@@ -137,10 +137,16 @@ def test_predict_writes_a_row_for_each_row(run, fitted, table, tmp_path):
 
 def test_validate_reports_on_a_new_cohort_and_offers_a_new_model(run, fitted, tmp_path):
     new = simulated_table(200, seed=9).rename(columns={"other": "[/bold] <b>=1+1"})
-    new.to_csv(tmp_path / "new.csv", index=False)
-    done = run("validate", fitted[0] / "model.riskglass", tmp_path / "new.csv", "--out", tmp_path / "out")
+    new.replace({"sex": {"F": "Frau", "M": "Mann"}}).to_csv(tmp_path / "new.csv", index=False)
+    command = ("validate", fitted[0] / "model.riskglass", tmp_path / "new.csv", "--out", tmp_path / "out")
+    asked = run(*command)
+    assert asked.returncode == 2
+    assert "--match sex:Frau=LEVEL" in asked.stderr
+    done = run(*command, "--match", "sex:Frau=F", "--match", "sex:Mann=M", "--prevalence", "0.1")
     assert done.returncode == 0, done.stderr
-    (analysis,) = json.loads((tmp_path / "out/results.json").read_text(encoding="utf-8"))["analyses"]
+    results = json.loads((tmp_path / "out/results.json").read_text(encoding="utf-8"))
+    assert (results["external"]["prevalence"], results["external"]["prevalence_from"]) == (0.1, "plan")
+    (analysis,) = results["analyses"]
     assert (analysis["validation"]["design"], analysis["rows"]) == ("external", 200)
     assert load_model(tmp_path / "out/recalibrated.riskglass").performance == {}
     assert not (tmp_path / "out/model.riskglass").exists()

@@ -73,7 +73,8 @@ def test_the_score_acts_as_a_variable_from_fitting_to_prediction(clinic, study, 
     assert explanation.to_frame().term[0] == "photo score"
     assert model.risk({"photo": explanation.row[1], "age": 60}) == pytest.approx(explanation.risk)
     assert model.explain({"photo": None, "age": 60}).values[1] == "not recorded"
-    assert validate_model(model, clinic / "table.csv").model.performance["auc"].estimate > 0.9
+    pd.read_csv(clinic / "table.csv")[20:].to_csv(clinic / "later.csv", index=False)
+    assert validate_model(model, clinic / "later.csv").analyses[0].primary.validated.metrics["auc"].estimate > 0.9
 
 
 def test_a_held_out_risk_does_not_depend_on_the_held_out_outcomes(clinic, table):

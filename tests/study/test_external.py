@@ -1,3 +1,6 @@
+import json
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,11 +9,13 @@ from scipy.special import logit
 from sklearn.metrics import log_loss, roc_auc_score
 
 from riskglass.data.reading import read_cohort
-from riskglass.errors import DataError
+from riskglass.errors import DataError, PlanError
+from riskglass.report.composing import compose_report
 from riskglass.study.external import validate_model
 from riskglass.study.plan import Plan
 from riskglass.study.run import run_study
-from tests.study.simulated import simulated_table, study_of
+from riskglass.study.summary import to_json
+from tests.study.simulated import codes, simulated_table, study_of
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +66,7 @@ def test_a_recalibrated_model_that_holds_rows_says_how_to_get_it(model):
     plan = Plan(models=["svm"], validation={"repeats": 1, "folds": 3, "refits": 0})
     machine = run_study(read_cohort(table[["age", "marker", "disease"]], "disease"), plan).model
     for saved in (model, machine):
-        offer = validate_model(saved, table).findings[-1]
+        offer = validate_model(saved, simulated_table(seed=5)).findings[-1]
         assert ("--patient-level" in offer.message) == (saved is machine)
 
 
@@ -83,3 +88,79 @@ def test_a_cleveland_model_validates_on_the_other_three_sites(shared):
         ("switzerland", 123),
         ("va", 200),
     ]
+
+
+def words_of(study):
+    return repr(compose_report(study).sections)
+
+
+@pytest.fixture(scope="module")
+def screening():
+    return study_of(simulated_table(300), prevalence=0.05, thresholds=[0.1]).model
+
+
+@pytest.mark.parametrize(
+    ("choices", "expected", "source", "words"),
+    [
+        ({}, 0.05, "model", "5% have the event, as the model does"),
+        ({"prevalence": 0.2}, 0.2, "plan", "weighted to the stated prevalence of 20%"),
+        ({"representative": True}, None, "cohort", "stated to be the population itself"),
+    ],
+)
+def test_a_second_case_control_sample_is_weighted_to_the_prevalence(screening, choices, expected, source, words):
+    new = simulated_table(400, seed=5)
+    y = new["disease"].to_numpy()
+    prevalence = expected or y.mean()
+    weights = np.where(y, prevalence / y.mean(), (1 - prevalence) / (1 - y.mean()))
+    study = validate_model(screening, new, Plan(**choices))
+    results = json.loads(to_json(study))
+    brier = results["analyses"][0]["models"]["regression"]["metrics"]["brier"]["estimate"]
+    assert brier == pytest.approx(np.average((screening.risk(new) - y) ** 2, weights=weights))
+    assert (results["external"]["prevalence"], results["external"]["prevalence_from"]) == (prevalence, source)
+    assert np.average(study.recalibrated.risk(new), weights=weights) == pytest.approx(prevalence, abs=1e-5)
+    assert study.recalibrated.provenance.target_prevalence == prevalence
+    assert words in words_of(study)
+
+
+def test_a_cohort_is_not_both_weighted_and_representative():
+    with pytest.raises(PlanError, match="not both"):
+        Plan(prevalence=0.1, representative=True)
+
+
+def test_a_model_without_a_threshold_is_measured_at_the_share_of_events(model):
+    new = simulated_table(200, seed=5)
+    study = validate_model(replace(model, threshold=None), new)
+    positive = model.risk(new) >= new["disease"].mean()
+    sensitivity = study.analyses[0].primary.validated.metrics["sensitivity"].estimate
+    assert sensitivity == pytest.approx(positive[new["disease"] == 1].mean())
+    assert study.recalibrated.threshold is None
+    assert "saved with the model" not in words_of(study)
+
+
+def test_rows_that_predict_would_withhold_are_kept_and_counted(model):
+    new = simulated_table(200, seed=5)
+    new.loc[:2, ["marker", "other", "age", "sex", "site"]] = None
+    study = validate_model(model, new)
+    results = json.loads(to_json(study))
+    assert results["analyses"][0]["validation"]["tested"]["rows"] == 200
+    assert results["external"]["withheld_rows"] == 3
+    assert results["external"]["withheld_reasons"] == [{"code": "no-value", "variable": None, "rows": 3}]
+    assert "no prediction for 3 rows of 200: no value (3 rows)" in words_of(study)
+    assert study.recalibrated.risk(new[3:]) == pytest.approx(validate_model(model, new[3:]).recalibrated.risk(new[3:]))
+
+
+@pytest.mark.parametrize("gap", [None, "unknown"])
+def test_a_predictor_that_is_blank_for_nearly_everyone_gives_no_recalibrated_model(model, gap):
+    new = simulated_table(200, seed=5).astype({"marker": object})
+    new.loc[4:, "marker"] = gap
+    study = validate_model(model, new)
+    assert study.recalibrated is None
+    assert study.external_sample.blank_predictors == ("marker",)
+    assert "blank-predictor" in codes(study)
+    assert "not those of the whole model" in repr(compose_report(study).sections[0])
+
+
+def test_a_table_with_every_predictor_blank_is_refused(model):
+    new = simulated_table(seed=5).assign(**{variable.name: None for variable in model.schema.variables})
+    with pytest.raises(DataError, match="Every predictor is blank"):
+        validate_model(model, new)

@@ -36,7 +36,7 @@ def test_a_difference_is_the_model_minus_its_reference(study):
 
 
 def test_a_study_of_one_model_has_an_empty_table_of_differences(study, frame):
-    differences = rg.validate_model(study.model, frame).difference_table()
+    differences = rg.validate_model(study.model, frame.assign(age=frame.age + 15)).difference_table()
     assert differences.empty
     pd.testing.assert_index_equal(differences.columns, study.difference_table().columns)
 

@@ -210,6 +210,20 @@ def validate(
         str | None, typer.Option(metavar="COL", help="The outcome's column, if it has another name here.")
     ] = None,
     patient: Patient = None,
+    match: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COL:VALUE=LEVEL",
+            help="The model's level that a value in FILE stands for, as in sex:male=1. Repeatable.",
+        ),
+    ] = None,
+    prevalence: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="The prevalence to weight FILE to; by default the model's target, if any."),
+    ] = None,
+    representative: Annotated[
+        bool, typer.Option("--representative", help="FILE is the population itself, so it is not weighted.")
+    ] = False,
     plan: PlanFile = None,
     patient_level: PatientLevel = False,
     export: Export = False,
@@ -222,7 +236,9 @@ def validate(
     from riskglass.cli.studies import Destination, validate_saved
 
     chosen = choose_plan(plan, outcome, patient=patient)
-    validate_saved(model, file, chosen, Destination(out, [model, file], patient_level, export))
+    if prevalence is not None or representative:
+        chosen = chosen.changed(prevalence=prevalence, representative=representative)
+    validate_saved(model, file, chosen, match or [], Destination(out, [model, file], patient_level, export))
 
 
 @app.command()

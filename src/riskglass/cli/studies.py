@@ -6,6 +6,9 @@ from pathlib import Path
 from riskglass.cli.closing import show_summary
 from riskglass.cli.console import say, show_findings, showing_progress
 from riskglass.data.cohort import Cohort
+from riskglass.data.schema import Schema
+from riskglass.data.wording import find_name, quote
+from riskglass.errors import PlanError
 from riskglass.output import OutputFolder
 from riskglass.report.study_files import ALWAYS_WRITTEN, write_study
 from riskglass.study.plan import Plan
@@ -35,10 +38,28 @@ def develop(cohort: Cohort, plan: Plan, destination: Destination, n_jobs: int, s
     destination.write(study)
 
 
-def validate_saved(model_file: Path, table: Path, plan: Plan, destination: Destination) -> None:
+def validate_saved(model_file: Path, table: Path, plan: Plan, matches: list[str], destination: Destination) -> None:
     from riskglass.model.file import load_model
     from riskglass.study.external import validate_model
 
-    study = validate_model(load_model(model_file), table, plan)
+    model = load_model(model_file)
+    study = validate_model(model, table, with_matches(plan, matches, model.schema))
     show_findings(study.findings)
     destination.write(study)
+
+
+def with_matches(plan: Plan, matches: list[str], schema: Schema) -> Plan:
+    """The plan with a recode for each COL:VALUE=LEVEL. Names and levels may hold ":" and "=" themselves."""
+    levels = {variable.name: variable.levels for variable in schema.variables if variable.levels}
+    levels[plan.data.outcome or schema.outcome.name] = schema.outcome.levels
+    recode = dict(plan.data.recode)
+    for match in matches:
+        name = max((name for name in levels if match.startswith(f"{name}:")), key=len, default=None)
+        column, pair = (name, match.removeprefix(f"{name}:")) if name else match.partition(":")[::2]
+        if "=" not in pair:
+            raise PlanError(f"--match {quote(match)} should be COL:VALUE=LEVEL, as in sex:male=1.")
+        column = find_name(column, levels, "given for --match", noun="categorical column")
+        listed = [level for level in levels[column] if pair.endswith(f"={level}")]
+        level = max(listed, key=len, default=pair.rpartition("=")[2])
+        recode[column] = recode.get(column, {}) | {pair.removesuffix(f"={level}"): level}
+    return plan.changed(data=plan.data.updated(recode=recode))

@@ -1,32 +1,69 @@
 """A new cohort, with its outcome, read under a fitted model's schema."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from riskglass.data.cells import Cells
+from riskglass.data.cells import Cells, RawColumn
 from riskglass.data.cohort import Cohort
 from riskglass.data.columns import TypedColumn
-from riskglass.data.conforming import conform_cells, load_needed
+from riskglass.data.conforming import Conformed, conform_cells, load_needed
 from riskglass.data.dependence import hidden_repeats
 from riskglass.data.examination import find_patient_column, rows_with_outcome
+from riskglass.data.gaps import keys_for
 from riskglass.data.images import with_scores
+from riskglass.data.levels import level_key, level_positions
+from riskglass.data.missing import MISSING_WORDS, UNKNOWN_WORDS
 from riskglass.data.new_values import known_positions
 from riskglass.data.reading import as_table
 from riskglass.data.roles import record_role
-from riskglass.data.schema import Outcome, Schema
+from riskglass.data.schema import Outcome, Schema, Variable
 from riskglass.data.settings import ReadSettings
 from riskglass.data.sources import source_name
 from riskglass.data.typist import Typist
-from riskglass.data.wording import count, find_name, listing, match_name, quote, setting, toml
+from riskglass.data.wording import LONGEST_QUOTE, count, find_name, listing, match_name, quote, setting, toml
 from riskglass.errors import DataError
 from riskglass.findings import Finding
 
+MOST_IN_AN_EXAMPLE = 6
+
+
+@dataclass(frozen=True)
+class FileLevel:
+    """A level as the new file has it. `code` is what its cells hold, where `name` is a value label.
+
+    `meaning` is the model's level, "" for not recorded, or None if it is not known. `is_stated` says that a `recode`
+    gave the meaning, and not the spelling.
+    """
+
+    name: str
+    code: str
+    rows: int
+    meaning: str | None
+    is_stated: bool
+
+
+@dataclass(frozen=True, eq=False)
+class NewCohort:
+    """The cohort, its rows as a model takes them, and the file's own levels and unit of each predictor."""
+
+    cohort: Cohort
+    conformed: Conformed
+    levels: dict[str, tuple[FileLevel, ...]]
+    units: dict[str, str]
+
 
 def conform_cohort(source: Any, schema: Schema, settings: ReadSettings | None = None) -> Cohort:
+    return read_new_cohort(source, schema, settings).cohort
+
+
+def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None = None) -> NewCohort:
     given = settings or ReadSettings()
     name = given.outcome or schema.outcome.name
     cells, settings = load_needed(source, given, [*(variable.name for variable in schema.variables), name])
+    settings = with_labels_recoded(cells, settings)
     cells, outcome = rows_with_outcome(cells, name, settings)
     cells, values = _outcome_values(cells, outcome, schema.outcome)
     cells = with_scores(cells, schema, source, settings)
@@ -41,7 +78,7 @@ def conform_cohort(source: Any, schema: Schema, settings: ReadSettings | None = 
     roles = {column.name: record_role(column) or "other" for column in columns.values()} | {name: "outcome"}
     patients = find_patient_column(columns, roles, settings, cells.row_numbers)
     doubts = [] if patients.column else hidden_repeats(list(columns.values()))
-    return Cohort(
+    cohort = Cohort(
         schema=schema.model_copy(update={"patient": patients.column}),
         matrix=conformed.matrix,
         outcome=values,
@@ -53,6 +90,52 @@ def conform_cohort(source: Any, schema: Schema, settings: ReadSettings | None = 
         source=source_name(source),
         flow=cells.flow,
     )
+    raws = {raw.name: raw for raw in cells.columns}
+    as_spelled = Typist(cells, settings.model_copy(update={"recode": {}}))
+    levels = {
+        variable.name: _file_levels(as_spelled, raws[variable.name], variable, settings.recode.get(variable.name, {}))
+        for variable in schema.variables
+        if variable.levels
+    }
+    return NewCohort(cohort, conformed, levels, {name: column.unit for name, column in columns.items()})
+
+
+def recode_example(column: str, levels: Sequence[str]) -> str:
+    pairs = ", ".join(f'{toml(level[:LONGEST_QUOTE])} = "..."' for level in levels[:MOST_IN_AN_EXAMPLE])
+    return setting("recode", f"{{ {pairs} }}", column)
+
+
+def with_labels_recoded(cells: Cells, settings: ReadSettings) -> ReadSettings:
+    """A recode applies to what the cells hold. The user sees value labels, so one may name a label instead."""
+    recode = dict(settings.recode)
+    for raw in cells.columns:
+        if raw.name in recode:
+            by_key = {level_key(old): new for old, new in recode[raw.name].items()}
+            labels = {code: level_key(label) for code, label in raw.codebook.value_labels.items()}
+            recode[raw.name] = recode[raw.name] | {code: by_key[key] for code, key in labels.items() if key in by_key}
+    return settings.model_copy(update={"recode": recode})
+
+
+def _file_levels(typist: Typist, raw: RawColumn, variable: Variable, recode: dict[str, str]) -> tuple[FileLevel, ...]:
+    column = typist.type(raw, "nominal", variable.levels)
+    sizes = np.bincount(column.positions + 1, minlength=len(column.levels) + 1)[1:].tolist()
+    by_spelling = known_positions(column, variable.levels, variable.codes).tolist()
+    known = level_positions(variable.levels, variable.codes)
+    stated = {level_key(old): level_key(new) for old, new in recode.items()}
+    gaps = {"", *MISSING_WORDS, *UNKNOWN_WORDS, *keys_for(typist.settings.missing, raw.name)}
+    levels = []
+    for name, code, rows, position in zip(
+        column.levels, column.codes or column.levels, sizes, by_spelling, strict=True
+    ):
+        is_stated = level_key(code) in stated
+        key = stated[level_key(code)] if is_stated else level_key(name)
+        if is_stated:
+            position = known.get(key, -1)
+        if position >= 0:
+            levels.append(FileLevel(name, code, rows, variable.levels[position], is_stated))
+        else:
+            levels.append(FileLevel(name, code, rows, "" if key in gaps else None, is_stated))
+    return tuple(levels)
 
 
 def _outcome_values(cells: Cells, column: TypedColumn, outcome: Outcome) -> tuple[Cells, np.ndarray]:
@@ -70,10 +153,9 @@ def _outcome_values(cells: Cells, column: TypedColumn, outcome: Outcome) -> tupl
     values = positions[column.values.astype(np.intp)]
     unknown = [level for level, position in zip(column.levels, positions, strict=True) if position < 0]
     if unknown and (not outcome.members or (values < 0).all()):
-        mend = setting("recode", f'{{ {toml(unknown[0][:60])} = "..." }}', column.name)
         raise DataError(
-            f"The outcome {name} has {listing(unknown)}, but the model's classes are {listing(classes)}. "
-            f"Say which class each is, as in {mend}.",
+            f"The outcome {name} has {listing(column.levels)}, but the model's classes are {listing(classes)}. "
+            f"Say which class each is (--match), as in {recode_example(column.name, column.levels)}.",
             column=column.name,
             setting="recode",
         )

@@ -1,6 +1,10 @@
 """Where a model came from."""
 
+from typing import Annotated
+
 from pydantic import BaseModel, ConfigDict, Field
+
+Fingerprint = Annotated[str, Field(pattern=r"^[01]{0,64}$")]
 
 
 class Provenance(BaseModel):
@@ -9,6 +13,7 @@ class Provenance(BaseModel):
     `design` says how `Model.performance` was measured, and `optimistic` that a patient could be on both sides.
     `caveats` has a sentence for each doubt about those figures, and `changes` one for each change since fitting.
     `fingerprint` is a few coarse bits of the whole development cohort, by which a validation recognises it.
+    `recalibration_fingerprints` are the same for each cohort that the model has been recalibrated on.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -18,7 +23,8 @@ class Provenance(BaseModel):
     rows: int | None = None
     patients: int | None = None
     events: int | None = None
-    fingerprint: str = Field(default="", pattern=r"^[01]{0,64}$")
+    fingerprint: Fingerprint = ""
+    recalibration_fingerprints: tuple[Fingerprint, ...] = Field(default=(), max_length=100)
     target_prevalence: float | None = None
     design: str = ""
     optimistic: bool = False

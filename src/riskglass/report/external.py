@@ -6,6 +6,7 @@ from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, MEASURES, measured
 from riskglass.report.scope import Scope
+from riskglass.study.external_sample import SAMPLE_CODES
 
 
 def against_development(scope: Scope) -> Section:
@@ -32,6 +33,7 @@ def against_development(scope: Scope) -> Section:
             rows,
             note,
         ),
+        *(Paragraph(each.message) for each in scope.study.findings if each.code in SAMPLE_CODES),
     ]
     return Section("Against development", blocks, ["16", "20c"])
 
@@ -50,7 +52,8 @@ def _beyond(scope: Scope) -> str:
 
 
 def updating(scope: Scope) -> Section:
-    text = "The model was not updated."
+    reasons = [finding.message for finding in scope.study.findings if finding.code == "not-recalibrated"]
+    text = " ".join(["The model was not updated.", *reasons])
     if (model := scope.study.recalibrated) is not None:
         text = (
             f"Every figure in this report is for the model as it was saved. A second model was fitted to this cohort. "

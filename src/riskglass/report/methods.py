@@ -206,10 +206,11 @@ def _decisions(scope: Scope) -> Iterator[str]:
         yield f"{shifted}measures were weighted to it.".capitalize()
     if plan.thresholds:
         yield f"As planned, a row was called positive at a risk of {threshold_text(plan.thresholds[0])} or more."
-    elif scope.study.external:
+    elif scope.study.external and scope.primary.model.threshold is not None:
         yield "A row was called positive at or above the threshold that was saved with the model."
     else:
-        among = "among the training rows" if len(scope.analysis.design.splits) == 1 else "in the whole cohort"
+        has_one_split = len(scope.analysis.design.splits) == 1 and not scope.study.external
+        among = "among the training rows" if has_one_split else "in the whole cohort"
         prevalence = "the target prevalence" if plan.prevalence else f"the prevalence {among}"
         yield f"The plan states no threshold, so a row was called positive at a risk of {prevalence} or more."
         yield "That is a convention, not a clinical choice, so other thresholds are shown beside it."

@@ -207,7 +207,9 @@ def distrust(scope: Scope) -> list[str]:
             f"it has {size.available:,} patients, and about {size.needed:,} are needed."
         )
     if prevalence := scope.study.plan.prevalence:
-        sentences.append(f"The figures assume that {threshold_text(prevalence)} have the event, as the plan states.")
+        sample = scope.study.external_sample
+        source = "as the model does" if sample and sample.prevalence_from == "model" else "as the plan states"
+        sentences.append(f"The figures assume that {threshold_text(prevalence)} have the event, {source}.")
     elif scope.task == "binary":
         share = (analysis.counts.events or 0) / analysis.counts.rows
         what = "Predictive values" if scope.study.external else "Risks and predictive values"

@@ -14,6 +14,7 @@ DOUBTS = _SHARED_PATIENTS | {
     "steered-rules": "The rule set's figures are optimistic: it was steered while watching them.",
     "simulated-data": "The data are simulated.",
     "known-patients": "The figures do not hold for new patients.",
+    "blank-predictor": "A predictor is blank for nearly everyone, so the figures are not those of the whole model.",
     "near-outcome": "A predictor may give the outcome away.",
 }
 

@@ -20,14 +20,15 @@ EDGE_MARGIN = 1e-4
 MISSING_BAND = -1
 
 
-def fingerprint(cohort: Cohort) -> str:
+def fingerprint(cohort: Cohort, n_bits: int | None = None) -> str:
     """Up to 64 of "0" and "1", whatever the order of the rows. It is empty for a cohort of very few kinds of row.
 
     This is a count sketch of which only the signs are kept. Stored models
-    hold its result, so the calculation must not change.
+    hold its result, so the calculation must not change. To compare with a stored one, give its length as `n_bits`.
     """
     patterns = _count_patterns(cohort)
-    n_bits = min(MOST_BITS, len(patterns) // FEWEST_PATIENTS)
+    if n_bits is None:
+        n_bits = min(MOST_BITS, len(patterns) // FEWEST_PATIENTS)
     if n_bits == 0:
         return ""
     votes = [0] * n_bits
@@ -46,8 +47,7 @@ def _count_patterns(cohort: Cohort) -> Counter[bytes]:
         # An image's score is cross-fitted in development, so the saved model gives the same image another score.
         if variable.image is None:
             patterns[:, place] = _bands(cohort.matrix[:, place], variable)
-    if cohort.schema.outcome.levels:
-        patterns[:, -1] = cohort.outcome
+    patterns[:, -1] = cohort.outcome if cohort.schema.outcome.levels else cohort.outcome > np.median(cohort.outcome)
     return Counter(row.tobytes() for row in patterns)
 
 

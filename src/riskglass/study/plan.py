@@ -24,7 +24,7 @@ Texts = Annotated[
 
 
 # What an external validation reads. The rest is for fitting.
-EXTERNAL_KEYS = {"data", "context", "thresholds", "prevalence", "subgroups", "existing_score"}
+EXTERNAL_KEYS = {"data", "context", "thresholds", "prevalence", "representative", "subgroups", "existing_score"}
 USUAL_TEST_SHARE = 0.2
 
 
@@ -156,6 +156,7 @@ class Plan(Section):
     models: Texts = Field(default=("ebm", COMPARATOR), min_length=1)
     thresholds: Shares = ()  # the first is the model's; without any, it classifies at the prevalence
     prevalence: Share | None = None  # in the clinic, where the cohort's share of events is not
+    representative: bool = False  # a new cohort's share of events is the clinic's, whatever the model's was
     expected_auc: float | None = Field(default=None, gt=0.5, lt=0.99)  # from earlier work, for the sample size
     expected_r2: float | None = Field(default=None, gt=0, lt=0.99)
     subgroups: Texts = ()
@@ -192,6 +193,8 @@ class Plan(Section):
         ):
             if len(set(titles)) < len(titles):
                 raise ValueError(f"two of `{key}` have the same name. Give each its own")
+        if self.representative and self.prevalence is not None:
+            raise ValueError("`representative` takes the cohort's own prevalence. Give it or `prevalence`, not both")
         if not self.search and any(other.choose_on_test for other in self.other_designs):
             raise ValueError("`choose_on_test` needs a `search`, whose setting it then chooses")
         return self
@@ -214,8 +217,15 @@ class Plan(Section):
         return self.data.updated(set_aside=tuple(dict.fromkeys((*self.data.set_aside, *self.design_columns))))
 
     def data_over(self, saved: ReadSettings) -> ReadSettings:
-        """A saved model's read settings, with those that this plan gives in their place."""
-        return saved.updated(**self.data.model_dump(exclude_defaults=True))
+        """A saved model's read settings, with those that this plan gives in their place.
+
+        A setting for one column leaves those of the others as they were, and recodes add up.
+        """
+        given = self.data.model_dump(exclude_defaults=True)
+        for key in ("missing", "not_missing", "units"):
+            given[key] = getattr(saved, key) | getattr(self.data, key)
+        recoded = {name: saved.recode.get(name, {}) | new for name, new in self.data.recode.items()}
+        return saved.updated(**given | {"recode": saved.recode | recoded})
 
     def changed(self, **choices: Any) -> "Plan":
         """A checked copy with these choices."""

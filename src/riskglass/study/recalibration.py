@@ -1,40 +1,72 @@
 """Fitting a model's intercept and slope to a new cohort. The result is a new model, which nothing has validated."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, logit
 
+from riskglass.data.cohort import Cohort
+from riskglass.data.schema import Task
 from riskglass.findings import Finding
 from riskglass.model.model import Model
-from riskglass.study.groups import patients_by_class
-from riskglass.study.measuring import Tested
+from riskglass.study.fingerprint import fingerprint
+from riskglass.study.groups import patients_by_class, too_few
+from riskglass.study.measuring import Tested, at_prevalence, predicted_once
 
 # A slope fitted to fewer patients in a class adds more error than it mends.
 FEWEST_FOR_A_SLOPE = 25
 SLOPES = (0.05, 20.0)
+SMALLEST_RISK = 1e-15  # keeps the log-odds of a risk that was rounded to 0 or 1 finite
 
 
-def recalibrate(model: Model, tested: Tested, prevalence: float | None) -> tuple[Model | None, Finding]:
-    cohort, scores = tested.cohort, model.scorer.scores(tested.cohort.matrix)
-    sizes = patients_by_class(cohort, tested.held_out.rows) if model.classes else np.array([cohort.n_patients])
+def recalibrate(
+    model: Model, cohort: Cohort, predictions: np.ndarray, kept: np.ndarray, prevalence: float | None
+) -> tuple[Model | None, Finding]:
+    """Fit to the rows under the mask `kept`, weighted to `prevalence` if there is one."""
+    used = cohort.subset(kept)
+    sizes = patients_by_class(used, np.arange(len(used))) if model.classes else np.array([used.n_patients])
     if not sizes.all():
-        return None, Finding("not-recalibrated", "note", "No recalibration is offered: a class has no patients here.")
+        return None, not_offered("a class has no patients here that the model can predict for")
+    if too_few(used, np.arange(len(used))):
+        return None, not_offered("the model can predict for too few of these patients")
+    tested = at_prevalence(used, predicted_once(predictions[kept], None), prevalence)
+    scores = _scores(predictions[kept], model.task)
     slope, shift = _line(scores, tested, SLOPES if sizes.min() >= FEWEST_FOR_A_SLOPE else (1.0, 1.0))
     if slope in SLOPES:  # The scores say nothing here, or separate the classes, and no slope is the right one.
         slope, shift = _line(scores, tested, (1.0, 1.0))
     changed = "intercept" if slope == 1 else "intercept and slope"
-    new = model.recalibrated(slope, shift, f"Its {changed} came from {cohort.n_patients:,} new patients.")
-    new = replace(new, provenance=new.provenance.model_copy(update={"target_prevalence": prevalence}))
+    reason = f"Its {changed} came from {used.n_patients:,} new patients."
+    record: dict[str, Any] = {
+        "recalibration_fingerprints": (*model.provenance.recalibration_fingerprints, fingerprint(cohort))
+    }
+    if model.task == "binary":
+        own_prevalence = prevalence or float(used.outcome.mean())
+        reason += f" Its risks apply where about {100 * own_prevalence:.3g}% have the event."
+        if prevalence or model.provenance.target_prevalence:
+            record["target_prevalence"] = own_prevalence
+    new = model.recalibrated(slope, shift, reason)
+    new = replace(new, provenance=new.provenance.model_copy(update=record))
     message = (
         f"A recalibrated model is offered, with its {changed} fitted to this cohort. It is a new model: "
         "these figures are not its own, and it needs validating on other patients."
     )
-    message += (
-        " It holds patients' rows, so it is saved only as patient-level output (--patient-level)." * new.holds_rows
-    )
+    if new.holds_rows:
+        message += " It holds patients' rows, so it is saved only as patient-level output (--patient-level)."
     return new, Finding("recalibrated", "note", message)
+
+
+def not_offered(reason: str) -> Finding:
+    return Finding("not-recalibrated", "note", f"No recalibration is offered: {reason}.")
+
+
+def _scores(predictions: np.ndarray, task: Task) -> np.ndarray:
+    """Of shape (rows, outputs). They come from the predictions, since a row with a blank has no single score."""
+    if task == "continuous":
+        return predictions[:, None]
+    risks = np.clip(predictions, SMALLEST_RISK, 1 - SMALLEST_RISK)
+    return logit(risks)[:, None] if task == "binary" else np.log(risks)
 
 
 def _line(scores: np.ndarray, tested: Tested, slopes: tuple[float, float]) -> tuple[float, np.ndarray]:

@@ -284,6 +284,35 @@ class Analysis:
         return next(iter(self.models.values()))
 
 
+@dataclass(frozen=True)
+class WithheldReason:
+    code: str  # of the `RowWarning`
+    variable: str | None
+    rows: int
+
+
+@dataclass(frozen=True)
+class ExternalSample:
+    """How the new cohort of an external validation was taken.
+
+    Attributes
+    ----------
+    prevalence, prevalence_from
+        The share of events that the figures hold for, and whether it is the model's target, the plan's or the
+        cohort's own. Both are None unless the outcome is binary.
+    withheld_rows, withheld_reasons
+        The rows that `Model.predict` would withhold. They count in the figures. A row can have several reasons.
+    blank_predictors
+        Those that nearly no row has a value of.
+    """
+
+    prevalence: float | None
+    prevalence_from: Literal["model", "plan", "cohort"] | None
+    withheld_rows: int
+    withheld_reasons: tuple[WithheldReason, ...]
+    blank_predictors: tuple[str, ...]
+
+
 @dataclass(frozen=True, repr=False)
 class Study:
     """The result of a plan. The flow diagram is `cohort.flow`, then each analysis's `counts` and `design.tested`."""
@@ -297,6 +326,7 @@ class Study:
     table_one_by_split: TableOne | None = None  # development against validation rows, or by site
     versions: dict[str, str] = field(default_factory=dict)
     recalibrated: Model | None = None  # external validation: a new model, which has not been validated itself
+    external_sample: ExternalSample | None = None
 
     @property
     def external(self) -> bool:

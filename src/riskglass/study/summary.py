@@ -43,6 +43,7 @@ def to_json(study: Study) -> str:
         },
         "findings": [asdict(finding) for finding in study.findings],
         "analyses": [_analysis(analysis) for analysis in study.analyses],
+        "external": study.external_sample and asdict(study.external_sample),
         "seed": study.plan.seed,
         "versions": study.versions,
     }

@@ -1,12 +1,14 @@
-"""A new cohort whose columns or classes go by other names than the model's."""
+"""A new cohort whose columns, classes or levels go by other names than the model's."""
 
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from riskglass.data.cells import Cells
+from riskglass.data.columns import TypedColumn
 from riskglass.data.conforming import load_needed
 from riskglass.data.examination import rows_with_outcome
+from riskglass.data.new_cohort import read_new_cohort, with_labels_recoded
 from riskglass.data.new_values import known_positions
 from riskglass.data.schema import Schema
 from riskglass.data.settings import ReadSettings
@@ -14,6 +16,7 @@ from riskglass.data.sources import load_cells
 from riskglass.data.units import split_unit
 from riskglass.data.wording import match_name
 from riskglass.errors import RiskglassError
+from riskglass.study.mismatches import Question, find_questions
 from riskglass.web.studies.models import Run
 
 MOST_ABSENT = 40
@@ -55,8 +58,8 @@ def find_mismatch(run: Run) -> Mismatch | None:
     return Mismatch(cells.names, absent, spare, _layout(cells))
 
 
-def unknown_classes(run: Run) -> list[str]:
-    """The values of a validation's outcome that the model does not know."""
+def classes_to_match(run: Run) -> list[str]:
+    """Every value of a validation's outcome, if the model does not know one: the others may match by accident."""
     # After a contrast, the rows of other classes are left out and need no answer.
     if run.model is None or not (outcome := (model := run.model.load()).schema.outcome).levels or outcome.members:
         return []
@@ -64,14 +67,32 @@ def unknown_classes(run: Run) -> list[str]:
     needed = _needed(model.schema, settings)
     try:
         cells, settings = load_needed(run.source.table, settings, needed)
-        column = rows_with_outcome(cells, needed[-1], settings)[1]
-        column.check()
-        column = column if column.form == "category" else column.with_numbers_as_levels()
+        column = _outcome_levels(cells, needed[-1], with_labels_recoded(cells, settings))
+        as_spelled = _outcome_levels(cells, needed[-1], settings.model_copy(update={"recode": {}}))
     except RiskglassError:
         return []
     positions = known_positions(column, outcome.levels, outcome.codes)
-    unknown = [level for level, position in zip(column.levels, positions, strict=True) if position < 0]
-    return unknown if len(unknown) <= MOST_ABSENT else []
+    return as_spelled.levels if (positions < 0).any() and len(as_spelled.levels) <= MOST_ABSENT else []
+
+
+def predictor_questions(run: Run) -> list[Question]:
+    """What a validation asks about its predictors' levels and units. Nothing, if it cannot read so far."""
+    if run.model is None:
+        return []
+    model, source = run.model.load(), run.source
+    settings = source.confined(run.load_plan().data_over(model.settings))
+    try:
+        source.check_images(settings, tuple(variable.name for variable in model.schema.variables if variable.image))
+        with source.keeping_embeddings():
+            return find_questions(model, read_new_cohort(source.table, model.schema, settings))
+    except RiskglassError:
+        return []
+
+
+def _outcome_levels(cells: Cells, name: str, settings: ReadSettings) -> TypedColumn:
+    column = rows_with_outcome(cells, name, settings)[1]
+    column.check()
+    return column if column.form == "category" else column.with_numbers_as_levels()
 
 
 def _needed(schema: Schema, settings: ReadSettings) -> list[str]:

@@ -15,6 +15,7 @@ from django.utils import timezone
 from huey.contrib.djhuey import db_task, on_startup
 
 from riskglass.errors import RiskglassError
+from riskglass.study.mismatches import MismatchError
 from riskglass.study.plan import Plan
 from riskglass.web.audit.log import Action, record
 from riskglass.web.studies.models import ACTIVE, STOPPED, Run, SavedModel, Study
@@ -85,6 +86,8 @@ def _work_on(run: Run) -> None:
         _finish(run, draft, perform(run, draft, partial(_note_progress, run)))
     except Stopped:
         pass
+    except MismatchError as error:
+        _fail(run, " ".join(error.doubts))  # the next page asks for the answers
     except RiskglassError as error:
         # A new cohort's settings are typed as a plan, so there the plan's own keys are the advice.
         reword = without_flags if run.kind == Run.Kind.VALIDATION else for_browser

@@ -11,7 +11,8 @@ from django.views.decorators.http import require_POST
 from riskglass.errors import DataError
 from riskglass.report.about import model_caveats, performance_blocks
 from riskglass.web.audit.log import Action, record
-from riskglass.web.studies.forms.studies import NewCohortForm, PublishForm
+from riskglass.web.studies.forms.new_cohort import NewCohortForm
+from riskglass.web.studies.forms.studies import PublishForm
 from riskglass.web.studies.models import STOPPED, Run, SavedModel
 from riskglass.web.studies.tasks import queue_run
 from riskglass.web.studies.uploads import delete_run, keep_all
