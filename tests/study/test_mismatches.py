@@ -103,6 +103,7 @@ def test_a_column_in_another_unit_is_asked_about(model, new, column, factor):
     other = new.assign(**{column: new[column] / factor})
     assert list(questions(model, other)) == [column]
     assert list(questions(model, other.assign(**{column: other[column].mask(new.index < 60, new[column])}))) == [column]
+    assert list(questions(model, other, units={column: {"": 1 / factor}})) == [column]
     assert_reads_as(model, other, new, units={column: {"": factor}})
 
 

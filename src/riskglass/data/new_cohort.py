@@ -91,13 +91,16 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
         flow=cells.flow,
     )
     raws = {raw.name: raw for raw in cells.columns}
-    as_spelled = Typist(cells, settings.model_copy(update={"recode": {}}))
+    as_spelled = Typist(cells, settings.model_copy(update={"recode": {}, "units": {}}))
     levels = {
         variable.name: _file_levels(as_spelled, raws[variable.name], variable, settings.recode.get(variable.name, {}))
         for variable in schema.variables
         if variable.levels
     }
-    return NewCohort(cohort, conformed, levels, {name: column.unit for name, column in columns.items()})
+    units = {
+        name: (as_spelled.type(raws[name]) if name in settings.units else columns[name]).unit for name in cohort.names
+    }
+    return NewCohort(cohort, conformed, levels, units)
 
 
 def recode_example(column: str, levels: Sequence[str]) -> str:

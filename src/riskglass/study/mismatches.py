@@ -135,8 +135,9 @@ def _development_shares(model: Model, variable: Variable) -> dict[str, float]:
 
 def _about_unit(model: Model, variable: Variable, values: np.ndarray, new: NewCohort) -> UnitQuestion | None:
     values = values[~np.isnan(values)]
-    is_answered = new.cohort.settings.units.get(variable.name) != model.settings.units.get(variable.name)
-    if is_answered or variable.image or variable.low is None or variable.high is None:
+    # Any other factor is checked like the values themselves, since it is easily given upside down.
+    is_confirmed = set(new.cohort.settings.units.get(variable.name, {}).values()) == {1}
+    if is_confirmed or variable.image or variable.low is None or variable.high is None:
         return None
     usual = variable.low, variable.high
     is_far = (values < variable.low) | (values > variable.high)
