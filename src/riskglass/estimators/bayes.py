@@ -7,9 +7,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.errors import PlanError
 from riskglass.estimators.base import ScorerClassifier
 from riskglass.estimators.bayes_densities import ClassRows, learn_densities
+from riskglass.estimators.cuts import too_few
 from riskglass.estimators.settings import check_choice, check_number
 from riskglass.model.densities import DensityScorer
 
@@ -19,8 +21,9 @@ LEAST_SHARE = 1e-300  # of a level that a class never had, without smoothing
 class NaiveBayesClassifier(ScorerClassifier):
     """The posterior is the prior times each recorded variable's likelihood, normalised over the classes.
 
-    A missing value is skipped. Where fewer than five patients of a class have a number, the class takes that
-    number's density over all classes, as its own would give their values away.
+    A missing value is skipped. Where fewer than five patients of a class have a variable, the class takes that
+    variable's distribution over all classes, as its own would give their values away. A level that fewer than five
+    patients have is shared among the classes by their sizes.
 
     Parameters
     ----------
@@ -103,8 +106,14 @@ class NaiveBayesClassifier(ScorerClassifier):
         return shares / shares.sum()
 
     def _level_shares(self, rows: ClassRows, variable: int, n_levels: int) -> np.ndarray:
-        recorded = (rows.recorded(variable, part) for part in rows.classes)
+        recorded = [rows.recorded(variable, part) for part in rows.classes]
         counts = np.array([np.bincount(own.values.astype(np.intp), own.counts, n_levels) for own in recorded], float).T
-        counts[:, ~counts.any(axis=0)] = counts.sum(axis=1, keepdims=True)  # a class in which it was never recorded
+        small = [len(np.unique(own.patients)) < FEWEST_PATIENTS for own in recorded]
+        codes = np.nan_to_num(rows.values[variable], nan=n_levels).astype(np.intp)
+        rare = too_few(codes, rows.patients, n_levels + 1)[:-1]
+        overall = counts.sum(axis=1, keepdims=True)
+        common = counts[~rare].sum(axis=0)
+        counts[rare] = overall[rare] * common / max(common.sum(), LEAST_SHARE)
+        counts[:, small] = overall
         counts += max(self.smoothing, LEAST_SHARE)
         return np.maximum(counts / counts.sum(axis=0), LEAST_SHARE)

@@ -74,7 +74,7 @@ class _Boosting(Comparator):
         return PRESETS[self.preset] | {name: getattr(self, name) for name in _LIMITS if getattr(self, name) is not None}
 
     def _learn(self, training: TrainingSet, targets: np.ndarray, rng: np.random.Generator) -> CalibratedScorer:
-        self.design_ = TreeDesign(training.matrix, self.layout_)
+        self.design_ = TreeDesign(training.matrix, training.patients, self.layout_)
         columns, settings = self.design_.columns(training.matrix), self._settings() | {"seed": rng.integers(2**31)}
         needs_folds = self.n_rounds == "auto" or training.task != "continuous"
         folds = needed_folds(training, rng) if needs_folds else []

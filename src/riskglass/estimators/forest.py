@@ -48,7 +48,7 @@ class _Forest(Comparator):
         check_number("max_leaves", self.max_leaves, 2, 10**6)
 
     def _learn(self, training: TrainingSet, targets: np.ndarray, rng: np.random.Generator) -> CalibratedScorer:
-        design = TreeDesign(training.matrix, self.layout_)
+        design = TreeDesign(training.matrix, training.patients, self.layout_)
         columns, kind = design.columns(training.matrix), TreeScorer if self.task_ == "continuous" else VotingTreeScorer
         state = np.random.RandomState(rng.integers(2**31))
         n_patients = int(training.patients.max()) + 1

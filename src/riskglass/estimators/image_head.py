@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import solve
 
+from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.stats.splitting import split_by_patient
 
 N_FOLDS = 5
@@ -18,7 +19,7 @@ def fit_head(
     A row with no image has NaN for its embedding and for its score.
     """
     known, scores = ~np.isnan(embeddings[:, 0]), np.full(len(y), np.nan)
-    if len(np.unique(patients[known])) < 2:
+    if _fewest_on_a_side(y[known], patients[known]) < FEWEST_PATIENTS:
         return np.zeros(embeddings.shape[1]), float(y.mean()), scores
     X, y = embeddings[known].astype(np.float64), y[known].astype(np.float64)
     centres, spreads = X.mean(axis=0), X.std(axis=0)
@@ -32,6 +33,13 @@ def fit_head(
     scores[known] = held_out[:, best] + y.mean()
     weights = ridge.weights(np.ones(len(y), bool), penalties[[best]])[:, 0] / spreads
     return weights, float(y.mean() - centres @ weights), scores
+
+
+def _fewest_on_a_side(y: np.ndarray, patients: np.ndarray) -> int:
+    """The patients in the smaller of two classes, or else in all. A class's weights are near its mean embedding."""
+    values = np.unique(y)
+    sides = [y == value for value in values] if len(values) == 2 else [np.ones(len(y), bool)]
+    return min(len(np.unique(patients[side])) for side in sides)
 
 
 class _Ridge:

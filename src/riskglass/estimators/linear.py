@@ -33,7 +33,7 @@ class LeastSquaresRegressor(ScorerRegressor):
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Self:
         training = self._training_set(X, y, sample_weight, groups)
-        design = Design(training.matrix, training.weights, self.layout_, curved=False)
+        design = Design(training, self.layout_, curved=False)
         shares = training.weights / training.weights.sum()
         centre, roots = shares @ training.y, np.sqrt(shares)
         coefficients = self._solve(design.columns[: design.n_straight] * roots, (training.y - centre) * roots)

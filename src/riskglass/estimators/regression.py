@@ -38,7 +38,7 @@ class _PenalisedRegression(ScorerEstimator):
         """`groups` names each row's patient, whose rows then stay together in the inner folds."""
         self._check_settings()
         training = self._training_set(X, y, sample_weight, groups)
-        design = Design(training.matrix, training.weights, self.layout_, curved=bool(self.splines))
+        design = Design(training, self.layout_, curved=bool(self.splines))
         by_row, centre, spread = training.targets()
         targets = np.ascontiguousarray(by_row.T)[:, None]
         self.penalty_, bend = self._choose(training, design, targets)

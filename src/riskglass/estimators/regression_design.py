@@ -1,14 +1,17 @@
 """The columns of a regression, learned from training rows, and the way back from coefficients to a scorer.
 
 Every column is centred, and a missing value is 0 in its variable's columns (mean imputation) with an indicator of
-its own. Columns are stored one to a row, so arrays have shape (columns, rows).
+its own. A level or a missing value that one to four patients have gets no indicator, as its coefficient would show
+their outcomes. Columns are stored one to a row, so arrays have shape (columns, rows).
 """
 
 import numpy as np
 
 from riskglass.errors import PlanError
+from riskglass.estimators.cuts import too_few
 from riskglass.estimators.frames import Layout
 from riskglass.estimators.moments import centre_columns
+from riskglass.estimators.training import TrainingSet
 from riskglass.model.scorer import BLOCK_CELLS
 from riskglass.model.splines import N_KNOTS, SplineScorer, spline_basis
 
@@ -22,20 +25,23 @@ _INDICATOR = 2**0.5
 class Design:
     """`columns` has the `n_straight` columns of lines, trends and indicators first, then those that let them bend."""
 
-    def __init__(self, matrix: np.ndarray, weights: np.ndarray, layout: Layout, curved: bool) -> None:
-        values, shares = matrix.T, weights / weights.sum()
+    def __init__(self, training: TrainingSet, layout: Layout, curved: bool) -> None:
+        matrix, patients = training.matrix, training.patients
+        values, shares = matrix.T, training.weights / training.weights.sum()
         self._n_levels = np.array([len(levels) for levels in layout.levels])
         self._numbers = np.flatnonzero(self._n_levels == 0)
         self._knots = np.tile(np.arange(N_KNOTS, dtype=float), (len(values), 1))
         bends = np.zeros(len(values), bool)
         blocks = np.array_split(self._numbers, max(min(matrix.size // BLOCK_CELLS, len(self._numbers)), 1))
         for block in blocks if curved else ():
-            self._knots[block], bends[block] = _place_knots(values[block])
+            self._knots[block], bends[block] = _place_knots(values[block], patients)
         missing = np.isnan(values)
-        self._gapped = np.flatnonzero(missing.any(axis=1))
+        self._gapped = _often_missing(missing, patients)
         self._missing_shares = missing[self._gapped] @ shares
         self._codebooks = {
-            variable: _codebook(values[variable], shares, self._n_levels[variable], layout.kinds[variable] == "ordinal")
+            variable: _codebook(
+                values[variable], shares, patients, self._n_levels[variable], layout.kinds[variable] == "ordinal"
+            )
             for variable in np.flatnonzero(self._n_levels).tolist()
         }
         self._number_columns, self._level_columns = self._allot_columns(bends)
@@ -121,8 +127,19 @@ def _check_size(n_rows: int, n_columns: int, curved: bool) -> None:
         )
 
 
-def _place_knots(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Round knots for each variable, so that none is a patient's own value, and whether they can carry a curve."""
+def _often_missing(missing: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """The variables that get an indicator for missing."""
+    gapped = np.flatnonzero(missing.any(axis=1))
+    cells = 2 * np.arange(len(gapped))[:, None] + missing[gapped]
+    return gapped[~too_few(cells, patients, 2 * len(gapped)).reshape(-1, 2).any(axis=1)]
+
+
+def _place_knots(values: np.ndarray, patients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each variable's knots, and whether they can carry a curve.
+
+    A quantile is one patient's value. So each knot is rounded by its own distance from the next, and a curve needs
+    five patients or more in each of its three pieces.
+    """
     ordered = np.sort(values, axis=1)
     counts = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=1), 1)
     knots = np.nan_to_num(np.take_along_axis(ordered, (_KNOT_SHARES * counts[:, None]).astype(np.intp), axis=1))
@@ -130,24 +147,32 @@ def _place_knots(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for variable in np.flatnonzero((n_distinct > 1) & np.any(np.diff(knots) == 0, axis=1)):
         distinct = np.unique(ordered[variable, : counts[variable]])  # a heap of equal values took several knots
         knots[variable] = distinct[(_KNOT_SHARES * len(distinct)).astype(np.intp)]
-    gaps, span = np.diff(knots).min(axis=1, keepdims=True), np.ptp(knots, axis=1, keepdims=True)
-    bends = (n_distinct[:, None] >= _FEWEST_VALUES) & (gaps > 1e-4 * span)
-    size = np.maximum(np.where(bends, gaps / 2, np.where(span > 0, span / 3, 1)), np.abs(knots[:, :1]) * 1e-12)
-    step = 10 ** np.floor(np.log10(size))
+    gaps, span = np.diff(knots), np.ptp(knots, axis=1, keepdims=True)
+    # For each value: 0 to 2 for its piece, or 3 for missing.
+    pieces = np.where(np.isnan(values), 3, np.add(values > knots[:, [1]], values > knots[:, [2]], dtype=np.int8))
+    sparse = too_few(pieces + 4 * np.arange(len(values))[:, None], patients, 4 * len(values)).reshape(-1, 4)
+    bends = (n_distinct >= _FEWEST_VALUES) & (gaps > 1e-4 * span).all(axis=1) & ~sparse[:, :3].any(axis=1)
+    nearest = np.minimum(gaps[:, [0, 0, 1, 2]], gaps[:, [0, 1, 2, 2]])
+    size = np.where(bends[:, None], nearest / 2, np.where(span > 0, span / 3, 1))
+    step = 10 ** np.floor(np.log10(np.maximum(size, np.abs(knots[:, :1]) * 1e-12)))
     places = np.round(knots / step)
-    bends &= np.diff(places).min(axis=1, keepdims=True) > 0
-    return np.where(bends, places, places[:, :1] + np.arange(N_KNOTS)) * step, bends[:, 0]
+    bends &= np.diff(places * step).min(axis=1) > 0
+    return np.where(bends[:, None], places * step, (places[:, :1] + np.arange(N_KNOTS)) * step[:, :1]), bends
 
 
-def _codebook(codes: np.ndarray, shares: np.ndarray, n_levels: int, ordered: bool) -> tuple[np.ndarray, int]:
+def _codebook(
+    codes: np.ndarray, shares: np.ndarray, patients: np.ndarray, n_levels: int, ordered: bool
+) -> tuple[np.ndarray, int]:
     """Each column's value at each level and, last, for missing; and how many of the columns are straight ones.
 
-    Ordered levels have a trend, from which their indicators are the bends.
+    Ordered levels have a trend, from which their indicators are the bends. A rare level is 0 in every indicator.
     """
-    known = ~np.isnan(codes)
-    of_level = np.bincount(codes[known].astype(np.intp), shares[known], n_levels)
-    of_level = of_level / max(of_level.sum(), 1e-300)
-    columns = (np.eye(n_levels) - of_level[:, None])[of_level > 0] * _INDICATOR
+    cells = np.nan_to_num(codes, nan=n_levels).astype(np.intp)
+    rare = too_few(cells, patients, n_levels + 1)[:-1]
+    totals = np.bincount(cells, shares, n_levels + 1)[:-1]
+    of_level, of_common = (own / max(own.sum(), 1e-300) for own in (totals, np.where(rare, 0, totals)))
+    columns = (np.eye(n_levels) - of_common[:, None])[of_common > 0] * _INDICATOR
+    columns[:, rare] = 0
     if not ordered or len(columns) < 3:
         return np.pad(columns, [(0, 0), (0, 1)]), len(columns)
     trend = np.arange(n_levels) - of_level @ np.arange(n_levels)

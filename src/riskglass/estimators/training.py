@@ -9,6 +9,8 @@ from riskglass.data.schema import Task
 from riskglass.stats.splitting import resample_patients
 
 _BLOCK_ROWS = 512
+_LIKELY_MATCH = 0.05  # where chance would give a row this many equals or more, an equal row is another patient
+_MOST_COUNTED = 200_000  # rows made from a frequency table; beyond that, each stands for several patients
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,8 @@ class TrainingSet:
     """Rows in an order that depends on their values alone, with the copies of a row merged into its weight.
 
     So a fit is the same however the table is sorted, a weight of 2 is the same as a repeated row, and bootstrap
-    copies never fall on both sides of an inner split.
+    copies never fall on both sides of an inner split. Equal rows that are different patients stay apart, and a count
+    of such patients becomes that many rows.
     """
 
     task: Task
@@ -64,16 +67,22 @@ def gather_training_set(
     order = np.flatnonzero(weights)
     starts = np.arange(len(order)) == 0
     _sort_within_runs(order, starts, [*matrix.T, *([] if offset is None else offset.T)])
-    n_patterns = starts.sum()
+    pattern_starts = starts.copy()
     _sort_within_runs(order, starts, [y])
     patients = None if groups is None else pd.factorize(groups, sort=True)[0]
     if patients is not None:
         _sort_within_runs(order, starts, [patients])
-    elif not _repeats_are_copies(len(order), starts.sum(), n_patterns):
-        _sort_within_runs(order, starts, [weights])
-        starts[:] = True
-    _sort_within_runs(order, starts.copy(), [np.arange(len(y))])  # so that copies' weights add up in one order
-    merged = np.add.reduceat(weights[order], np.flatnonzero(starts))
+    _sort_within_runs(order, starts.copy(), [weights])  # so that copies' weights add up in one order
+    weights = weights[order]
+    if patients is None and not starts.all():
+        if _repeats_are_copies(len(order), starts.sum(), pattern_starts.sum()):
+            starts |= _could_be_several(matrix, order, starts, pattern_starts)
+        else:
+            starts[:] = True
+    elif patients is None and weights.max() > 1 and not (weights % 1).any():
+        n_rows = _rows_for_counts(weights, _could_be_several(matrix, order, starts, pattern_starts))
+        order, starts, weights = (np.repeat(own, n_rows) for own in (order, starts, weights / n_rows))
+    merged = np.add.reduceat(weights, np.flatnonzero(starts))
     # Sorted rows would make long runs in one bin, which stall a histogram.
     shuffle = np.random.default_rng(0).permutation(len(merged))
     rows = order[starts][shuffle]
@@ -103,6 +112,38 @@ def _repeats_are_copies(n_rows: int, n_distinct: int, n_patterns: int) -> bool:
     Copies are a modest share of a table, and never disagree on the outcome. Patients who are merely alike do.
     """
     return n_distinct >= n_rows / 4 and n_distinct - n_patterns <= 0.02 * (n_rows - n_patterns)
+
+
+def _could_be_several(
+    matrix: np.ndarray, order: np.ndarray, starts: np.ndarray, pattern_starts: np.ndarray
+) -> np.ndarray:
+    """For each row of `order`, whether it says too little to tell one patient from another.
+
+    That is so where the same values occur with another outcome, or where other patients would match them by chance
+    if the variables were independent. A missing value tells nobody apart.
+    """
+    distinct, patterns = order[starts], np.cumsum(pattern_starts)[starts]
+    n_others = max(len(distinct) - 1, 1)
+    matches = np.full(len(distinct), float(n_others))
+    for column in matrix.T:
+        values = column[distinct]
+        _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+        matches *= np.where(np.isnan(values), 1, (counts[codes] - 1) / n_others)
+        if matches.max() < _LIKELY_MATCH:
+            break
+    several = (matches >= _LIKELY_MATCH) | (np.bincount(patterns)[patterns] > 1)
+    return several[np.cumsum(starts) - 1]
+
+
+def _rows_for_counts(weights: np.ndarray, could_be_several: np.ndarray) -> np.ndarray:
+    """How many rows each of these distinct rows with whole weights becomes.
+
+    A table of single patients that is coarse enough would have equal rows. One that has none is a frequency table.
+    """
+    counted = weights[could_be_several].sum()
+    if counted < weights.sum() / 2:  # most rows are single patients, so the weights are relative
+        return np.ones(len(weights), np.intp)
+    return np.where(could_be_several, np.ceil(weights * min(_MOST_COUNTED / counted, 1)), 1).astype(np.intp)
 
 
 def _sort_within_runs(order: np.ndarray, starts: np.ndarray, columns: list[np.ndarray]) -> None:

@@ -1,7 +1,7 @@
 """A table as tree libraries take it, and their trees as a scorer in the table's own units.
 
-A library is given bin numbers, never measurements. So each threshold is a short number between two bins and is no
-patient's value, and the library's single precision cannot move a value across it.
+A library is given bin numbers, never measurements. So each threshold is one of the cuts that single out
+no patient, and the library's single precision cannot move a value across it.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskglass.estimators.ebm.grids import make_grid
+from riskglass.estimators.ebm.grids import bin_edges
 from riskglass.estimators.frames import Layout
 from riskglass.model.tables import bin_values
 from riskglass.model.trees import LEAF, TreeScorer
@@ -33,8 +33,8 @@ class Tree(NamedTuple):
 class TreeDesign:
     """One column for a number or an ordered category, and one for each level of an unordered one of three or more."""
 
-    def __init__(self, matrix: np.ndarray, layout: Layout) -> None:
-        self.edges = make_grid(matrix, layout, min(int(8 * np.sqrt(len(matrix))), MOST_BINS), None).edges
+    def __init__(self, matrix: np.ndarray, patients: np.ndarray, layout: Layout) -> None:
+        self.edges = bin_edges(matrix, patients, layout, min(int(8 * np.sqrt(len(matrix))), MOST_BINS))
         columns = [
             (variable, level)
             for variable, (kind, levels) in enumerate(zip(layout.kinds, layout.levels, strict=True))

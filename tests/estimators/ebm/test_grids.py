@@ -10,7 +10,7 @@ values = st.floats(allow_infinity=False) | st.integers(-3, 3).map(float)
 
 
 def grid_of(matrix, max_bins=None):
-    return make_grid(np.asfortranarray(matrix), Layout.learn(matrix), max_bins, None)
+    return make_grid(np.asfortranarray(matrix), np.arange(len(matrix)), Layout.learn(matrix), max_bins, None)
 
 
 @given(
@@ -25,19 +25,6 @@ def test_any_numbers_give_ordered_edges_no_empty_bin_and_a_finite_geometry(matri
         assert not len(edges) or grid.axes.counts[grid.axes.of(variable)][1:].all()
     assert np.isfinite(grid.axes.geometry).all()
     assert np.isfinite(grid.pair_axes.geometry).all()
-
-
-def test_edges_are_short_numbers_that_no_patient_has():
-    crp = np.random.default_rng(0).lognormal(size=(500, 1)).round(1)
-    edges = grid_of(crp).edges[0]
-    assert len(edges) > 30
-    assert not np.isin(edges, crp).any()
-    assert max(len(repr(edge).partition(".")[2]) for edge in edges.tolist()) <= 2
-
-
-def test_the_end_bins_hold_five_patients_or_more():
-    counts = grid_of(np.arange(100.0)[:, None], 1000).axes.counts
-    assert (counts[1], counts[-1]) == (5, 5)
 
 
 def test_a_heavily_tied_value_gets_a_bin_of_its_own():

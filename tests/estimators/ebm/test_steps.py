@@ -21,7 +21,7 @@ def test_rounds_in_lanes_equal_a_plain_loop_over_each_bag(simulate, task, style)
     rng = np.random.default_rng(1)
     estimator = EBMRegressor() if task == "continuous" else EBMClassifier()
     training = estimator._training_set(*simulate(task, 200, interaction=2), rng.uniform(0.5, 2, 200))
-    grid, target = make_grid(training.matrix, estimator.layout_, 20, 6), Target.of(training)
+    grid, target = make_grid(training.matrix, training.patients, estimator.layout_, 20, 6), Target.of(training)
     bags = Bags(grid, target, style, rng)
     terms = pack_terms(grid, [*((v,) for v in range(6)), (0, 4), (1, 2), (1, 5)], {})
     n_outputs, logistic = len(target.intercept), task != "continuous"

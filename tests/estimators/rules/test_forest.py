@@ -1,9 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from riskglass.estimators.rules.bins import round_cuts
 from riskglass.estimators.rules.estimator import RuleSetClassifier
 from riskglass.estimators.rules.pool import extract
 from riskglass.model.rules import all_hold
@@ -48,16 +45,3 @@ def test_conditions_in_clinical_units_and_bit_sets_agree_with_the_bins(forest):
 def test_the_forests_vote_equals_a_plain_walk(forest):
     walked = [[shares[leaf_of(nodes, row)] for nodes, shares in forest.trees] for row in forest.real.T]
     assert forest.risks(forest.training.matrix) == pytest.approx(np.mean(walked, axis=1))
-
-
-@given(st.lists(st.integers(-5000, 5000), max_size=200), st.integers(-3, 8))
-def test_thresholds_are_no_finer_than_the_measurements(whole, decimals):
-    values = np.array([float(f"{number}e{-decimals}") for number in whole])
-    cuts = round_cuts(values)
-    assert all(cut == round(cut, decimals) and values.min() <= cut < values.max() for cut in cuts.tolist())
-    if 0 < len(set(whole)) <= 32:
-        assert len(set(cuts.searchsorted(values))) == len(set(whole))
-
-
-def test_a_gap_takes_its_roundest_number():
-    assert round_cuts(np.array([1, 2, 9.73, 10.41, 10.42])).tolist() == [1, 6, 10, 10.41]

@@ -50,9 +50,11 @@ def _reweighted(weights: np.ndarray, wrong: np.ndarray) -> np.ndarray:
     return np.where(wrong, weights + moved / wrong.sum(), weights * (1 - moved / (right_weight or 1)))
 
 
-def _readable(threshold: float, values: np.ndarray) -> float:
+def _readable(threshold: float, values: np.ndarray, are_cuts: bool) -> float:
     """The largest training value not above the threshold. A long one, which could point to a patient, is rounded up."""
     below, above = float(values[values <= threshold].max()), values[values > threshold].min()
+    if are_cuts:
+        return below
     rounded = (float(Context(digits, ROUND_CEILING).create_decimal(repr(below))) for digits in range(4, 18))
     return next(value for value in rounded if value < above)
 
@@ -68,7 +70,9 @@ def _as_scorer(trees: list[Node], grower: Grower, priors: np.ndarray) -> C50Scor
             continue
         variables[place] = question.variable
         if question.routes is None:
-            thresholds[place] = _readable(question.threshold, grower.columns[question.variable])
+            thresholds[place] = _readable(
+                question.threshold, grower.columns[question.variable], grower.patients is not None
+            )
         else:
             routes.append(question.routes)
             n_routes[place] = len(question.routes)

@@ -1,5 +1,6 @@
 """C5.0 as a scikit-learn classifier."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -11,9 +12,12 @@ from riskglass.estimators.base import ScorerClassifier
 from riskglass.estimators.c50.boosting import fit_trees
 from riskglass.estimators.c50.growing import Grower
 from riskglass.estimators.calibration import fit_calibrated, generator
+from riskglass.estimators.cuts import choose_cuts
 from riskglass.estimators.settings import check_choice, check_number
 from riskglass.estimators.training import TrainingSet
 from riskglass.model.c50 import C50Scorer
+
+MOST_BINS = 255  # of a number, in a study's trees
 
 
 class C50Classifier(ScorerClassifier):
@@ -92,7 +96,7 @@ class C50Classifier(ScorerClassifier):
 
 
 class CalibratedC50Classifier(C50Classifier):
-    """What a study fits: each leaf holds five patients or more, and inner folds by patient calibrate the risks."""
+    """What a study fits: no leaf or threshold singles out a patient, and inner folds by patient calibrate the risks."""
 
     _hides_patients = True
 
@@ -108,4 +112,15 @@ class CalibratedC50Classifier(C50Classifier):
         self.random_state = random_state
 
     def _learn(self, training: TrainingSet) -> C50Scorer:
-        return fit_calibrated(partial(self._grow, training), training, generator(self.random_state))
+        rounded = replace(training, matrix=self._rounded_up(training))
+        return fit_calibrated(partial(self._grow, rounded), rounded, generator(self.random_state))
+
+    def _rounded_up(self, training: TrainingSet) -> np.ndarray:
+        """Each number raised to the next allowed cut. C5.0 takes its thresholds from the values, and so from those."""
+        matrix = training.matrix.copy(order="F")
+        all_cuts = choose_cuts(matrix, training.patients, MOST_BINS, at_most=True)
+        for column, cuts, kind in zip(matrix.T, all_cuts, self.layout_.kinds, strict=True):
+            known = ~np.isnan(column)
+            if kind == "numeric" and known.any():
+                column[known] = np.append(cuts, column[known].max())[cuts.searchsorted(column[known])]
+        return matrix

@@ -71,7 +71,8 @@ class Node:
 class Grower:
     """`columns` is (variables, rows). `n_levels` is 0 for a number, and `grouped` marks unordered categories.
 
-    Given each row's patient in `patients`, every branch holds enough of them that it describes none.
+    Given each row's patient in `patients`, every branch holds enough of them that it describes none. The numbers
+    must then be rounded up to the allowed cuts.
     """
 
     columns: np.ndarray

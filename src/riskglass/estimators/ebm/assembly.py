@@ -1,9 +1,10 @@
-"""From boosted tables to the finished model: averaged, purified and centred. None of it changes a prediction."""
+"""From boosted tables to the finished model: averaged, purified, centred, and with no entry of a few patients' own."""
 
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from riskglass.estimators.cuts import too_few
 from riskglass.estimators.ebm.bags import Tables, Target, Term
 from riskglass.estimators.ebm.grids import Grid
 from riskglass.model.tables import TableScorer
@@ -46,7 +47,10 @@ def assemble(
     final: Tables = {term: table * target.unit for term, table in tables.items() if len(term) == 1}
     pure: Tables = {}
     for pair in (term for term in tables if len(term) == 2):
-        *effects, pure[pair] = purify(tables[pair].reshape(*weights[pair].shape, -1) * target.unit, weights[pair])
+        hidden = _rare_cells(grid, pair, weights[pair], target.patients)
+        table = tables[pair].reshape(*hidden.shape, -1)
+        *effects, pure[pair] = purify(table * target.unit, np.where(hidden, 0, weights[pair]))
+        pure[pair][hidden] = 0
         for axis, variable in enumerate(pair):
             final[variable,] += effects[axis][grid.pair_bins[grid.axes.of(variable)]]
             np.moveaxis(pure[pair], axis, 0)[_never_seen(grid, variable, weights[pair].sum(axis=1 - axis))] = 0
@@ -54,15 +58,48 @@ def assemble(
     for (variable,), table in final.items():
         if variable in monotone:  # the kernels hold this in single precision only
             table[1:] = monotone[variable] * np.maximum.accumulate(monotone[variable] * table[1:])
-        mean = (weights[variable,][:, None] * table).sum(axis=0) / len(target.weights)
+        hidden = grid.rare[grid.axes.of(variable)]
+        if hidden.any() and not grid.axes.nominal[variable]:
+            hidden = _borrow_from_neighbours(table, hidden, weights[variable,])
+        counted = np.where(hidden, 0, weights[variable,])
+        mean = (counted[:, None] * table).sum(axis=0) / (counted.sum() or 1)
         intercept += mean
         table -= mean
-        table[_never_seen(grid, variable, weights[variable,])] = 0
+        table[hidden | _never_seen(grid, variable, weights[variable,])] = 0
     final |= {pair: pure[pair] for pair in pairs}
     if len(intercept) > 1:  # adding the same to every class changes no risk
         final = {term: table - table.mean(axis=-1, keepdims=True) for term, table in final.items()}
     scorer = TableScorer.from_tables(intercept, grid.edges, [grid.pair_bins], final)
     return scorer, {term: weights[term] for term in final}
+
+
+def _rare_cells(grid: Grid, pair: Term, weights: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """The cells whose entries would be those of one to four patients.
+
+    Along a number, a pair is a smooth curve through many patients. So these are the lines of rare bins, and the rare
+    cells where a level or missing meets another.
+    """
+    rare_lines, unsmoothed = [], []
+    for variable in pair:
+        own = grid.axes.of(variable)
+        rare_lines.append(np.bincount(grid.pair_bins[own], grid.rare[own]) > 0)
+        unsmoothed.append(grid.categorical[variable] | (np.arange(len(rare_lines[-1])) == 0))
+    hidden, apart = np.logical_or.outer(*rare_lines), np.logical_and.outer(*unsmoothed)
+    if weights[apart].any():
+        cells = grid.cells(pair)
+        rows = np.flatnonzero(apart.take(cells))
+        hidden |= too_few(cells[rows], patients[rows], apart.size).reshape(apart.shape)
+    return hidden
+
+
+def _borrow_from_neighbours(table: np.ndarray, rare: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Give each grade that is not common the entry of the nearest that is, in place. Returns the rare bins left."""
+    common = 1 + np.flatnonzero((weights[1:] > 0) & ~rare[1:])
+    if not len(common) or not rare[1:].any():
+        return rare
+    grades = np.arange(1, len(table))
+    table[grades] = table[common[np.searchsorted((common[:-1] + common[1:]) / 2, grades)]]
+    return rare & (np.arange(len(rare)) == 0)
 
 
 def _never_seen(grid: Grid, variable: int, weights: np.ndarray) -> np.ndarray:

@@ -100,7 +100,7 @@ class _EBM(ScorerEstimator):
         Parameters
         ----------
         sample_weight : array of shape (rows,), optional
-            Relative weights: multiplying them all changes nothing.
+            Relative weights, or the counts of a frequency table.
         groups : array of shape (rows,), optional
             Each row's patient. Early stopping and refits keep a patient's rows together.
         offset : array of shape (rows,) or (rows, classes), optional
@@ -160,7 +160,9 @@ class _EBM(ScorerEstimator):
         return int(check_random_state(self.random_state).randint(2**31))
 
     def _problem(self, training: TrainingSet) -> tuple[Grid, Target, Request]:
-        grid = make_grid(training.matrix, self.layout_, *check_bins(self.max_bins, self.max_pair_bins))
+        grid = make_grid(
+            training.matrix, training.patients, self.layout_, *check_bins(self.max_bins, self.max_pair_bins)
+        )
         request = make_request(self.layout_, grid, training.task, self.interactions, self.exclude, self.monotone or {})
         return grid, Target.of(training), request
 

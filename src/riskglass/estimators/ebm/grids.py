@@ -10,13 +10,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from riskglass.errors import DataError
+from riskglass.estimators.cuts import choose_cuts, too_few
 from riskglass.estimators.ebm.steps import CUBIC, LINE, OWN, QUADRATIC, SPACING
 from riskglass.estimators.frames import Layout
 from riskglass.model.tables import MAX_BINS, bin_values
 
 _SAMPLE_ROWS = 100_000  # enough to place 1,024 bins
-_BLOCK_CELLS = 100_000  # values sorted and cut at a time, so that they stay in the cache
-_FEWEST_AT_AN_END = 5  # so that no edge singles out the most extreme patients
+_FEWEST_AT_AN_END = 5  # rows in the outer bins of a pair
 _MISSING_SCALE = 2.5  # prior size of the effect of being missing, against 1 for a slope per SD
 
 
@@ -107,6 +107,8 @@ class Grid:
     axes: Axes
     pair_axes: Axes
     pair_bins: np.ndarray  # for each bin of `axes`, its bin of `pair_axes`
+    categorical: np.ndarray  # for each variable
+    rare: np.ndarray  # for each bin of `axes`, whether it holds one to four patients, as a level or missing may
 
     def shape(self, term: tuple[int, ...]) -> tuple[int, ...]:
         starts = (self.axes if len(term) == 1 else self.pair_axes).starts
@@ -120,39 +122,35 @@ class Grid:
         return (down * (across[-1] + 1)).take(self.bins[term[0]]) + across.take(self.bins[term[1]])
 
 
-def make_grid(matrix: np.ndarray, layout: Layout, max_bins: int | None, max_pair_bins: int | None) -> Grid:
-    """Bin the training rows, which must be in random order. Finer bins need more rows."""
-    root_rows = np.sqrt(len(matrix))
-    sample, n_bins = matrix[:_SAMPLE_ROWS], max_bins or min(int(8 * root_rows), 1024)
-    width = max(_BLOCK_CELLS // len(sample), 1)
-    edges = [
-        own for first in range(0, sample.shape[1], width) for own in _edges(sample[:, first : first + width], n_bins)
-    ]
-    categorical = np.array([kind != "numeric" for kind in layout.kinds])
-    for variable in np.flatnonzero(categorical):
-        if len(layout.levels[variable]) >= MAX_BINS:
+def bin_edges(matrix: np.ndarray, patients: np.ndarray, layout: Layout, n_bins: int) -> list[np.ndarray]:
+    """A number's cuts, or an edge between each two codes of a category. The rows must be in random order."""
+    edges = choose_cuts(matrix[:_SAMPLE_ROWS], patients[:_SAMPLE_ROWS], n_bins)
+    for variable, (kind, levels) in enumerate(zip(layout.kinds, layout.levels, strict=True)):
+        if len(levels) >= MAX_BINS:
             raise DataError(f"Column {layout.names[variable]!r} has over {MAX_BINS - 1:,} levels. Leave it out.")
-        edges[variable] = np.arange(len(layout.levels[variable]) - 1) + 0.5
+        if kind != "numeric":
+            edges[variable] = np.arange(len(levels) - 1) + 0.5
+    return edges
+
+
+def make_grid(
+    matrix: np.ndarray, patients: np.ndarray, layout: Layout, max_bins: int | None, max_pair_bins: int | None
+) -> Grid:
+    """Bin the training rows, which must be in random order. Finer bins need more rows."""
+    root_rows, sample = np.sqrt(len(matrix)), matrix[:_SAMPLE_ROWS]
+    edges = bin_edges(matrix, patients, layout, max_bins or min(int(8 * root_rows), 1024))
     bins = bin_values(matrix, edges)
     starts = np.cumsum([0, *(len(own) + 2 for own in edges)])
     flat = (bins[:, :_SAMPLE_ROWS] + starts[:-1, None]).ravel()
     totals = np.bincount(flat, np.clip(sample.T.ravel(), -1e100, 1e100), starts[-1])
     totals[starts[:-1]] = 0
     axes = Axes(starts, np.array(layout.kinds) == "nominal", np.bincount(flat, minlength=starts[-1]), totals)
-    return Grid(edges, bins, axes, *axes.merged(max_pair_bins or int(np.clip(root_rows, 4, 128)), categorical))
-
-
-def _edges(matrix: np.ndarray, n_bins: int) -> list[np.ndarray]:
-    ordered = np.sort(matrix.T, axis=1)
-    known = ~np.isnan(ordered)
-    first = known.copy()
-    first[:, 1:] &= ordered[:, 1:] != ordered[:, :-1]
-    owner, values = np.repeat(np.arange(len(ordered)), first.sum(axis=1)), ordered[first]
-    counts = np.diff(np.flatnonzero(first[known]), append=known.sum())
-    cuts = np.flatnonzero(_cut_after(counts, owner, n_bins)) if len(counts) else np.zeros(0, int)
-    edges = _short_number_between(values[cuts], values[cuts + 1])
-    starts = np.searchsorted(owner[cuts], np.arange(len(ordered) + 1)).tolist()
-    return [edges[starts[variable] : starts[variable + 1]] for variable in range(len(ordered))]
+    categorical = np.array(layout.kinds) != "numeric"
+    pair_axes, pair_bins = axes.merged(max_pair_bins or int(np.clip(root_rows, 4, 128)), categorical)
+    # Only a level, a missing value or a number that was never cut can be rare.
+    may_be_rare = categorical | (bins.min(axis=1) == 0) | (np.diff(starts) == 2)
+    rare = too_few(bins[may_be_rare] + starts[:-1][may_be_rare, None], patients, starts[-1])
+    return Grid(edges, bins, axes, pair_axes, pair_bins, categorical, rare)
 
 
 def _cut_after(counts: np.ndarray, owner: np.ndarray, n_bins: int) -> np.ndarray:
@@ -163,13 +161,3 @@ def _cut_after(counts: np.ndarray, owner: np.ndarray, n_bins: int) -> np.ndarray
     slot = np.minimum((n_bins * (0.5 * rank + 0.25 * (1 + np.sqrt(rank) - np.sqrt(1 - rank)))).astype(int), n_bins - 1)
     room = np.minimum(below, size - below) >= np.clip(size // 8, 1, _FEWEST_AT_AN_END)
     return (slot[1:] != slot[:-1]) & room[:-1]
-
-
-def _short_number_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """The midpoint to few digits, so that a printed edge is exact and is nobody's value."""
-    middle = low / 2 + high / 2
-    with np.errstate(all="ignore"):
-        places = -np.floor(np.log10((high / 2 - low / 2) * 1.001))
-        power = 10.0 ** np.abs(places)
-        short = np.where(places > 0, np.round(middle * power) / power, np.round(middle / power) * power)
-    return np.where((low < short) & (short < high), short + 0.0, high)

@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from riskglass.estimators.cuts import choose_cuts
 from riskglass.estimators.frames import Layout
 from riskglass.estimators.rules.kernels import N_BINS
-from riskglass.model.rule_scorer import OPEN
 from riskglass.model.rules import Condition
 
 MOST_CUTS = 31
-_CLOSE = 0.4  # a threshold may move this share of the way to the next quantile, to become a rounder number
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +23,12 @@ class Bins:
     nominal: np.ndarray
 
     @classmethod
-    def learn(cls, matrix: np.ndarray, layout: Layout) -> Self:
-        cuts, bin_of_level = [], []
-        for column, kind, levels in zip(matrix.T, layout.kinds, layout.levels, strict=True):
-            known = column[~np.isnan(column)]
-            cuts.append(round_cuts(known) if kind == "numeric" else np.empty(0))
-            bin_of_level.append(_bins_of_levels(known, len(levels), kind == "ordinal"))
+    def learn(cls, matrix: np.ndarray, patients: np.ndarray, layout: Layout) -> Self:
+        cuts, bin_of_level = choose_cuts(matrix, patients, MOST_CUTS + 1, at_most=True), []
+        for variable, (column, kind, levels) in enumerate(zip(matrix.T, layout.kinds, layout.levels, strict=True)):
+            if kind != "numeric":
+                cuts[variable] = np.empty(0)
+            bin_of_level.append(_bins_of_levels(column[~np.isnan(column)], len(levels), kind == "ordinal"))
         return cls(tuple(cuts), tuple(bin_of_level), np.array(layout.kinds) == "nominal")
 
     def of(self, matrix: np.ndarray) -> np.ndarray:
@@ -54,28 +53,6 @@ class Bins:
             return Condition(variable, 0.0, 0.0, tuple(levels.tolist()), or_missing)
         edges = [-math.inf, *self.cuts[variable].tolist(), math.inf]
         return Condition(variable, edges[first - 1], edges[last], (), or_missing)
-
-
-def round_cuts(values: np.ndarray) -> np.ndarray:
-    """Thresholds near the quantiles, each with the fewest digits that will do, and none finer than the measurements."""
-    values = np.sort(values)
-    steps = np.flatnonzero(values[1:] > values[:-1])  # a cut falls after one of these places
-    below = above = steps
-    if len(steps) > MOST_CUTS:
-        targets = np.arange(1, MOST_CUTS + 1)[:, None] + [-_CLOSE, _CLOSE]
-        below, above = steps[steps.searchsorted(targets * len(values) / (MOST_CUTS + 1) - 1).clip(max=len(steps) - 1)].T
-    cuts = np.unique(_roundest(values[below], values[above + 1]))
-    return cuts[np.abs(cuts) < OPEN]
-
-
-def _roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """The number in each [low, high) that has the fewest digits, and of those the nearest to the middle."""
-    decimals = -np.floor(np.log10(high / 2 - low / 2 + 1e-300))[:, None] + np.arange(-3, 2)
-    up, down = 10.0 ** decimals.clip(0, 300), 10.0 ** (-decimals).clip(0, 300)
-    # Just under the middle, so that between 1 and 2 the threshold is 1.
-    rounded = np.ceil((low / 2 + high / 2)[:, None] * up / down - 0.500001) / up * down
-    inside = (low[:, None] <= rounded) & (rounded < high[:, None])
-    return np.where(inside.any(axis=1), rounded[np.arange(len(low)), inside.argmax(axis=1)], low) + 0.0
 
 
 def _bins_of_levels(codes: np.ndarray, n_levels: int, ordered: bool) -> np.ndarray:

@@ -35,7 +35,7 @@ class Forest:
     pool: Pool
     votes: np.ndarray  # in how many trees each rule of the pool is a leaf
     counts: np.ndarray  # (rules, classes): the weight of the training rows that each covers
-    broad: np.ndarray  # whether each covers enough patients to be shown
+    broad: np.ndarray  # whether each covers and leaves enough patients to be shown
     rows: np.ndarray  # the bins of the training rows, then of the simulated ones
     targets: Targets  # for those rows, to fit points to
     guide: Targets  # for those rows, to choose rules by
@@ -43,7 +43,7 @@ class Forest:
 
     @classmethod
     def grow(cls, training: TrainingSet, layout: Layout, n_trees: int, max_conditions: int, seed: int) -> Self:
-        rng, bins = np.random.default_rng(seed), Bins.learn(training.matrix, layout)
+        rng, bins = np.random.default_rng(seed), Bins.learn(training.matrix, training.patients, layout)
         real, y = bins.of(training.matrix), training.y.astype(np.int64)
         n, n_patients, classes = len(y), int(training.patients.max()) + 1, np.eye(y.max() + 1)[:, y]
         rows = np.hstack([real, _simulate(real, bins.nominal, training.weights, y, rng)])
@@ -59,14 +59,14 @@ class Forest:
         seen = bins.seen(real)
         pool, leaves = extract([nodes for nodes, _ in trees], seen, max_conditions)
         sums = sum_covered(pool.coverage(real), np.vstack([classes * training.weights, _first_rows(training)]).copy())
-        counts, broad = sums[:, :-1], sums[:, -1] >= FEWEST_PATIENTS
+        counts, broad = sums[:, :-1], _hides_patients(sums[:, -1], n_patients)
         targets, guide = (_targets(votes, classes, training.weights * n_patients / n, least) for least in LEAST_SLOPES)
         guide.weights[:n] *= n_patients / (n_patients + SIMULATED_WORTH)  # a search soon fits a small cohort's noise
         return cls(training, bins, trees, seen, importances, pool, leaves, counts, broad, rows, targets, guide, seed)
 
     def is_broad(self, holds: np.ndarray) -> bool:
-        """Whether a rule that fires on these of `rows` covers too many patients to single any out."""
-        return bool(holds[: len(self.training.y)] @ self._first_rows >= FEWEST_PATIENTS)
+        """Whether a rule that fires on these of `rows` covers and leaves too many patients to single any out."""
+        return bool(_hides_patients(holds[: len(self.training.y)] @ self._first_rows, self._first_rows.sum()))
 
     @cached_property
     def _first_rows(self) -> np.ndarray:
@@ -92,6 +92,11 @@ class Forest:
         for tree in self.trees:
             add_tree(bins, *tree, np.arange(len(matrix)), votes)
         return votes / len(self.trees)
+
+
+def _hides_patients(n_covered: np.ndarray, n_patients: int) -> np.ndarray:
+    """A rule that covers all but a few describes those few."""
+    return np.minimum(n_covered, n_patients - n_covered) >= FEWEST_PATIENTS
 
 
 def _first_rows(training: TrainingSet) -> np.ndarray:
