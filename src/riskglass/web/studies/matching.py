@@ -77,7 +77,8 @@ def classes_to_match(run: Run) -> list[str]:
 
 def predictor_questions(run: Run) -> list[Question]:
     """What a validation asks about its predictors' levels and units. Nothing, if it cannot read so far."""
-    if run.model is None:
+    # A run that was cancelled asked nothing, and may have left images that take minutes to score.
+    if run.model is None or run.state != Run.State.FAILED:
         return []
     model, source = run.model.load(), run.source
     settings = source.confined(run.load_plan().data_over(model.settings))
