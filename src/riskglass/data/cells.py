@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Literal, Self
@@ -19,9 +19,11 @@ from riskglass.errors import DataError
 from riskglass.findings import Finding
 
 LARGEST_EXACT = 2**53  # beyond it, two record numbers may be one float
+_TOO_LONG_TO_SPELL = 1e50  # in full, its digits would be more than any number's text has
 MANY_TEXTS = 20_000
 _LIKE_THOUSANDS = re.compile(r"-?\d{1,3}\.\d{3}")
 
+KeepsText = Callable[[str, Sequence[str]], bool]  # by a column's name and first cells: whether digits stay as typed
 Purpose = Literal["patient", "identifier", "free text", "bookkeeping", "description"]
 
 
@@ -157,6 +159,8 @@ def spell_cell(cell: Any) -> str:
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     if isinstance(cell, Real) and not isinstance(cell, int | np.integer):
+        if abs(float(cell)) >= _TOO_LONG_TO_SPELL:
+            return repr(float(cell))
         text = "" if cell != cell else spell_number(float(cell))
         return text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text
     return str(cell)

@@ -41,6 +41,7 @@ class TypedColumn:
     notes: dict[str, str] = field(default_factory=dict)
     problem: DataError | None = None
     found_codes: tuple[str, ...] = ()  # for missing, which nothing declared
+    gap_rows: dict[str, np.ndarray] = field(default_factory=dict)  # by the key of a cell that was read as missing
     n_strays: int = 0  # the last levels, where they are slips beside yes and no, the sexes or grades
 
     def ask(self, question: str, setting: str | None = None) -> None:

@@ -1,24 +1,28 @@
 """New patients' values, put in the form that a fitted model takes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from riskglass.data.cells import Cells, RawColumn
+from riskglass.data.cells import Cells, KeepsText, RawColumn
 from riskglass.data.dates import CALENDAR_YEAR
+from riskglass.data.formats.frames import Patients, as_patients
+from riskglass.data.identifiers import identifier_cells, may_hold_codes
 from riskglass.data.levels import spell_number
-from riskglass.data.new_values import Doubts, as_in_training, not_measured_rows, read_variable
+from riskglass.data.lone_cells import read_each_alone
+from riskglass.data.new_values import as_in_training, read_variable
 from riskglass.data.notices import cell_findings
-from riskglass.data.row_warnings import RowWarning
+from riskglass.data.row_warnings import RowWarning, check_range, sum_up
 from riskglass.data.schema import Schema, Variable
-from riskglass.data.settings import EVERY_COLUMN, ReadSettings
+from riskglass.data.settings import ReadSettings
 from riskglass.data.sources import load_cells
 from riskglass.data.typist import Typist
 from riskglass.data.units import split_unit
@@ -30,6 +34,12 @@ NO_PATIENT = "This row is blank or holds no patient, so it has no prediction"
 NO_VALUE = RowWarning("no-value", None, "The row has no value that the model can use.", withholds=True)
 Confirmed = Collection[str] | bool
 Results = TypeVar("Results", pd.DataFrame, np.ndarray)
+
+
+class PatientError(DataError):
+    """The refusal of one patient's dictionary. `position` is its place in the list, counted from 0."""
+
+    position = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,24 +117,90 @@ def conform(source: Any, schema: Schema, settings: ReadSettings | None = None, c
     Text that cannot be read is refused. A refusal's `by_column` has every variable's message. What the model cannot
     vouch for is a warning on its row. `confirmed` names the variables whose extremes are real, or is True for all.
     """
-    cells, settings = load_needed(source, settings, [variable.name for variable in schema.variables])
+    if unknown := set(() if isinstance(confirmed, bool) else confirmed) - {each.name for each in schema.variables}:
+        raise DataError(f"Cannot confirm {listing(sorted(unknown))}. Give a list of the model's variables, or True.")
+    settings = settings or ReadSettings()
+    patients = as_patients(source)
+    if patients:
+        return _conform_patients(patients, schema, settings, confirmed)
+    cells, settings = _load(source, schema, settings)
+    conformed = conform_cells(cells, schema, settings, confirmed)
+    return replace(conformed, identifier_cells=identifier_cells(source, cells, schema))
+
+
+def _load(source: Any, schema: Schema, settings: ReadSettings) -> tuple[Cells, ReadSettings]:
+    names = [variable.name for variable in schema.variables]
+    cells, settings = load_needed(source, settings, names, partial(may_hold_codes, schema))
     if any(variable.image for variable in schema.variables):
         from riskglass.data.images import with_scores
 
         cells = with_scores(cells, schema, source, settings)
-    is_form = isinstance(source, Mapping) and len(cells.row_numbers) == 1
-    return conform_cells(cells, schema, settings, is_form, confirmed)
+    return cells, settings
 
 
-def load_needed(source: Any, settings: ReadSettings | None, needed: list[str]) -> tuple[Cells, ReadSettings]:
+def _conform_patients(patients: Patients, schema: Schema, settings: ReadSettings, confirmed: Confirmed) -> Conformed:
+    """Each patient gets what he or she would get alone. A refusal is that of the first patient who has one."""
+
+    def conform_rows(rows: list[int]) -> Conformed:
+        own = [patients[row] or {"": None} for row in rows]  # an empty dictionary is told what the model needs
+        cells, reading = _load(own, schema, settings)
+        conformed = conform_cells(replace(cells, row_numbers=np.array(rows) + 1), schema, reading, confirmed, own)
+        return replace(conformed, identifier_cells=identifier_cells(own, cells, schema))
+
+    # Otherwise a key that one patient lacks or misspells would count as not recorded.
+    by_keys = defaultdict(list)
+    for row, patient in enumerate(patients):
+        by_keys[frozenset(patient)].append(row)
+    if len(patients) > 1:
+        with suppress(DataError):
+            return _joined([conform_rows(rows) for rows in by_keys.values()])
+    parts = []
+    for row in range(len(patients)):
+        try:
+            parts.append(conform_rows([row]))
+        except DataError as error:
+            message = str(error) if len(patients) == 1 else f"Patient {row + 1} of the list: {error}"
+            refusal = PatientError(message, column=error.column, setting=error.setting)
+            refusal.by_column, refusal.position = error.by_column, row
+            raise refusal from None
+    return _joined(parts)
+
+
+def _joined(parts: list[Conformed]) -> Conformed:
+    """The parts' rows, in the order of their row numbers."""
+    if len(parts) == 1:
+        return parts[0]
+    row_numbers = np.concatenate([part.row_numbers for part in parts])
+    not_measured = np.vstack(
+        [np.zeros(part.matrix.shape, bool) if part.not_measured is None else part.not_measured for part in parts]
+    )
+    identifiers = {
+        name: np.concatenate([part.identifier_cells.get(name, np.full(len(part.matrix), None)) for part in parts])
+        for name in dict.fromkeys(name for part in parts for name in part.identifier_cells)
+    }
+    whole = Conformed(
+        np.vstack([part.matrix for part in parts]),
+        [warnings for part in parts for warnings in part.warnings],
+        (),
+        row_numbers,
+        not_measured=not_measured if not_measured.any() else None,
+        identifier_cells=identifiers,
+    )
+    findings = tuple(dict.fromkeys(finding for part in parts for finding in part.findings))
+    return replace(whole.take(np.argsort(row_numbers)), findings=findings)
+
+
+def load_needed(
+    source: Any, settings: ReadSettings | None, needed: list[str], keeps_text: KeepsText | None = None
+) -> tuple[Cells, ReadSettings]:
     """The cells with the `needed` columns under the model's names, and the settings keyed by those names."""
     settings = settings or ReadSettings()
     # The names that a model remembers are for a file with no header. They never overrule a header by position.
     names = settings.names if settings.header is not None else ()
-    cells = load_cells(source, settings.model_copy(update={"names": names}), needed)
+    cells = load_cells(source, settings.model_copy(update={"names": names}), needed, keeps_text)
     if not cells.has_header and settings.names:
         message = f"The table has no header, so its columns are taken to be {listing(settings.names, 40)}, in order."
-        cells = load_cells(source, settings, needed).noting(Finding("no-header", "warning", message))
+        cells = load_cells(source, settings, needed, keeps_text).noting(Finding("no-header", "warning", message))
     present = set(cells.names)
     spare = present - set(needed)
     in_file = {name: name if name in present else match_name(name, spare) for name in needed}
@@ -156,41 +232,48 @@ def _renamed(raw: RawColumn, name: str) -> RawColumn:
 
 
 def conform_cells(
-    cells: Cells, schema: Schema, settings: ReadSettings, is_form: bool = False, confirmed: Confirmed = ()
+    cells: Cells, schema: Schema, settings: ReadSettings, confirmed: Confirmed = (), patients: Patients = ()
 ) -> Conformed:
-    """With `is_form`, a refusal speaks to whoever typed one patient's values, and not of rows and settings."""
-    typist, doubts = Typist(cells, settings), Doubts(cells.row_numbers)
+    """`patients` are the dictionaries that the cells came from, if they did.
+
+    No row then sways how another is read, and a refusal speaks of no row or setting.
+    """
+    typist, n_rows = Typist(cells, settings), len(cells.row_numbers)
     raws = {column.name: column for column in cells.columns}
-    matrix = np.empty((len(cells.row_numbers), len(schema.variables)), order="F")
-    reinterpreted = {*settings.missing, *settings.recode, *settings.units}
+    matrix = np.empty((n_rows, len(schema.variables)), order="F")
     not_measured = np.zeros(matrix.shape, bool, order="F")
-    columns, errors = [], []
+    warnings: list[tuple[RowWarning, ...]] = [()] * n_rows
+    columns, findings, errors = [], [], []
     for place, variable in enumerate(schema.variables):
         raw = raws[variable.name]
-        may_skip = reinterpreted.isdisjoint((EVERY_COLUMN, variable.name))
-        if may_skip and (values := as_in_training(raw, variable)) is not None:
+        if (values := as_in_training(raw, variable, settings)) is not None:
             matrix[:, place] = values
             continue
         try:
-            column, matrix[:, place] = read_variable(typist, raw, variable, doubts, is_form)
-            columns.append(column)
-            not_measured[:, place] = not_measured_rows(raw) & np.isnan(matrix[:, place])
+            if patients:
+                reading = read_each_alone(raw, variable, settings, patients)
+            else:
+                reading = read_variable(typist, raw, variable)
         except DataError as error:
-            errors.append(_for_form(error, raw, variable) if is_form else error)
+            errors.append(_for_form(error, raw, variable) if patients else error)
+            continue
+        matrix[:, place], not_measured[:, place] = reading.values, reading.not_measured
+        is_confirmed = confirmed if isinstance(confirmed, bool) else variable.name in confirmed
+        doubts = [*reading.doubts, *check_range(reading.values, variable, is_confirmed)]
+        for doubt, rows in doubts:
+            warning = doubt.warning(variable.name)
+            for row in rows.tolist():
+                warnings[row] += (warning,)
+        columns += reading.columns
+        findings += sum_up(variable.name, doubts, cells.row_numbers)
     if errors:
         errors[0].by_column = {str(error.column): str(error) for error in errors}
         raise errors[0]
     for row in _empty_rows(matrix):
-        doubts.warnings[row].insert(0, NO_VALUE)
-    findings = (*cells.findings, *cell_findings(columns), *doubts.findings)
-    return Conformed(
-        matrix,
-        doubts.by_row(),
-        findings,
-        cells.row_numbers,
-        cells.first_row,
-        not_measured if not_measured.any() else None,
-    )
+        warnings[row] = (NO_VALUE, *warnings[row])
+    findings = [*cells.findings, *cell_findings(columns), *findings]
+    marked = not_measured if not_measured.any() else None
+    return Conformed(matrix, warnings, tuple(findings), cells.row_numbers, cells.first_row, marked)
 
 
 def _empty_rows(matrix: np.ndarray) -> list[int]:

@@ -61,6 +61,14 @@ def without_gaps(
     return replace(raw, values=np.where(gaps, -1, raw.values)).take(np.arange(len(gaps))) if gaps.any() else raw
 
 
+def rows_by_key(raw: RawColumn, gaps: np.ndarray) -> dict[str, np.ndarray]:
+    """The rows of the mask `gaps`, by their cell's level key. The words that always mean missing are left out."""
+    rows = np.flatnonzero(gaps & ~np.isinf(raw.values) if raw.gap_words else gaps)
+    distinct, positions = np.unique(raw.values[rows], return_inverse=True)
+    keys = np.array([level_key(cell if raw.texts is None else raw.texts[cell]) for cell in distinct.tolist()], object)
+    return {key: rows[(keys == key)[positions]] for key in set(keys) - MISSING_WORDS}
+
+
 def _may_have_gaps(texts: list[str], codes: set[str]) -> bool:
     words = codes | MISSING_WORDS | UNKNOWN_WORDS | {"none"}
     spellings = {spell(word) for word in words for spell in (str.lower, str.upper, str.title, str.capitalize)}
@@ -102,4 +110,5 @@ def without_codes(column: TypedColumn, settings: ReadSettings) -> TypedColumn:
     if declared := column.notes.get("missing-code"):
         notes["missing-code"] = f"{declared}; {notes['missing-code']}"
     values = np.where(gaps, np.nan, column.values)
-    return replace(column, values=values, notes=notes, found_codes=tuple(map(spell_number, certain)))
+    gap_rows = column.gap_rows | rows_by_key(RawColumn(column.name, column.values), gaps)
+    return replace(column, values=values, notes=notes, gap_rows=gap_rows, found_codes=tuple(map(spell_number, certain)))

@@ -56,10 +56,11 @@ def without_impossible(
         real = list(map(plain_number, keys_for(settings.not_missing, column.name)))
         rows &= _lie_apart(column) & ~np.isin(column.values, real)
     if rows.any():
-        # Zero is a code, which new patients' files will use too. Anything else is a slip, and is flagged there.
-        codes = (*column.found_codes, "0") if (column.values[rows] == 0).any() else column.found_codes
+        # Zero is a code, which new patients' files will use too. Anything else is a slip, and is withheld there.
+        if len(zeros := np.flatnonzero(rows & (column.values == 0))):
+            column = replace(column, found_codes=(*column.found_codes, "0"), gap_rows=column.gap_rows | {"0": zeros})
         notes = column.notes | {"impossible-value": f"{why} in {row_list(row_numbers[rows])}"}
-        column = replace(column, values=np.where(rows, np.nan, column.values), notes=notes, found_codes=codes)
+        column = replace(column, values=np.where(rows, np.nan, column.values), notes=notes)
     if column.name not in settings.kinds and (ratio := ratio_of_two_clusters(column)):
         mend = setting("kinds", toml("numeric"), column.name)
         column.ask(

@@ -33,6 +33,9 @@ _MOMENT = _set("clock at start end onset arrival admission discharge bedtime wak
 _NEVER_ZERO = _set("bmi weight height glucose chol cholesterol creatinine sodium albumin hb haemoglobin hemoglobin")
 _NEVER_ZERO |= _set("skinfold waist")
 _VITAL_SIGNS = _set("bp sbp dbp systolic diastolic trestbps pulse")
+_PRESSURES = _set("bp sbp dbp trestbps sysbp diasbp meanbp iop")
+_OF_PRESSURES = _set("pressure blood systolic diastolic mean arterial resting ocular intraocular eye mmhg mm hg")
+_DERIVED = _set("variability variance velocity wave time duration days ratio index product drop slope")
 _MAY_BE_ZERO = _set("change delta diff difference loss gain z zscore sd log std scaled score urine urinary dose")
 _SIDE = _set("eye side laterality rl lr visit timepoint session wave")
 _OF_PATIENT_CODES = _PERSON | _PERSON_CODES | _CODE | _NUMBER | {"study", "unique", "name"}
@@ -131,6 +134,18 @@ def names_vital_sign(name: str) -> bool:
     """Pulse or blood pressure, which are zero only in a cardiac arrest."""
     words = set(words_of(name))
     return bool(words & _VITAL_SIGNS or {"blood", "pressure"} <= words) and not words & _MAY_BE_ZERO
+
+
+def names_pressure(name: str) -> bool:
+    """A pressure of the blood or the eye. Others, such as that of the spinal fluid, have other units."""
+    words = set(words_of(name))
+    is_pressure = bool(words & _PRESSURES) or ("pressure" in words and words <= _OF_PRESSURES)
+    return is_pressure and not words & (_MAY_BE_ZERO | _DERIVED)
+
+
+def names_pulse(name: str) -> bool:
+    words = set(words_of(name))
+    return ("pulse" in words or {"heart", "rate"} <= words) and not words & (_MAY_BE_ZERO | _DERIVED)
 
 
 def names_sex(name: str) -> bool:

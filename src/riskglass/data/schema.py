@@ -54,6 +54,7 @@ class Variable(Column):
     """A predictor. In a matrix, a category is its position in `levels` and a missing value is NaN.
 
     `low` and `high` bound the numbers that the model can vouch for. They are rounded, not any patient's values.
+    `ranges_of` gives the limits that follow from them.
     """
 
     kind: Kind
@@ -61,6 +62,9 @@ class Variable(Column):
     high: float | None = None
     has_missing: bool = False
     missing_effect: bool = False  # enough training patients lacked the value for their own effect to be learned
+    leeway: float = Field(default=1.0, ge=1)  # how much wider the limits are, for many variables or few patients
+    missing_codes: tuple[str, ...] = ()  # the level keys that were missing in training, beside the usual words
+    missing_ranges: tuple[tuple[float, float], ...] = ()  # that the training file declared missing
     image: ImageHead | None = None  # for the score of a column of image paths
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from riskglass.data import limits
-from riskglass.data.cells import Cells
+from riskglass.data.cells import Cells, KeepsText
 from riskglass.data.dittos import filled_down
 from riskglass.data.formats.frames import read_frame, read_parquet
 from riskglass.data.formats.redcap import with_dictionary
@@ -41,10 +41,14 @@ def source_name(source: Any) -> str:
     return Path(source).name if isinstance(source, str | os.PathLike) else "data frame"
 
 
-def load_cells(source: Any, settings: ReadSettings, wanted: Collection[str] = ()) -> Cells:
+def load_cells(
+    source: Any, settings: ReadSettings, wanted: Collection[str] = (), keeps_text: KeepsText | None = None
+) -> Cells:
     """`wanted` are the names that the caller needs. They help to find the sheet and the header."""
     is_file = isinstance(source, str | os.PathLike)
-    cells = _read_file(Path(source), settings, wanted) if is_file else _renamed(read_frame(source), settings)
+    cells = (
+        _read_file(Path(source), settings, wanted, keeps_text) if is_file else _renamed(read_frame(source), settings)
+    )
     if settings.dictionary and not settings.dictionary.lower().endswith(SAS_CATALOG):
         cells = with_dictionary(cells, _read_file(Path(settings.dictionary), ReadSettings(header=1, header_rows=1), ()))
     if not len(cells.row_numbers) or not cells.columns:
@@ -52,7 +56,9 @@ def load_cells(source: Any, settings: ReadSettings, wanted: Collection[str] = ()
     return noting_mark(filled_down(cells, settings.fill_down))
 
 
-def _read_file(path: Path, settings: ReadSettings, wanted: Collection[str]) -> Cells:
+def _read_file(
+    path: Path, settings: ReadSettings, wanted: Collection[str], keeps_text: KeepsText | None = None
+) -> Cells:
     try:
         if path.is_dir():
             from riskglass.data.ppmi.baseline import read_download
@@ -62,7 +68,7 @@ def _read_file(path: Path, settings: ReadSettings, wanted: Collection[str]) -> C
             problem = "It is not a regular file" if path.exists() else "There is no such file"
             raise DataError(f"Cannot read {str(path)!r}. {problem}.")
         limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
-        return _read_format(path, _format_of(path), settings, wanted)
+        return _read_format(path, _format_of(path), settings, wanted, keeps_text)
     except OSError as error:
         raise DataError(f"Cannot read {str(path)!r}: {error.strerror or error}.") from error
 
@@ -76,11 +82,13 @@ def _format_of(path: Path) -> str:
     return next((name for name, signature in _SIGNATURES.items() if re.match(signature, start)), "text")
 
 
-def _read_format(path: Path, format_name: str, settings: ReadSettings, wanted: Collection[str]) -> Cells:
+def _read_format(
+    path: Path, format_name: str, settings: ReadSettings, wanted: Collection[str], keeps_text: KeepsText | None
+) -> Cells:
     if format_name == "text":
         from riskglass.data.formats.delimited import read_delimited
 
-        return read_delimited(path, settings, wanted)
+        return read_delimited(path, settings, wanted, keeps_text)
     if format_name == "workbook":
         from riskglass.data.formats.workbook import read_workbook
 

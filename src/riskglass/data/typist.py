@@ -11,7 +11,7 @@ from riskglass.data.cells import Cells, RawColumn, spread, text_column
 from riskglass.data.clocks import read_clocks
 from riskglass.data.columns import TypedColumn
 from riskglass.data.dates import date_orders, dates_from_numbers, is_date, read_dates
-from riskglass.data.gaps import keys_for, without_gaps
+from riskglass.data.gaps import keys_for, rows_by_key, without_gaps
 from riskglass.data.levels import level_key
 from riskglass.data.names import names_date
 from riskglass.data.numbers import marks_of_texts, read_quantity
@@ -45,14 +45,18 @@ class Typist:
         missing, unit = keys_for(settings.missing, raw.name), book.unit or split_unit(raw.name)[1]
         real = keys_for(settings.not_missing, raw.name) | set(map(level_key, levels))
         raw = _recoded(raw, settings.recode.get(raw.name), notes)
-        raw = without_gaps(raw, missing, real, kind, notes)
+        written, raw = raw, without_gaps(raw, missing, real, kind, notes)
         labels = book.value_labels if kind != "numeric" and is_labelled(raw) else None
         if labels or kind in ("nominal", "ordinal"):
             column = read_categories(raw.as_text(), kind, order, labels, joins_synonyms=not levels)
         else:
             column = self._by_content(raw, kind == "numeric", unit, for_model)
-        if column.form == "number" and raw.texts is not None and missing:  # such as "999 mg" or "999,0"
-            column.values = without_gaps(RawColumn(raw.name, column.values), missing, real, kind, notes).values
+        if column.form == "number" and raw.texts is not None and (missing or book.missing or book.missing_ranges):
+            # For the likes of "999 mg" or "999,0".
+            numbers = RawColumn(raw.name, column.values, codebook=replace(book, value_labels={}))
+            column.values = without_gaps(numbers, missing, real, kind, notes).values
+        if raw is not written and not for_model:
+            column.gap_rows = rows_by_key(written, written.filled & ~raw.filled)
         column.codebook, column.is_named, column.notes = book, raw.is_named, notes | column.notes
         column.unit = column.unit or ("" if "converted" in column.notes else unit)
         if column.n_strays:

@@ -12,6 +12,7 @@ from riskglass.data.extremes import vouched_range
 from riskglass.data.names import names_category, names_identifier
 from riskglass.data.outcome import patients_by_level
 from riskglass.data.quantities import FEW_NUMBERS
+from riskglass.data.ranges import leeway_for
 from riskglass.data.schema import FEWEST_FOR_MISSING_EFFECT, FEWEST_PATIENTS, POOLED, Kind, Variable
 from riskglass.data.wording import EXCLUDE, count, quote
 from riskglass.errors import DataError
@@ -95,8 +96,21 @@ def describe_variable(column: TypedColumn, patients: np.ndarray, n_variables: in
     shown: dict = {"name": column.name, "label": column.codebook.label, "has_missing": column.n_missing > 0}
     if column.n_missing >= FEWEST_FOR_MISSING_EFFECT:
         shown["missing_effect"] = len(pd.unique(patients[np.isnan(column.values)])) >= FEWEST_FOR_MISSING_EFFECT
+    shown |= {"missing_codes": _missing_codes(column, patients), "missing_ranges": column.codebook.missing_ranges}
     if column.form == "category":
         kind: Kind = "ordinal" if column.is_ordered else "nominal"
         return Variable(**shown, kind=kind, levels=tuple(column.levels), codes=tuple(column.codes))
     low, high = vouched_range(column, n_variables)
-    return Variable(**shown, kind="numeric", unit=column.unit, low=low, high=high)
+    leeway = leeway_for(n_variables, int(patients.max()) + 1)
+    return Variable(**shown, kind="numeric", unit=column.unit, low=low, high=high, leeway=leeway)
+
+
+def _missing_codes(column: TypedColumn, patients: np.ndarray) -> tuple[str, ...]:
+    """What was read as missing: the file's own declared codes, and the cells that enough patients share."""
+    book = column.codebook
+    found = [
+        key
+        for key, rows in column.gap_rows.items()
+        if key in book.value_labels or len(pd.unique(patients[rows])) >= FEWEST_PATIENTS
+    ]
+    return tuple(sorted({*book.missing, *found}))

@@ -1,7 +1,7 @@
 """Batches of text cells to whole columns. Plain numbers are converted as they arrive, so their text is never kept."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -17,13 +17,15 @@ _USUAL_GAPS = pa.array(["NA", "N/A", "n/a", "NULL", "?", "."])
 _WORD = re.compile(r"(?!n/?a|null|inf)[a-z]", re.IGNORECASE)  # the start of what is neither a gap nor a number
 
 
-def gather_columns(batches: Callable[[], Iterable[Batch]], block: np.ndarray, mark: str | None) -> list[RawColumn]:
+def gather_columns(
+    batches: Callable[[], Iterable[Batch]], block: np.ndarray, mark: str | None, text_places: Collection[int]
+) -> list[RawColumn]:
     """Numbers go into `block`, of shape (columns, most rows). Without a decimal `mark`, every column stays text.
 
     `batches` is called again if a column turns out to hold text after earlier batches of it were converted.
     """
     width = len(block)
-    numbers = {place: block[place] for place in range(width) if mark}
+    numbers = {place: block[place] for place in range(width) if mark and place not in text_places}
     texts: list[list[pa.Array]] = [[] for _ in range(width)]
     gap_words: list[set[str]] = [set() for _ in range(width)]
     late, n_rows = set(), 0
@@ -40,10 +42,10 @@ def gather_columns(batches: Callable[[], Iterable[Batch]], block: np.ndarray, ma
     for batch in batches() if late else ():
         for place in late:
             texts[place].append(batch[place])
-    text_places = [place for place in range(width) if place not in numbers]
+    unconverted = [place for place in range(width) if place not in numbers]
     with ThreadPoolExecutor(2) as pool:
         apply = pool.map if n_rows >= _ROWS_FOR_THREADS else map
-        columns = dict(zip(text_places, apply(_text_column, [texts[place] for place in text_places]), strict=True))
+        columns = dict(zip(unconverted, apply(_text_column, [texts[place] for place in unconverted]), strict=True))
     for place, values in numbers.items():
         columns[place] = RawColumn("", values[:n_rows], gap_words=tuple(sorted(gap_words[place])))
     pa.default_memory_pool().release_unused()

@@ -14,7 +14,7 @@ import chardet
 import numpy as np
 
 from riskglass.data import limits
-from riskglass.data.cells import Cells
+from riskglass.data.cells import Cells, KeepsText
 from riskglass.data.formats.text_body import Body, TextFile, read_body
 from riskglass.data.header import HEAD_ROWS, Header, find_header
 from riskglass.data.names import names_identifier
@@ -31,7 +31,7 @@ _ENCODING_SAMPLE = 16_000_000
 _SEPARATORS = "\t;,| "  # in order of preference: a comma may be a decimal mark
 
 
-def read_delimited(path: Path, settings: ReadSettings, wanted: Collection[str]) -> Cells:
+def read_delimited(path: Path, settings: ReadSettings, wanted: Collection[str], keeps_text: KeepsText | None) -> Cells:
     with ThreadPoolExecutor(1) as pool:
         counting = pool.submit(_count_lines, path)
         try:
@@ -46,7 +46,9 @@ def read_delimited(path: Path, settings: ReadSettings, wanted: Collection[str]) 
         ) from None
     try:
         text = TextFile(path, encoding)
-        cells = _read(replace(text, separator=settings.separator or _find_separator(text)), n_lines, settings, wanted)
+        cells = _read(
+            replace(text, separator=settings.separator or _find_separator(text)), n_lines, settings, wanted, keeps_text
+        )
     except UnicodeError:
         mend = setting("encoding", toml("cp1252"))
         raise DataError(
@@ -108,7 +110,9 @@ def _find_separator(text: TextFile) -> str:
     return best if agreement(best) else ","
 
 
-def _read(text: TextFile, n_lines: int, settings: ReadSettings, wanted: Collection[str]) -> Cells:
+def _read(
+    text: TextFile, n_lines: int, settings: ReadSettings, wanted: Collection[str], keeps_text: KeepsText | None
+) -> Cells:
     reader = text.records()
     head, line_numbers = [], [0]
     for record in islice(reader, HEAD_ROWS + (settings.header or 0)):
@@ -124,7 +128,12 @@ def _read(text: TextFile, n_lines: int, settings: ReadSettings, wanted: Collecti
     usual_mark = None if text.separator == ";" else "."
     likely_mark = None if len(marks) > 1 else min(marks, default=usual_mark)
     mark = settings.decimal or likely_mark
-    layout = Body(header.end, line_numbers[header.end], width, mark)
+    text_places = frozenset(
+        place
+        for place, name in enumerate(header.names[:width])
+        if keeps_text and keeps_text(name, [row[place] for row in body if place < len(row)])
+    )
+    layout = Body(header.end, line_numbers[header.end], width, mark, text_places)
     block = np.empty((width, n_lines + 1))
     short_rows: list[int] = []
     cells = header.over(read_body(text, layout, body, block, short_rows))

@@ -14,20 +14,31 @@ from riskglass.data.formats.isolation import damaged
 from riskglass.data.levels import level_key, tidy
 from riskglass.errors import DataError
 
+Patients = Sequence[Mapping[str, Any]]
 
-def read_frame(source: Any) -> Cells:
-    """A pandas or polars frame, an Arrow table, one patient's dictionary, or a list of such dictionaries."""
+
+def as_patients(source: Any) -> Patients | None:
+    """A dictionary for each patient, if `source` is one patient's values or a list of such dictionaries."""
     if isinstance(source, pd.Series):
         source = source.to_dict()
     if isinstance(source, Mapping):
         is_columns = bool(source) and all(isinstance(v, list | tuple | np.ndarray | pd.Series) for v in source.values())
-        if is_columns and len(set(map(len, source.values()))) > 1:
+        return None if is_columns else [source]
+    is_list = isinstance(source, Sequence) and all(isinstance(patient, Mapping) for patient in source)
+    return source if is_list else None
+
+
+def read_frame(source: Any) -> Cells:
+    """A pandas or polars frame, an Arrow table, one patient's dictionary, or a list of such dictionaries."""
+    if (patients := as_patients(source)) is not None:
+        names = dict.fromkeys(name for patient in patients for name in patient)
+        columns = [column_of(column_name(name), [patient.get(name) for patient in patients]) for name in names]
+        return Cells(columns, np.arange(len(patients)) + 1)
+    if isinstance(source, Mapping | pd.Series):
+        source = dict(source)
+        if len(set(map(len, source.values()))) > 1:
             raise DataError("The columns differ in length. Give each one value for every patient.")
-        source = pd.DataFrame(source) if is_columns else [source]
-    if isinstance(source, Sequence) and all(isinstance(patient, Mapping) for patient in source):
-        names = dict.fromkeys(name for patient in source for name in patient)
-        columns = [column_of(_name(name), [patient.get(name) for patient in source]) for name in names]
-        return Cells(columns, np.arange(len(source)) + 1)
+        source = pd.DataFrame(source)
     if hasattr(source, "to_pandas"):
         source = _from_arrow(source.to_arrow() if hasattr(source, "to_arrow") else source)
     if not isinstance(source, pd.DataFrame):
@@ -40,7 +51,7 @@ def read_frame(source: Any) -> Cells:
         for level, name in enumerate(source.index.names)
         if name is not None and name not in source.columns
     ]
-    columns = [_column(_name(name), cells) for name, cells in [*named, *source.items()]]
+    columns = [_column(column_name(name), cells) for name, cells in [*named, *source.items()]]
     return Cells(columns, np.arange(len(source)) + 1)
 
 
@@ -74,7 +85,7 @@ def _from_arrow(table: Any) -> pd.DataFrame:
     return table.to_pandas(integer_object_nulls=True) if hasattr(table, "schema") else table.to_pandas()
 
 
-def _name(name: Any) -> str:
+def column_name(name: Any) -> str:
     return tidy(" ".join(map(str, name)) if isinstance(name, tuple) else str(name))
 
 

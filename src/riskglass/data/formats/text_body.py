@@ -51,6 +51,7 @@ class Body:
     lines_above: int
     width: int
     mark: str | None
+    text_places: frozenset[int]  # the columns that stay text, even if they hold digits alone
 
 
 def read_body(
@@ -62,11 +63,16 @@ def read_body(
     """
     is_spaced = text.separator == " " or any(f'{text.separator} "' in line for line in islice(text.lines(), HEAD_ROWS))
     as_text = [pa.string()] * body.width
-    likely = [_likely_type(cells, body.mark) for cells in zip(*first_rows, strict=False)]
+    likely = [
+        pa.string() if place in body.text_places else _likely_type(cells, body.mark)
+        for place, cells in enumerate(zip(*first_rows, strict=False))
+    ]
     for types in () if is_spaced else (likely + as_text[len(likely) :], as_text):
         with suppress(pa.ArrowInvalid):
-            return gather_columns(partial(_even_batches, text, body, types[: body.width]), block, body.mark)
-    return gather_columns(partial(_uneven_batches, text, body, short_rows), block, body.mark)
+            return gather_columns(
+                partial(_even_batches, text, body, types[: body.width]), block, body.mark, body.text_places
+            )
+    return gather_columns(partial(_uneven_batches, text, body, short_rows), block, body.mark, body.text_places)
 
 
 def _likely_type(cells: tuple[str, ...], mark: str | None) -> pa.DataType:

@@ -3,14 +3,10 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
-from riskglass.data.conforming import Conformed, conform
+from riskglass.data.conforming import Confirmed, Conformed, PatientError, conform
 from riskglass.data.wording import quote
-from riskglass.errors import RiskglassError
 from riskglass.model.model import Model
 from riskglass.web.api.schemas import Problem
 from riskglass.web.bedside.entries import without_images
@@ -24,33 +20,16 @@ class RefusedError(Exception):
         self.problems = problems
 
 
-def read_patients(model: Model, patients: Sequence[dict[str, Any]]) -> Conformed:
+def read_patients(model: Model, patients: Sequence[dict[str, Any]], confirmed: Confirmed = ()) -> Conformed:
     """A refusal names every variable at fault in the first patient that has one."""
     for place, patient in enumerate(patients):
         if odd := [name for name, value in patient.items() if not (_is_text(name) and _is_value(value))]:
             wanted = f"must be a finite number, text of at most {LONGEST_TEXT:,} characters, true, false or null"
             raise _refused({_shown(name): f"{quote(name)} {wanted}." for name in odd}, place)
-    # In a table, a key that one patient lacks or misspells would count as not recorded.
-    if len(patients) > 1 and all(patient.keys() == patients[0].keys() for patient in patients):
-        with suppress(RiskglassError):  # read alone, a patient gets a message that speaks of no row or setting
-            return _conformed(model, patients)
-    return _joined([_read_one(model, patient, place) for place, patient in enumerate(patients)])
-
-
-def _read_one(model: Model, patient: dict[str, Any], place: int) -> Conformed:
     try:
-        return _conformed(model, patient or {"": None})
-    except RiskglassError as error:
-        raise _refused(error.by_column or {None: str(error)}, place) from None
-
-
-def _conformed(model: Model, source: Any) -> Conformed:
-    return conform(source, without_images(model.schema), model.settings)
-
-
-def _joined(each: list[Conformed]) -> Conformed:
-    matrix = np.vstack([one.matrix for one in each])
-    return Conformed(matrix, [one.warnings[0] for one in each], (), np.arange(len(each)) + 1)
+        return conform(patients, without_images(model.schema), model.settings, confirmed)
+    except PatientError as error:
+        raise _refused(error.by_column or {None: str(error)}, error.position) from None
 
 
 def _refused(messages: Mapping[Any, str], place: int) -> RefusedError:
