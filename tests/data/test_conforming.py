@@ -58,7 +58,7 @@ def test_a_typed_age_is_read_refused_or_flagged_and_never_missing(typed):
     for text in ("abc", "8O", "80 kgs", "1,234", "2020-01-01", True):
         with pytest.raises(DataError, match="'age'"):
             typed("age", text)
-    for age in (600, -5):
+    for age in (105, 18):
         assert typed("age", age) == (age, "The value of age is outside the expected range (24 to 97).")
 
 
@@ -144,11 +144,11 @@ def test_a_form_gets_a_message_for_each_unreadable_value(table, clean):
 
 
 @pytest.mark.parametrize("value", ["inf", "1e400", -np.inf])
-def test_infinity_is_refused_in_a_form_and_flagged_in_a_table(table, value):
+def test_infinity_is_withheld(table, value):
     schema, patient = read_cohort(INPUTS / "missing_words.csv", "diagnosis").schema, table.iloc[0].to_dict()
-    with pytest.raises(DataError, match="'crp' is not a number"):
-        conform(patient | {"crp": value}, schema)
-    assert conform([patient | {"crp": value}], schema).warnings[0][0].code == "infinite-value"
+    for source in (patient | {"crp": value}, pd.DataFrame([patient | {"crp": value}])):
+        (warning,) = conform(source, schema).warnings[0]
+        assert (warning.code, warning.variable, warning.withholds) == ("infinite-value", "crp", True)
 
 
 def test_a_long_frame_with_gaps_is_flagged_as_its_rows_are_alone():

@@ -216,7 +216,7 @@ def test_a_score_over_one_denominator_is_a_number():
     cohort = read_cohort(made([f"{score}/30" for score in scores], "refused", 24), "y")
     np.testing.assert_array_equal(cohort.matrix[:, 0], [np.nan, 24, *scores[2:]])
     assert warnings_for(cohort, ["24/30", 24]) == ["", ""]
-    with pytest.raises(DataError, match="out of 28"):
+    with pytest.raises(DataError, match="Give it out of 30"):
         warnings_for(cohort, ["24/28"])
 
 

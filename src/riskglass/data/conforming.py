@@ -286,7 +286,8 @@ def _for_form(error: DataError, raw: RawColumn, variable: Variable) -> DataError
     if error.setting == "decimal":
         fault = f"could be read in two ways. Write it with no thousands mark or, if it is a decimal, as {text}0"
     elif error.setting == "units":
-        fault = f"is not in the model's unit. Give it in {variable.unit or 'that unit'}"
+        unit = variable.unit or "that unit"
+        fault = f"is not in the model's unit. Give it {unit if unit.startswith('out of') else f'in {unit}'}"
     elif variable.unit == CALENDAR_YEAR:
         fault = "is not a clear date. Write it as 2024-01-31"
     else:

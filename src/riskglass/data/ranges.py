@@ -25,7 +25,6 @@ _LONGEST_LIFE = 125.0  # years; the record is 122
 _HIGHEST_VITAL_SIGN = 400.0  # mmHg, or beats a minute
 _OLDEST_CHILD = 18  # ages that stop below it may well be in months or weeks
 _WIDEST_AGES = 200  # where a small cohort's range of ages in years may end
-_PATIENTS_PER_VARIABLE = 10  # with fewer, some variable's tail is likely to be longer than it looked
 _FAR_WIDTHS = 2  # how many times the width of the range a value must lie beyond it
 _FAR_FACTOR = 3  # how many times smaller than the range a positive value must be, at least
 _FAR_FACTOR_OF_BODY = 2  # the same for a measurement of the body, which cannot trail off to zero
@@ -67,11 +66,6 @@ class Ranges:
 
 def _is_outside(values: np.ndarray, ends: Range) -> np.ndarray:
     return (values < ends[0]) | (values > ends[1])
-
-
-def leeway_for(n_variables: int, n_patients: int) -> float:
-    """A table's `Variable.leeway`. One stray value withholds a whole row, so a wide table needs wider limits."""
-    return max(1.0, round(_PATIENTS_PER_VARIABLE * n_variables / max(1, n_patients), 1))
 
 
 def ranges_of(variable: Variable) -> Ranges:

@@ -1,9 +1,9 @@
 """What a model knows about its table: variables, outcome and patient column. It holds no patient's values."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from riskglass.data.levels import POOLED as POOLED
 
@@ -12,6 +12,13 @@ Task = Literal["binary", "multiclass", "continuous"]
 
 FEWEST_PATIENTS = 5  # a level that fewer hold is not listed, but counted under POOLED
 FEWEST_FOR_MISSING_EFFECT = 20  # patients without a value; from fewer, the effect of lacking it is mostly noise
+_PATIENTS_PER_VARIABLE = 10  # with fewer, some variable's tail is likely to be longer than it looked
+_SMALL_COHORT = 150  # patients, assumed for a stored schema that states no leeway
+
+
+def leeway_for(n_variables: int, n_patients: int) -> float:
+    """A table's `Variable.leeway`. One stray value withholds a whole row, so a wide table needs wider limits."""
+    return max(1.0, round(_PATIENTS_PER_VARIABLE * n_variables / max(1, n_patients), 1))
 
 
 class Column(BaseModel):
@@ -88,3 +95,12 @@ class Schema(BaseModel):
     variables: tuple[Variable, ...]
     outcome: Outcome
     patient: str | None = None
+
+    @field_validator("variables", mode="before")
+    @classmethod
+    def _give_leeway(cls, variables: Any) -> Any:
+        """Format 1 stored none, and without it a wide model would withhold ordinary patients."""
+        if not isinstance(variables, list):
+            return variables
+        assumed = {"leeway": leeway_for(len(variables), _SMALL_COHORT)}
+        return [assumed | stored if isinstance(stored, dict) else stored for stored in variables]

@@ -12,8 +12,7 @@ from riskglass.data.extremes import vouched_range
 from riskglass.data.names import names_category, names_identifier
 from riskglass.data.outcome import patients_by_level
 from riskglass.data.quantities import FEW_NUMBERS
-from riskglass.data.ranges import leeway_for
-from riskglass.data.schema import FEWEST_FOR_MISSING_EFFECT, FEWEST_PATIENTS, POOLED, Kind, Variable
+from riskglass.data.schema import FEWEST_FOR_MISSING_EFFECT, FEWEST_PATIENTS, POOLED, Kind, Variable, leeway_for
 from riskglass.data.wording import EXCLUDE, count, quote
 from riskglass.errors import DataError
 
