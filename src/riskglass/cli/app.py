@@ -41,6 +41,13 @@ Models = Annotated[
     ),
 ]
 PlanFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML plan. Options take precedence over it.")]
+Confirm = Annotated[
+    list[str] | None, typer.Option(metavar="COL", help="Its extreme values are real, so predict for them. Repeatable.")
+]
+NotMeasured = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COL", help="Its blanks were not measured, rather than not known. Repeatable."),
+]
 ReadingPlan = Annotated[Path | None, typer.Option(metavar="FILE", help="A plan whose [data] says how to read FILE.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The seed of every random choice (0 by default).")]
 Quick = Annotated[bool, typer.Option("--quick", help="One 5-fold cross-validation and no refits.")]
@@ -170,14 +177,16 @@ def predict(
     file: Table,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A .csv or .xlsx file, not standard output.")] = None,
     plan: ReadingPlan = None,
+    confirm: Confirm = None,
+    not_measured: NotMeasured = None,
 ) -> None:
     """Predict for each row of a table.
 
-    The column `warnings` says where the model cannot vouch for a value.
+    The column `warnings` says where the model cannot vouch for a value, and why a row has no prediction.
     """
-    from riskglass.cli.prediction import write_predictions
+    from riskglass.cli.prediction import read_patients, write_predictions
 
-    write_predictions(model, file, out, plan)
+    write_predictions(*read_patients(model, file, out, plan, confirm or [], not_measured or []), out)
 
 
 @app.command()
@@ -194,11 +203,15 @@ def explain(
         str | None, typer.Option("--class", metavar="VALUE", help="Of several classes, the one to explain.")
     ] = None,
     plan: ReadingPlan = None,
+    confirm: Confirm = None,
+    not_measured: NotMeasured = None,
 ) -> None:
     """Draw the bedside charts for the patients in a table."""
     from riskglass.cli.explaining import explain_patients
+    from riskglass.cli.prediction import read_patients
 
-    explain_patients(model, file, out, plan, row or [], every, target)
+    loaded, patients = read_patients(model, file, out, plan, confirm or [], not_measured or [])
+    explain_patients(loaded, patients, out, row or [], every, target)
 
 
 @app.command()

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from riskglass.cli.console import say, show_findings
-from riskglass.cli.prediction import read_patients
 from riskglass.data.conforming import Conformed
 from riskglass.data.row_warnings import join_warnings
 from riskglass.data.wording import count
 from riskglass.findings import Finding
+from riskglass.model.model import Model
 from riskglass.report.patients import MOST_PATIENTS, write_explanations
 
 # The findings that sum up every row's warnings.
@@ -16,15 +16,8 @@ _OF_ROWS = ("infinite-value", "out-of-range", "unknown-unit", "unseen-level")
 
 
 def explain_patients(
-    model_file: Path,
-    table: Path,
-    out: Path,
-    plan_file: Path | None,
-    rows: Sequence[int],
-    every: bool,
-    target: str | None,
+    model: Model, conformed: Conformed, out: Path, rows: Sequence[int], every: bool, target: str | None
 ) -> None:
-    model, conformed = read_patients(model_file, table, out, plan_file)
     n_explained = write_explanations(model, conformed, out, rows, None if every else MOST_PATIENTS, target)
     _show_warnings(conformed, rows)
     say(f"Explained {count(n_explained, 'row')} in {out}. The page holds their values, so keep it with the records.")

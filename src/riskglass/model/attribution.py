@@ -9,11 +9,18 @@ import numpy as np
 from riskglass.data.schema import Schema, Task
 from riskglass.model.calibrated import CalibratedScorer
 from riskglass.model.explanation import shown_value, term_title
+from riskglass.model.intervals import log_odds
 from riskglass.model.reference import Reference
 from riskglass.model.rule_scorer import RuleScorer
 from riskglass.model.rules import NO_RULE, Wording
 from riskglass.model.scorer import AdditiveScorer, Scorer, to_predictions
 from riskglass.model.shapley import shapley_values
+
+UNKNOWN_TERM = "What the unknown values are likely to be"
+# Whom a baseline stands for.
+TYPICAL = "the study's typical patient"
+AVERAGE = "the average of the study's patients"
+WITHOUT_RULES = "a patient for whom no rule fires"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +40,7 @@ class Attribution:
 
 
 class Reasons(NamedTuple):
-    """One row of an `Attribution`, with its terms in words."""
+    """One row's terms in words, and what each adds to the baseline. The arrays end with an axis of outputs."""
 
     terms: tuple[tuple[int, ...], ...]
     titles: tuple[str, ...]
@@ -41,34 +48,89 @@ class Reasons(NamedTuple):
     baseline: np.ndarray
     contributions: np.ndarray
     method: str
+    baseline_label: str
     calibration: np.ndarray | None = None
     in_risk: bool = False
     rules: tuple[str, ...] = ()
+    typical_values: tuple[str, ...] = ()
 
 
 def reasons_by_row(
-    scorer: Scorer, schema: Schema, matrix: np.ndarray, reference: Reference | None
+    scorer: Scorer,
+    schema: Schema,
+    reference: Reference | None,
+    matrix: np.ndarray,
+    unknown: np.ndarray,
+    predictions: np.ndarray,
 ) -> Iterator[Reasons]:
+    """A term with an `unknown` value contributes nothing. One more term then leads to the row's averaged prediction."""
     if isinstance(scorer, RuleScorer):
-        yield from _fired_rules(scorer, schema, matrix)
-        return
-    parts = attribute(scorer, matrix, schema.outcome.task, reference)
+        of_known = _fired_rules(scorer, schema, matrix, unknown)
+    else:
+        of_known = _terms(scorer, schema, reference, matrix, unknown)
+    is_used = np.isin(np.arange(scorer.n_variables), scorer.used_variables)
+    for reasons, own, prediction in zip(of_known, unknown & is_used, predictions, strict=True):
+        yield _with_unknown_term(reasons, schema, np.flatnonzero(own), prediction) if own.any() else reasons
+
+
+def _terms(
+    scorer: Scorer, schema: Schema, reference: Reference | None, matrix: np.ndarray, unknown: np.ndarray
+) -> Iterator[Reasons]:
+    has_typical = reference is not None and bool(reference.typical)
+    typical = np.array(reference.typical if reference and has_typical else [None] * scorer.n_variables, float)
+    parts = attribute(scorer, np.where(unknown, typical, matrix), schema.outcome.task, reference)
     terms, titles = tuple(parts.terms), tuple(term_title(schema, term) for term in parts.terms)
-    for place, contributions in enumerate(parts.contributions):
-        values = _shown(schema, matrix[place], terms)
-        step = None if parts.calibration is None else parts.calibration[place]
-        yield Reasons(terms, titles, values, parts.baseline, contributions, parts.method, step, parts.in_risk)
+    baseline, contributions, label, typical_values = parts.baseline, parts.contributions, AVERAGE, tuple[str, ...]()
+    if has_typical and isinstance(scorer, AdditiveScorer):
+        of_typical = _centred(scorer.contributions(typical[None]))[0]
+        baseline, contributions = baseline + of_typical.sum(axis=0), contributions - of_typical
+        label, typical_values = TYPICAL, _shown(schema, typical, terms)
+    for place, own in enumerate(contributions):
+        if unknown[place].any():
+            own[[unknown[place, list(term)].any() for term in terms]] = 0
+        yield Reasons(
+            terms=terms,
+            titles=titles,
+            values=_shown(schema, matrix[place], terms),
+            baseline=baseline,
+            contributions=own,
+            method=parts.method,
+            baseline_label=label,
+            calibration=None if parts.calibration is None else parts.calibration[place],
+            in_risk=parts.in_risk,
+            typical_values=typical_values,
+        )
 
 
-def _fired_rules(scorer: RuleScorer, schema: Schema, matrix: np.ndarray) -> Iterator[Reasons]:
+def _fired_rules(scorer: RuleScorer, schema: Schema, matrix: np.ndarray, unknown: np.ndarray) -> Iterator[Reasons]:
     """The rules that fire explain a rule set exactly, and differ from row to row."""
     wording, baseline, method = Wording.of(schema), _centred(scorer.intercept), "points of the rules that fired"
-    for row, fires in zip(matrix, scorer.fired(matrix), strict=True):
+    for row, fires in zip(matrix, scorer.surely_fired(matrix, unknown), strict=True):
         rules = {number + 1: scorer.rules[number].conditions for number in np.flatnonzero(fires).tolist()}
         terms = tuple(tuple(condition.variable for condition in rule) for rule in rules.values()) or ((),)
         titles = tuple(f"Rule {number}: {wording.rule(rule)}" for number, rule in rules.items()) or (NO_RULE,)
         points = scorer.points[fires] if rules else np.zeros((1, scorer.n_outputs))
-        yield Reasons(terms, titles, _shown(schema, row, terms), baseline, _centred(points), method, rules=titles)
+        values = _shown(schema, row, terms)
+        yield Reasons(terms, titles, values, baseline, _centred(points), method, WITHOUT_RULES, rules=titles)
+
+
+def _with_unknown_term(reasons: Reasons, schema: Schema, variables: np.ndarray, prediction: np.ndarray) -> Reasons:
+    if reasons.in_risk or schema.outcome.task == "continuous":
+        score = prediction
+    elif schema.outcome.task == "binary":
+        score = log_odds(prediction)
+    else:
+        score = _centred(np.log(np.maximum(prediction, 1e-300)))
+    rest = score - reasons.baseline - reasons.contributions.sum(axis=0)
+    if reasons.calibration is not None:
+        rest -= reasons.calibration
+    return reasons._replace(
+        terms=(*reasons.terms, tuple(variables.tolist())),
+        titles=(*reasons.titles, UNKNOWN_TERM),
+        values=(*reasons.values, ""),
+        contributions=np.vstack([reasons.contributions, rest]),
+        typical_values=(*reasons.typical_values, "") if reasons.typical_values else (),
+    )
 
 
 def _shown(schema: Schema, row: np.ndarray, terms: tuple[tuple[int, ...], ...]) -> tuple[str, ...]:

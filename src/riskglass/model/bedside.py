@@ -140,18 +140,20 @@ def leading_variables(*explanations: Explanation) -> list[int]:
     return np.argsort(-sizes, kind="stable").tolist()
 
 
-def what_if(model: Model, row: np.ndarray, columns: Sequence[int], output: int = 0) -> list[WhatIf]:
+def what_if(model: Model, patient: Explanation, columns: Sequence[int], output: int = 0) -> list[WhatIf]:
     """A curve for each column, over the training patients' ranges. `output` picks one of several classes."""
+    row = patient.row
     grids = [trials(model.schema.variables[column], model.reference).around(row[column]) for column in columns]
-    matrix, ends = np.tile(row, (sum(map(len, grids)), 1)), np.cumsum([len(grid) for grid in grids])
+    ends = np.cumsum([len(grid) for grid in grids])
+    matrix, unknown = np.tile(row, (ends[-1], 1)), np.tile(patient.unknown, (ends[-1], 1))
     for column, grid, end in zip(columns, grids, ends, strict=True):
-        matrix[end - len(grid) : end, column] = grid
-    parts = [model.predictions(matrix), *(model.limits(matrix) or ())]
-    curves = np.split(np.reshape(parts, (len(parts), len(matrix), -1))[:, :, output], ends[:-1], axis=1)
-    return [
-        WhatIf(column, grid, curve[0], (curve[1], curve[2]) if len(curve) > 1 else None)
-        for column, grid, curve in zip(columns, grids, curves, strict=True)
-    ]
+        matrix[end - len(grid) : end, column], unknown[end - len(grid) : end, column] = grid, False
+    found, curves = model.estimate(matrix, unknown), []
+    for column, grid, end in zip(columns, grids, ends, strict=True):
+        own = slice(end - len(grid), end), output
+        limits = None if found.low is None or found.high is None else (found.low[own], found.high[own])
+        curves.append(WhatIf(column, grid, found.values[own], limits))
+    return curves
 
 
 def trials(variable: Variable, reference: Reference | None) -> Trials:

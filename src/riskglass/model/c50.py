@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from riskglass.model.c50_walk import Committees
-from riskglass.model.calibrated import CalibratedScorer, calibrated_stack
-from riskglass.model.scorer import MAX_VARIABLES, Stack
+from riskglass.model.calibrated import CalibratedScorer
+from riskglass.model.scorer import MAX_VARIABLES
 
 
 class Branch(NamedTuple):
@@ -72,10 +72,6 @@ class C50Scorer(CalibratedScorer):
         return int(self.width[0])
 
     @property
-    def error_to_spread(self) -> float:
-        return 3.0  # a few leaves are further from a smooth risk than a forest is
-
-    @property
     def n_trees(self) -> int:
         return len(self.variables) - int(self.n_children.sum())
 
@@ -88,10 +84,6 @@ class C50Scorer(CalibratedScorer):
 
     def uncalibrated(self, matrix: np.ndarray) -> np.ndarray:
         return self.committee.log_odds(matrix)[:, 0]
-
-    @classmethod
-    def stack(cls, scorers: Sequence[Self]) -> Stack:
-        return calibrated_stack(scorers, Committees.join([scorer.committee for scorer in scorers]).log_odds)
 
     def branches(self, root: int, names: Sequence[str], levels: Sequence[Sequence[Any]]) -> Iterator[Branch]:
         """One tree in reading order. `levels` has a tuple for each variable, which is empty for a number."""

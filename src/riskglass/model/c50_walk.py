@@ -1,12 +1,10 @@
 """How rows go down C5.0's trees, and how a committee of those trees votes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from riskglass.model.runs import joined, sum_runs
+from riskglass.model.runs import sum_runs
 from riskglass.model.scorer import row_blocks
 
 _MOST_PATHS = 1 << 22  # followed at once: a row with missing values may reach every leaf
@@ -28,15 +26,6 @@ class Committees:
     first_route: np.ndarray
     shares: np.ndarray  # each node's part of the weight of its parent's children
     leaf_values: np.ndarray  # (nodes, classes + 1): each class's share of a node, then the node's weight
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        firsts = np.cumsum([0, *(len(part.variables) for part in parts)])
-        arrays = joined(parts, *(field.name for field in fields(cls)))
-        arrays["roots"] += np.repeat(firsts[:-1], [len(part.roots) for part in parts])
-        arrays["first_child"] += np.repeat(firsts[:-1], np.diff(firsts))
-        arrays["first_route"] = np.cumsum(arrays["n_routes"]) - arrays["n_routes"]
-        return cls(**arrays)
 
     def log_odds(self, matrix: np.ndarray) -> np.ndarray:
         """Shape (rows, committees, outputs). No probability is 0 or 1, so they need no softening."""

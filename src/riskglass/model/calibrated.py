@@ -1,14 +1,12 @@
 """Scorers whose own output is no honest risk, so that a calibration step follows it."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
 
-from riskglass.model.scorer import Scorer, Stack
+from riskglass.model.scorer import Scorer
 
 # Added to each share of the votes before its logarithm, so that a unanimous vote has finite log-odds.
 SOFTENING = 0.01
@@ -54,12 +52,3 @@ class CalibratedScorer(Scorer):
 
     def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
         return replace(self, slope=self.slope * slope, shift=self.shift * slope + shift)
-
-
-def calibrated_stack(scorers: Sequence[CalibratedScorer], uncalibrated: Stack) -> Stack:
-    slopes, shifts = np.stack([scorer.slope for scorer in scorers]), np.stack([scorer.shift for scorer in scorers])
-    return partial(_calibrated, uncalibrated, slopes, shifts)
-
-
-def _calibrated(uncalibrated: Stack, slopes: np.ndarray, shifts: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    return slopes * uncalibrated(matrix) + shifts

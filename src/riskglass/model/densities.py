@@ -1,14 +1,13 @@
 """The scorer of naive Bayes: each class's density of each variable."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
-from riskglass.model.runs import joined, joined_starts, level_cells
-from riskglass.model.scorer import AdditiveScorer, Stack, row_blocks
+from riskglass.model.runs import level_cells
+from riskglass.model.scorer import AdditiveScorer, row_blocks
 
 _FARTHEST = 1e40  # in standard deviations; an absurd value then gives an extreme score, never NaN
 
@@ -71,23 +70,6 @@ class DensityScorer(AdditiveScorer):
 
     def _contributions(self, block: np.ndarray) -> np.ndarray:
         return self._ratios(self._log_densities(slice(None), block.T).transpose(2, 0, 1))
-
-    @classmethod
-    def stack(cls, scorers: Sequence[Self]) -> Stack:
-        if len({float(scorer.slope[0]) for scorer in scorers}) > 1:
-            return super(AdditiveScorer, cls).stack(scorers)
-        return super().stack(scorers)
-
-    @classmethod
-    def _side_by_side(cls, scorers: Sequence[Self]) -> Self:
-        width, _, classes = scorers[0].shares.shape
-        mixtures = np.zeros((3, len(scorers), width, max(scorer.shares.shape[1] for scorer in scorers), classes))
-        mixtures[2] = 1  # a component that a scorer lacks has no share, and any spread
-        for place, scorer in enumerate(scorers):
-            mixtures[:, place, :, : scorer.shares.shape[1]] = scorer.shares, scorer.means, scorer.spreads
-        shares, means, spreads = mixtures.reshape(3, len(scorers) * width, -1, classes)
-        starts, levels = joined_starts(scorer.level_starts for scorer in scorers), joined(scorers, "level_shares")
-        return cls(scorers[0].intercept, scorers[0].slope, shares, means, spreads, starts, **levels)
 
     def _ratios(self, logs: np.ndarray) -> np.ndarray:
         ratios = logs[..., 1:] - logs[..., :1] if logs.shape[-1] == 2 else logs - logs.mean(axis=-1, keepdims=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from riskglass.data.row_warnings import RowWarning, join_warnings
 from riskglass.data.schema import Schema, Task, Variable
 
 
@@ -13,46 +14,67 @@ from riskglass.data.schema import Schema, Task, Variable
 class Explanation:
     """`baseline` plus the `contributions` is the `score`, on the stated `scale`.
 
+    Where the prediction is `withheld`, there are no terms, the numbers are NaN, and the warnings give the reason.
+
     Attributes
     ----------
     target : str
         The class whose risk is explained, or the continuous outcome's title.
     terms, values : tuple of str
         Each term's title, and the patient's values for it as they are shown.
+    baseline_label, baseline_prediction
+        Whom the baseline stands for, and that patient's risk or predicted value.
+    typical_values : tuple of str
+        The typical patient's values for each term, where that patient is the baseline.
     prediction, low, high : float
         The risk of `target` or the predicted value, and the interval that `Model.predict` gives, if it gives one.
     decision : str or None
         The class at the model's threshold, or the likeliest of several.
     risks : dict
         Every class's risk.
-    warnings : str
-        Empty where the model can vouch for every value.
+    row_warnings : tuple of RowWarning
+        Empty where the model can vouch for every value. `warnings` is their text.
+    most_useful : str or None
+        The name of the unknown variable that would narrow the prediction most.
     calibration : float or None
         The step from `score` to the prediction, on the same scale. None for a model that has no such step.
-    row, variables
-        The patient's values as the scorer takes them, and each term's positions among those.
+    row, unknown, variables
+        The patient's values as the scorer takes them, which of those are not known, and each term's positions there.
     rules : tuple of str
         The rules that fired, for a model that has rules.
     """
 
     task: Task
     target: str
-    terms: tuple[str, ...]
-    values: tuple[str, ...]
-    contributions: np.ndarray
-    baseline: float
     scale: str
-    method: str
-    prediction: float
+    row: np.ndarray
+    unknown: np.ndarray
+    row_warnings: tuple[RowWarning, ...] = ()
+    terms: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    contributions: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    method: str = ""
+    baseline: float = math.nan
+    baseline_label: str = ""
+    baseline_prediction: float = math.nan
+    typical_values: tuple[str, ...] = ()
+    prediction: float = math.nan
     low: float | None = None
     high: float | None = None
     decision: str | None = None
     risks: dict[str, float] = field(default_factory=dict)
-    warnings: str = ""
+    most_useful: str | None = None
     calibration: float | None = None
-    row: np.ndarray = field(default_factory=lambda: np.zeros(0))
     variables: tuple[tuple[int, ...], ...] = ()
     rules: tuple[str, ...] = ()
+
+    @property
+    def warnings(self) -> str:
+        return join_warnings(self.row_warnings)
+
+    @property
+    def withheld(self) -> bool:
+        return any(warning.withholds for warning in self.row_warnings)
 
     @property
     def score(self) -> float:
@@ -68,10 +90,13 @@ class Explanation:
         return frame.sort_values("contribution", key=np.abs, ascending=False, kind="stable", ignore_index=True)
 
     def __repr__(self) -> str:
+        if self.withheld:
+            return f"No prediction. {self.warnings}"
         spec = ".4g" if self.risk is None else ".1%"
         interval = "" if self.low is None else f" ({self.low:{spec}} to {self.high:{spec}})"
         lines = [
             f"{'Predicted' if self.risk is None else 'Risk of'} {self.target}: {self.prediction:{spec}}{interval}",
+            f"Against {self.baseline_prediction:{spec}} for {self.baseline_label}",
             f"Baseline {self.baseline:.4g} ({self.scale}; {self.method})",
             self.to_frame().to_string(index=False, max_rows=30, float_format="{:+.3g}".format),
             *([] if self.calibration is None else [f"Calibration {self.calibration:+.3g}"]),

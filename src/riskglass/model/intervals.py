@@ -1,35 +1,95 @@
-"""95% intervals for scores and shapes, from refits of the whole procedure on resampled patients."""
+"""95% intervals of predictions, and bands about an additive model's curves.
+
+An interval is a pair of margins about a score: the log-odds of a class against the rest, or a continuous prediction.
+"""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from riskglass.data.schema import Task
-from riskglass.model.scorer import AdditiveScorer, Scorer, Stack, row_blocks, to_predictions
+from riskglass.model.arrays import LARGEST_NUMBER, PlainArrays
+from riskglass.model.scorer import AdditiveScorer, Scorer, row_blocks, to_predictions
 
 Z = 1.959964
+NO_BOUNDS = np.array([-LARGEST_NUMBER, LARGEST_NUMBER])
+Margins = tuple[np.ndarray, np.ndarray]  # below and above, each of shape (rows, outputs)
 _CELLS_AT_ONCE = 2**19  # of the matrix, which then stays in the cache from one refit to the next
 
 
-def prediction_interval(
-    scorer: Scorer, refits: Sequence[Scorer], matrix: np.ndarray, task: Task, offset: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Low and high risks, or expected values of a continuous outcome, shaped like the predictions."""
-    offsets = np.zeros((len(matrix), 1)) if offset is None else offset
-    estimate = _against_the_rest(scorer.scores(matrix) + offsets, task)
-    spread = np.empty_like(estimate)
-    for rows in row_blocks(len(matrix), matrix.shape[1], _CELLS_AT_ONCE):
-        block = np.asfortranarray(matrix[rows])
-        replicates = (_against_the_rest(refit.scores(block) + offsets[rows], task) for refit in refits)
-        spread[rows] = _spread(estimate[rows], replicates)
-    return _as_predictions(_interval(scorer, estimate, spread), task)
+@dataclass(frozen=True, eq=False)
+class IntervalTable(PlainArrays):
+    """Margins that depend on the score alone, so they show nothing of any patient.
+
+    Attributes
+    ----------
+    knots, below, above : arrays of shape (outputs, knots)
+        The margins at these scores. They are interpolated between the knots, and level beyond them.
+    bounds : array of shape (2,)
+        The least and the most that a continuous outcome can be.
+    """
+
+    knots: np.ndarray
+    below: np.ndarray
+    above: np.ndarray
+    bounds: np.ndarray
+
+    def __post_init__(self) -> None:
+        self._store(np.float64, knots=2, below=2, above=2, bounds=1)
+        if not (
+            self.knots.size
+            and self.knots.shape == self.below.shape == self.above.shape
+            and (np.diff(self.knots) >= 0).all()
+            and (self.below + self.above >= 0).all()
+            and self.bounds.shape == (2,)
+            and self.bounds[0] <= self.bounds[1]
+        ):
+            raise ValueError("its intervals' arrays do not fit together")
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.knots)
+
+    def margins(self, scores: np.ndarray, matrix: np.ndarray) -> Margins:
+        below, above = (
+            np.column_stack(list(map(np.interp, scores.T, self.knots, side))) for side in (self.below, self.above)
+        )
+        return below, above
+
+    def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
+        knots = slope * self.knots + np.reshape(shift, (-1, 1))
+        return replace(self, knots=knots, below=slope * self.below, above=slope * self.above)
 
 
-def stacked_interval(scorer: Scorer, refits: Stack, matrix: np.ndarray, task: Task) -> tuple[np.ndarray, np.ndarray]:
-    """As `prediction_interval`, for a few rows."""
-    estimate = _against_the_rest(scorer.scores(matrix), task)
-    spread = np.sqrt(((_against_the_rest(refits(matrix), task) - estimate[:, None]) ** 2).mean(axis=1))
-    return _as_predictions(_interval(scorer, estimate, spread), task)
+@dataclass(frozen=True, eq=False)
+class RefitIntervals:
+    """Margins from refits on resampled patients, times `factor`. Refits show who was drawn, so they are never saved."""
+
+    refits: tuple[Scorer, ...]
+    factor: float
+    task: Task
+
+    bounds = NO_BOUNDS
+
+    @property
+    def n_outputs(self) -> int:
+        return self.refits[0].n_outputs
+
+    def margins(self, scores: np.ndarray, matrix: np.ndarray) -> Margins:
+        margin = np.empty_like(scores)
+        for rows in row_blocks(len(matrix), matrix.shape[1], _CELLS_AT_ONCE):
+            block = np.asfortranarray(matrix[rows])
+            replicates = (against_the_rest(refit.scores(block), self.task) for refit in self.refits)
+            margin[rows] = Z * self.factor * spread_about(scores[rows], replicates)
+        return margin, margin
+
+    def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
+        return replace(self, refits=tuple(refit.rescaled(slope, shift) for refit in self.refits))
+
+
+Intervals = IntervalTable | RefitIntervals
 
 
 def shape_band(
@@ -44,18 +104,22 @@ def shape_band(
         return model.term_scores(model.terms.index((variable,)), column)
 
     estimate = shape(scorer)
-    return _interval(scorer, estimate, _spread(estimate, map(shape, refits)))
+    margin = Z * scorer.error_to_spread * spread_about(estimate, map(shape, refits))
+    return estimate - margin, estimate + margin
 
 
-def _against_the_rest(scores: np.ndarray, task: Task) -> np.ndarray:
-    """Of several classes, each one's log-odds against all the others. Otherwise the one score."""
-    if task != "multiclass":
-        return scores[..., 0]
-    risks = np.clip(to_predictions(scores, task), 1e-300, 1 - 1e-16)
+def against_the_rest(scores: np.ndarray, task: Task) -> np.ndarray:
+    """Of several classes, each one's log-odds against all the others. Any other scores stay as they are."""
+    return log_odds(to_predictions(scores, task)) if task == "multiclass" else scores
+
+
+def log_odds(risks: np.ndarray) -> np.ndarray:
+    """Finite, also for a risk that has rounded to 0 or 1."""
+    risks = np.clip(risks, 1e-300, 1 - 1e-16)
     return np.log(risks) - np.log1p(-risks)
 
 
-def _spread(estimate: np.ndarray, replicates: Iterable[np.ndarray]) -> np.ndarray:
+def spread_about(estimate: np.ndarray, replicates: Iterable[np.ndarray]) -> np.ndarray:
     """The root mean square distance of the refits from the estimate."""
     squares, count = np.zeros_like(estimate), 0
     for replicate in replicates:
@@ -64,14 +128,3 @@ def _spread(estimate: np.ndarray, replicates: Iterable[np.ndarray]) -> np.ndarra
     if count < 2:
         raise ValueError("An interval needs refits on resampled patients, and this model has none.")
     return np.sqrt(squares / count)
-
-
-def _interval(scorer: Scorer, estimate: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The estimate, give or take 1.96 errors."""
-    margin = Z * scorer.error_to_spread * spread
-    return estimate - margin, estimate + margin
-
-
-def _as_predictions(ends: tuple[np.ndarray, np.ndarray], task: Task) -> tuple[np.ndarray, np.ndarray]:
-    low, high = (end if task == "continuous" else to_predictions(end[..., None], "binary") for end in ends)
-    return low, high

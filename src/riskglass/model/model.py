@@ -1,5 +1,6 @@
 """A fitted model that takes raw values, with what is known about how far to trust it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -7,28 +8,28 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from riskglass.data.cohort import Cohort
-from riskglass.data.conforming import Conformed, conform
-from riskglass.data.row_warnings import RowWarning, join_warnings
+from riskglass.data.conforming import Confirmed, Conformed, conform
+from riskglass.data.row_warnings import RowWarning
 from riskglass.data.schema import Schema, Task
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import find_name
 from riskglass.errors import DataError, RiskglassError
-from riskglass.model.attribution import Attribution, Reasons, attribute, reasons_by_row
+from riskglass.model.attribution import Attribution, attribute
+from riskglass.model.blanks import unknown_cells, with_blanks_not_measured, with_blanks_noted
+from riskglass.model.estimates import Estimates, estimate
 from riskglass.model.explanation import Explanation
-from riskglass.model.intervals import prediction_interval, stacked_interval
+from riskglass.model.imputer import Imputer
+from riskglass.model.intervals import Intervals, IntervalTable
+from riskglass.model.predictions import Predictions, predict_rows
 from riskglass.model.provenance import Provenance
 from riskglass.model.reference import Reference
-from riskglass.model.rule_scorer import RuleScorer
-from riskglass.model.scorer import FEW_ROWS, Scorer, Stack, to_predictions
+from riskglass.model.scorer import Scorer, to_predictions
 from riskglass.stats.estimate import Estimate
 
-Limits = tuple[np.ndarray, np.ndarray]
-SIMULATED = "The model was fitted on simulated data."
-_TEXT = pd.StringDtype("pyarrow", np.nan)
-_MOST_STACKED = 2**24  # numbers in the refits. A stack copies them, and larger refits gain little by it.
+SIMULATED = RowWarning("simulated", None, "The model was fitted on simulated data.")
+ROUNDED_CUTS = "Its cut points were rounded and its refits left out, so that it shows nothing of one patient."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,43 +42,45 @@ class Model:
     ----------
     name : str
         The method's name in the catalogue, such as "ebm".
-    refits : tuple of Scorer
-        Fitted on resampled patients. With two or more, risks have 95% intervals.
+    intervals : IntervalTable, RefitIntervals or None
+        What gives each prediction its 95% interval.
+    imputer : Imputer or None
+        What a value that is not known could be. Without one, a row that needs it gets no prediction.
     threshold, threshold_reason
-        A binary model predicts the event at this risk or more. Without one it gives risks alone.
+        A binary model predicts the event at this risk or more. Unless the study stated one, it gives risks alone.
     performance : dict of Estimate
         Validated measures by name. Empty for a model that has not been validated.
-    error_range : (float, float) or None
-        Added to a continuous prediction, it gives the 95% prediction interval.
     reference : Reference or None
-        Summaries of the training patients, for charts and Shapley values.
+        Summaries of the training patients, for charts and explanations.
+    exact_cuts : bool
+        Whether its cuts may lie between single patients, as in a file of format 1. See `shareable`.
     """
 
     name: str
     schema: Schema
     scorer: Scorer
-    refits: tuple[Scorer, ...] = ()
+    intervals: Intervals | None = None
+    imputer: Imputer | None = None
     threshold: float | None = None
     threshold_reason: str = ""
     performance: dict[str, Estimate] = field(default_factory=dict)
-    error_range: tuple[float, float] | None = None
     provenance: Provenance = field(default_factory=Provenance)
     settings: ReadSettings = field(default_factory=ReadSettings)
     reference: Reference | None = None
+    exact_cuts: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "refits", tuple(self.refits))
         _check_schema(self.schema)
-        if not all(type(own) is type(self.scorer) and own.fits(self.schema) for own in (self.scorer, *self.refits)):
-            raise RiskglassError(
-                "The scorer and its refits must be of one kind, with the schema's variables, levels and classes."
-            )
+        if not self.scorer.fits(self.schema):
+            raise RiskglassError("The scorer must have the schema's variables, levels and classes.")
+        if self.intervals is not None and self.intervals.n_outputs != self.scorer.n_outputs:
+            raise RiskglassError("The intervals are not those of the model's classes.")
+        if self.imputer is not None and not self.imputer.fits(self.schema):
+            raise RiskglassError("The imputer is not that of the model's variables and levels.")
         if self.threshold is not None and not (self.task == "binary" and 0 <= self.threshold <= 1):
             raise RiskglassError(
                 f"The threshold is {self.threshold}. It must be a risk from 0 to 1, of a binary outcome."
             )
-        if self.error_range and not (self.task == "continuous" and self.error_range[0] <= self.error_range[1]):
-            raise RiskglassError("An error range runs from low to high, and belongs to a continuous outcome.")
         if self.reference is not None and not self.reference.fits(self.schema):
             raise RiskglassError("The reference ranges are not those of the model's variables and classes.")
 
@@ -92,82 +95,99 @@ class Model:
     @property
     def holds_rows(self) -> bool:
         """Whether patients' rows are part of the model, so that it must not be shared."""
-        return self.scorer.holds_rows
+        return self._shareable_scorer is None
+
+    @cached_property
+    def _shareable_scorer(self) -> Scorer | None:
+        if not self.exact_cuts:
+            return None if self.scorer.holds_rows else self.scorer
+        from riskglass.model.coarsening import coarsened
+
+        return coarsened(self.scorer, self.schema, self.reference, self.provenance.patients)
+
+    def shareable(self) -> Self:
+        """The model as it is saved or exported: itself, unless it has `exact_cuts`."""
+        if self._shareable_scorer is None:
+            raise RiskglassError(f"The model {self.name!r} holds patients' rows, so it cannot be shared.")
+        if not self.exact_cuts:
+            return self
+        return replace(
+            self,
+            scorer=self._shareable_scorer,
+            intervals=self.intervals if isinstance(self.intervals, IntervalTable) else None,
+            provenance=self.provenance.model_copy(update={"caveats": (*self.provenance.caveats, ROUNDED_CUTS)}),
+            exact_cuts=False,
+        )
 
     def view(self, cohort: Cohort) -> Cohort:
         """The cohort with the model's own variables alone, which are fewer after selection."""
         names = [variable.name for variable in self.schema.variables]
         return cohort if names == cohort.names else cohort.with_variables(names)
 
-    def conform(self, source: Any) -> Conformed:
-        """Read and check new patients' values. The result has the reader's findings, and is itself a source."""
-        conformed = source if isinstance(source, Conformed) else conform(source, self.schema, self.settings)
+    def conform(self, source: Any, *, confirmed: Confirmed = (), not_measured: Collection[str] = ()) -> Conformed:
+        """Read and check new patients' values. The result has the reader's findings, and is itself a source.
+
+        `confirmed` names the variables whose extreme values are real, or is True for all. `not_measured` names those
+        in which a blank means that the value was not measured, rather than that it is not known.
+        """
+        conformed = source if isinstance(source, Conformed) else conform(source, self.schema, self.settings, confirmed)
+        conformed = with_blanks_not_measured(conformed, self.schema, not_measured)
+        conformed = with_blanks_noted(conformed, self.schema, self.scorer.used_variables, self.imputer is not None)
         if not self.provenance.simulated:
             return conformed
-        mark = RowWarning("simulated", None, SIMULATED)
-        warnings = [own if mark in own else (mark, *own) for own in conformed.warnings]
-        return replace(conformed, warnings=warnings)
-
-    def predict(self, source: Any) -> pd.DataFrame:
-        """One row for each input row, in order, ending with `prediction` and `warnings`.
-
-        Before those come `risk`, or `risk_<class>` for each of several classes. A column that has an interval is
-        followed by its `_low` and `_high`.
-        """
-        conformed = self.conform(source)
-        predictions, limits = self.predictions(conformed.matrix), self.limits(conformed.matrix)
-        names = {"binary": ["risk"], "continuous": ["prediction"]}.get(self.task, [f"risk_{c}" for c in self.classes])
-        parts = np.reshape([predictions, *(limits or ())], (3 if limits else 1, len(predictions), len(names)))
-        columns: dict[str, Any] = {
-            name + suffix: part[:, place]
-            for place, name in enumerate(names)
-            for suffix, part in zip(("", "_low", "_high"), parts, strict=False)
-        }
-        if (decisions := self._decisions(predictions)) is not None:
-            columns["prediction"] = _texts(pa.array(self.classes, pa.large_string()).take(decisions))
-        if isinstance(self.scorer, RuleScorer):
-            columns["rules"] = self.scorer.fired_numbers(conformed.matrix)
-        columns["warnings"] = _texts(
-            pa.array([join_warnings(own) if own else "" for own in conformed.warnings], pa.large_string())
+        return replace(
+            conformed, warnings=[own if SIMULATED in own else (SIMULATED, *own) for own in conformed.warnings]
         )
-        index = source.index if isinstance(source, pd.DataFrame) and len(source) == len(predictions) else None
-        return conformed.aligned(pd.DataFrame(columns, index, copy=False))
 
-    def risk(self, source: Any) -> Any:
-        """Risks alone, without warnings: (rows,) or (rows, classes), less the first axis for a dict of one patient."""
+    def predict(self, source: Any, *, confirmed: Confirmed = (), not_measured: Collection[str] = ()) -> pd.DataFrame:
+        """One row for each input row, in order: its identifiers, its risks or value, any `prediction`, and `warnings`.
+
+        The risks are `risk`, or `risk_<class>` for each of several classes. A column that has an interval is followed
+        by its `_low` and `_high`. They are empty where the prediction is withheld. See `conform` for the keywords.
+        """
+        frame = self.predict_rows(self.conform(source, confirmed=confirmed, not_measured=not_measured)).to_frame()
+        return frame.set_axis(source.index) if isinstance(source, pd.DataFrame) and len(source) == len(frame) else frame
+
+    def predict_rows(self, source: Any) -> Predictions:
+        """What `predict` gives, as arrays and with the warnings as data."""
+        return predict_rows(self, self.conform(source))
+
+    def risk(self, source: Any, *, confirmed: Confirmed = (), not_measured: Collection[str] = ()) -> Any:
+        """Risks alone, NaN where withheld: (rows,) or (rows, classes), less the first axis for one patient's dict."""
         if self.task == "continuous":
             raise RiskglassError(f"{self.schema.outcome.name!r} is continuous, so it has no risk. Use predict.")
-        conformed = self.conform(source)
-        risks = conformed.aligned(self.predictions(conformed.matrix))
+        conformed = self.conform(source, confirmed=confirmed, not_measured=not_measured)
+        risks = self.expected(conformed)
+        risks[conformed.withheld] = np.nan
+        risks = conformed.aligned(risks)
         return risks[0] if isinstance(source, dict) and len(risks) == 1 else risks
 
+    def expected(self, conformed: Conformed) -> np.ndarray:
+        """The risks or values that `predict` gives, and also those that it withholds, as a validation needs."""
+        values = estimate(self.scorer, self.task, conformed.matrix, self.unknown(conformed), self.imputer).values
+        return values if self.task == "multiclass" else values[:, 0]
+
+    def unknown(self, conformed: Conformed) -> np.ndarray:
+        """Which cells are blank and have no effect of their own."""
+        return unknown_cells(conformed, self.schema, self.imputer is not None)
+
+    def estimate(self, matrix: np.ndarray, unknown: np.ndarray) -> Estimates:
+        """Risks or values with their intervals, averaged over the `unknown` cells."""
+        return estimate(self.scorer, self.task, matrix, unknown, self.imputer, self.intervals)
+
     def predictions(self, matrix: np.ndarray) -> np.ndarray:
-        """Risks or values for rows that are conformed already."""
+        """Risks or values for rows like the training rows, in which each NaN was not measured."""
         return to_predictions(self.scorer.scores(matrix), self.task)
 
-    def limits(self, matrix: np.ndarray) -> Limits | None:
-        """The 95% interval of each risk, or of each patient's continuous outcome, shaped like `predictions`."""
-        if self.task == "continuous":
-            values = self.predictions(matrix)
-            return None if self.error_range is None else (values + self.error_range[0], values + self.error_range[1])
-        if len(self.refits) < 2:
-            return None
-        if 0 < len(matrix) <= FEW_ROWS and self._stack is not None:
-            return stacked_interval(self.scorer, self._stack, matrix, self.task)
-        return prediction_interval(self.scorer, self.refits, matrix, self.task)
-
-    @cached_property
-    def _stack(self) -> Stack | None:
-        size = sum(array.size for refit in self.refits for array in refit.arrays().values())
-        return self.scorer.stack(self.refits) if size <= _MOST_STACKED else None
-
     def attribute(self, matrix: np.ndarray) -> Attribution:
-        """Each term's contribution, for rows that are conformed already."""
+        """Each term's contribution, for rows like the training rows."""
         return attribute(self.scorer, matrix, self.task, self.reference)
 
-    def explain(self, patient: Any, target: str | None = None) -> Explanation:
+    def explain(
+        self, patient: Any, target: str | None = None, *, confirmed: Confirmed = (), not_measured: Collection[str] = ()
+    ) -> Explanation:
         """The reasons for one patient's prediction. Of several classes it explains `target`, or else the likeliest."""
-        conformed = self.conform(patient)
+        conformed = self.conform(patient, confirmed=confirmed, not_measured=not_measured)
         if len(conformed.matrix) != 1:
             raise DataError(f"There are {len(conformed.matrix)} rows. Give one patient, or use explain_each.")
         return self.explain_each(conformed, target)[0]
@@ -177,39 +197,7 @@ class Model:
         if target is not None and self.task != "multiclass":
             raise RiskglassError("Only a model of several classes has a class to choose. Leave out --class (`target`).")
         name = None if target is None else find_name(str(target), self.classes, noun="class name")
-        chosen = None if name is None else self.classes.index(name)
-        conformed = self.conform(source)
-        predictions, limits = self.predictions(conformed.matrix), self.limits(conformed.matrix)
-        decisions = self._decisions(predictions)
-        all_reasons = reasons_by_row(self.scorer, self.schema, conformed.matrix, self.reference)
-
-        def explain_row(row: int, reasons: Reasons) -> Explanation:
-            output = int(predictions[row].argmax()) if chosen is None else chosen
-            prediction, *interval = (float(np.ravel(part[row])[output]) for part in (predictions, *(limits or ())))
-            target, scale = self._target_and_scale(output)
-            risks = [1 - prediction, prediction] if self.task == "binary" else np.ravel(predictions[row]).tolist()
-            return Explanation(
-                task=self.task,
-                target=target,
-                terms=reasons.titles,
-                values=reasons.values,
-                contributions=reasons.contributions[:, output],
-                baseline=float(reasons.baseline[output]),
-                scale="risk" if reasons.in_risk else scale,
-                method=reasons.method,
-                prediction=prediction,
-                low=min(interval, default=None),
-                high=max(interval, default=None),
-                decision=None if decisions is None else self.classes[decisions[row]],
-                risks=dict(zip(self.classes, risks, strict=False)),
-                warnings=join_warnings(conformed.warnings[row]),
-                calibration=None if reasons.calibration is None else float(reasons.calibration[output]),
-                row=conformed.matrix[row].copy(),
-                variables=reasons.terms,
-                rules=reasons.rules,
-            )
-
-        return [explain_row(row, reasons) for row, reasons in enumerate(all_reasons)]
+        return self.predict_rows(source).explanations(None if name is None else self.classes.index(name))
 
     def recalibrated(self, slope: float = 1.0, shift: float | np.ndarray = 0.0, reason: str = "") -> Self:
         """A new model whose scores are `slope * scores + shift`. It has no performance until it is validated."""
@@ -222,12 +210,13 @@ class Model:
             *self.provenance.changes,
             f"Recalibrated with slope {slope:.4g} and shift {shifts}. {reason}".strip(),
         )
+        # A continuous outcome's intervals are the old model's errors.
+        intervals = None if self.task == "continuous" else self.intervals
         return replace(
             self,
             scorer=self.scorer.rescaled(slope, shift),
-            refits=tuple(refit.rescaled(slope, shift) for refit in self.refits),
+            intervals=None if intervals is None else intervals.rescaled(slope, shift),
             performance={},
-            error_range=None,
             provenance=self.provenance.model_copy(update={"design": "", "optimistic": False, "changes": changes}),
         )
 
@@ -236,20 +225,6 @@ class Model:
         from riskglass.model.file import save_model
 
         save_model(self, path, patient_level)
-
-    def _decisions(self, predictions: np.ndarray) -> np.ndarray | None:
-        """Each row's predicted class, as a position in `classes`."""
-        if self.task == "multiclass":
-            return predictions.argmax(axis=1)
-        return None if self.threshold is None else (predictions >= self.threshold).astype(np.intp)
-
-    def _target_and_scale(self, output: int) -> tuple[str, str]:
-        outcome = self.schema.outcome
-        if self.task == "continuous":
-            return outcome.title, outcome.unit or f"units of {outcome.title}"
-        if self.task == "binary":
-            return self.classes[1], "log-odds"
-        return self.classes[output], "log-odds against the average class"
 
     def __repr__(self) -> str:
         outcome = self.schema.outcome
@@ -260,11 +235,6 @@ class Model:
         from riskglass.report.notebook import model_html
 
         return model_html(self)
-
-
-def _texts(texts: pa.Array) -> pd.arrays.ArrowStringArray:
-    """A frame's column of text. Left to pandas, a look at each cell's type takes as long as the scoring."""
-    return pd.arrays.ArrowStringArray(texts, dtype=_TEXT)
 
 
 def _check_schema(schema: Schema) -> None:

@@ -45,6 +45,8 @@ class Reference(_Summary):
         For each numeric variable by name, a `Box` for each group.
     shares : dict
         For each category by name, the share of each group's recorded rows at each level, to the nearest 0.05.
+    typical : tuple
+        The patient whom others are explained against: each variable's rounded median or commonest level, or None.
     background, background_shares
         Typical rows, each the rounded medians of many patients (None is missing), and the share that each stands
         for. Shapley values are measured against them. Empty for a model that has no need of them.
@@ -54,22 +56,24 @@ class Reference(_Summary):
     extremes: bool = False
     boxes: dict[str, tuple[Box | None, ...]] = {}
     shares: dict[str, tuple[tuple[Share, ...] | None, ...]] = {}
+    typical: tuple[float | None, ...] = ()
     background: tuple[tuple[float | None, ...], ...] = Field(default=(), max_length=100)
     background_shares: tuple[Annotated[float, Field(gt=0, le=1)], ...] = ()
 
     def fits(self, schema: Schema) -> bool:
         n_groups, variables = len(schema.outcome.levels) or 2, schema.variables
         n_levels = {variable.name: len(variable.levels) for variable in variables if variable.levels}
+        rows = [*self.background, self.typical] if self.typical else self.background
         return (
             set(self.shares) == set(n_levels)
             and set(self.boxes) == {variable.name for variable in variables} - set(n_levels)
             and all(len(part) == n_groups for part in (self.groups, *self.boxes.values(), *self.shares.values()))
             and all(len(own) == n_levels[name] for name in n_levels for own in self.shares[name] if own is not None)
             and len(self.background) == len(self.background_shares)
-            and all(len(row) == len(variables) for row in self.background)
+            and all(len(row) == len(variables) for row in rows)
             and all(
                 value is None or not variable.levels or value in range(len(variable.levels))
-                for row in self.background
+                for row in rows
                 for variable, value in zip(variables, row, strict=True)
             )
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, ClassVar, Self
 
@@ -11,8 +11,8 @@ import numpy as np
 from riskglass.data.schema import Schema
 from riskglass.errors import PlanError
 from riskglass.model.rules import NO_RULE, Condition, Rule, all_hold
-from riskglass.model.runs import joined, joined_starts, sum_in_order, sum_runs
-from riskglass.model.scorer import FEW_ROWS, Scorer, Stack
+from riskglass.model.runs import sum_in_order
+from riskglass.model.scorer import FEW_ROWS, Scorer
 
 if TYPE_CHECKING:
     from riskglass.model.model import Model
@@ -77,10 +77,6 @@ class RuleScorer(Scorer):
             held_out=np.full(len(rules), -1.0),
             forest_use=forest_use,
         )
-
-    @property
-    def error_to_spread(self) -> float:
-        return 2.0
 
     @property
     def n_variables(self) -> int:
@@ -153,20 +149,6 @@ class RuleScorer(Scorer):
             scores += all_hold(rule.conditions, matrix)[:, None] * points
         return scores.round(_DECIMALS)
 
-    @classmethod
-    def stack(cls, scorers: Sequence[Self]) -> Stack:
-        every_rule = replace(
-            scorers[0],
-            starts=joined_starts(scorer.starts for scorer in scorers),
-            level_starts=joined_starts(scorer.level_starts for scorer in scorers),
-            **joined(scorers, "points", "variables", "bounds", "or_missing", "levels", "covered", "held_out"),
-        )
-        n_rules = np.array([len(scorer.points) for scorer in scorers])
-        return partial(every_rule._stacked_scores, n_rules, np.stack([scorer.intercept for scorer in scorers]))
-
-    def _stacked_scores(self, n_rules: np.ndarray, intercepts: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-        return (intercepts + sum_runs(self.fired(matrix)[..., None] * self.points, n_rules)).round(_DECIMALS)
-
     def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
         return replace(self, intercept=slope * self.intercept + shift, points=slope * self.points)
 
@@ -177,10 +159,15 @@ class RuleScorer(Scorer):
         n_levels = np.array([len(variable.levels) for variable in schema.variables])[self.variables]
         return bool(np.all(self.levels < np.repeat(n_levels, np.diff(self.level_starts))))
 
-    def fired_numbers(self, matrix: np.ndarray) -> list[str]:
+    def surely_fired(self, matrix: np.ndarray, unknown: np.ndarray) -> np.ndarray:
+        """As `fired`, less the rules that ask about a value that is not known."""
+        in_doubt = np.logical_or.reduceat(unknown[:, self.variables], self.starts[:-1], axis=1)
+        return self.fired(matrix) & ~in_doubt
+
+    def fired_numbers(self, matrix: np.ndarray, unknown: np.ndarray) -> list[str]:
         """For each row, such as "Rules 1, 4, 9"."""
         numbers = np.arange(1, len(self.points) + 1).astype(str).astype(object)
-        fired = (numbers[row] for row in self.fired(matrix))
+        fired = (numbers[row] for row in self.surely_fired(matrix, unknown))
         return [f"Rule{'s' * (len(own) > 1)} {', '.join(own)}" if len(own) else NO_RULE for own in fired]
 
 

@@ -1,18 +1,6 @@
 """Parts of unequal length that lie end to end in one array, as a scorer's terms, trees and rules do."""
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
-
-
-def joined(owners: Sequence[object], *names: str) -> dict[str, np.ndarray]:
-    """Each of these arrays, of all the owners end to end."""
-    return {name: np.concatenate([getattr(owner, name) for owner in owners]) for name in names}
-
-
-def joined_starts(starts: Iterable[np.ndarray]) -> np.ndarray:
-    """Where each part starts, and where the last ends, once their arrays are joined."""
-    return np.append(0, np.cumsum(np.concatenate([own[1:] - own[:-1] for own in starts])))
 
 
 def sum_runs(parts: np.ndarray, sizes: np.ndarray) -> np.ndarray:

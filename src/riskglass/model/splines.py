@@ -1,13 +1,12 @@
 """The scorer of a regression: a restricted cubic spline for each number, and an effect for each level."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
-from riskglass.model.runs import joined, joined_starts, level_cells
+from riskglass.model.runs import level_cells
 from riskglass.model.scorer import AdditiveScorer, row_blocks
 
 N_KNOTS = 4
@@ -97,11 +96,6 @@ class SplineScorer(AdditiveScorer):
 
     def _contributions(self, block: np.ndarray) -> np.ndarray:
         return self._effects(slice(None), block.T).transpose(2, 0, 1)
-
-    @classmethod
-    def _side_by_side(cls, scorers: Sequence[Self]) -> Self:
-        arrays = joined(scorers, "knots", "curves", "missing", "level_effects")
-        return cls(scorers[0].intercept, level_starts=joined_starts(s.level_starts for s in scorers), **arrays)
 
     def _effects(self, variables: slice, values: np.ndarray) -> np.ndarray:
         """Shape (variables, outputs, rows), from values of shape (variables, rows)."""

@@ -19,9 +19,9 @@ def describe_reference(cohort: Cohort, scorer: Scorer | None = None, extremes: b
     """With a `scorer` that needs one, the reference has a background for its Shapley values."""
     outcome, variables = cohort.schema.outcome, cohort.schema.variables
     groups = outcome.levels or (f"lower {outcome.name}", f"higher {outcome.name}")
-    codes = cohort.outcome if outcome.levels else _halves(cohort.outcome)
+    codes = outcome_groups(cohort, 2)
     members = [np.flatnonzero(codes == code) for code in range(len(groups))]
-    samples = [cohort.matrix[_one_row_each(cohort, rows)] for rows in members]
+    samples = [cohort.matrix[one_row_each(cohort, rows)] for rows in members]
     numeric = [place for place, variable in enumerate(variables) if not variable.levels]
     boxes = [
         _boxes(sample[:, numeric], cohort.matrix[rows][:, numeric] if extremes else None)
@@ -39,17 +39,22 @@ def describe_reference(cohort: Cohort, scorer: Scorer | None = None, extremes: b
             for place, variable in enumerate(variables)
             if variable.levels
         },
+        typical=_typical(cohort, cohort.matrix[one_row_each(cohort, np.arange(len(cohort)))], FEWEST_IN_A_GROUP),
         background=background,
         background_shares=shares,
     )
 
 
-def _halves(values: np.ndarray) -> np.ndarray:
-    median = np.median(values)
-    return values > median if median < values.max() else values == median
+def outcome_groups(cohort: Cohort, n_slices: int) -> np.ndarray:
+    """Each row's class, or which of `n_slices` equal slices of a continuous outcome it is in."""
+    values = cohort.outcome
+    if cohort.schema.outcome.levels:
+        return values
+    cuts = np.quantile(values, np.arange(1, n_slices) / n_slices)
+    return np.where(values == values.max(), n_slices - 1, np.searchsorted(cuts, values))
 
 
-def _one_row_each(cohort: Cohort, rows: np.ndarray) -> np.ndarray:
+def one_row_each(cohort: Cohort, rows: np.ndarray) -> np.ndarray:
     """In random order. First rows would all be first visits."""
     shuffled = np.random.default_rng(0).permutation(rows)
     return shuffled[np.sort(np.unique(cohort.patients[shuffled], return_index=True)[1])[:MOST_PATIENTS]]
@@ -65,17 +70,18 @@ def _percentiles(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return values, np.floor(np.log10(np.where(size > 1e-100, size, 10))) - 1, counts
 
 
-def _rounded(values: np.ndarray, powers: np.ndarray, direction: np.ufunc = np.rint) -> np.ndarray:
+def rounded(values: np.ndarray, powers: np.ndarray, direction: np.ufunc = np.rint) -> np.ndarray:
+    """To these powers of ten."""
     scale = 10.0 ** np.abs(powers)  # whole, so that 0.3 does not come out as 0.30000000000000004
     return np.where(powers < 0, direction(values * scale) / scale, direction(values / scale) * scale) + 0.0
 
 
 def _boxes(sample: np.ndarray, every_row: np.ndarray | None) -> list[Box | None]:
     values, powers, counts = _percentiles(sample)
-    values = _rounded(values, powers)
+    values = rounded(values, powers)
     if every_row is not None and len(every_row):
-        values[0] = _rounded(np.fmin.reduce(every_row), powers, np.floor)
-        values[-1] = _rounded(np.fmax.reduce(every_row), powers, np.ceil)
+        values[0] = rounded(np.fmin.reduce(every_row), powers, np.floor)
+        values[-1] = rounded(np.fmax.reduce(every_row), powers, np.ceil)
     return [
         Box(low=low, q1=q1, median=median, q3=q3, high=high) if count >= FEWEST_IN_A_GROUP else None
         for (low, q1, median, q3, high), count in zip(np.sort(values.T).tolist(), counts.tolist(), strict=True)
@@ -93,23 +99,21 @@ def _shares(values: np.ndarray, n_levels: int) -> tuple[float, ...] | None:
 
 def _background(cohort: Cohort, scorer: Scorer) -> tuple[tuple[tuple[float | None, ...], ...], tuple[float, ...]]:
     """Patients in order of their score are cut into equal slices, and each slice gives its typical row."""
-    sample = cohort.matrix[_one_row_each(cohort, np.arange(len(cohort)))[:_MOST_SCORED]]
+    sample = cohort.matrix[one_row_each(cohort, np.arange(len(cohort)))[:_MOST_SCORED]]
     most = MOST_BACKGROUND_ROWS if sample.shape[1] <= 50 else MOST_BACKGROUND_ROWS // 2  # each costs a pass over a row
     n_slices = min(most, len(sample) // FEWEST_IN_A_GROUP)
     if not n_slices:
         return (), ()
     scores = scorer.scores(sample)
     slices = np.array_split(sample[np.lexsort((scores.max(axis=1), scores.argmax(axis=1)))], n_slices)
-    return tuple(_typical(cohort, rows) for rows in slices), (1 / n_slices,) * n_slices
+    return tuple(_typical(cohort, rows, len(rows) / 2) for rows in slices), (1 / n_slices,) * n_slices
 
 
-def _typical(cohort: Cohort, rows: np.ndarray) -> tuple[float | None, ...]:
-    """The rounded median or the commonest level, or missing where most are."""
+def _typical(cohort: Cohort, rows: np.ndarray, fewest: float) -> tuple[float | None, ...]:
+    """The rounded median or the commonest level, or missing where fewer than `fewest` have a value."""
     values, powers, counts = _percentiles(rows)
-    medians = _rounded(values[2], powers)
+    medians = rounded(values[2], powers)
     for place, variable in enumerate(cohort.schema.variables):
         if variable.levels:
             medians[place] = _level_counts(rows[:, place], len(variable.levels)).argmax()
-    return tuple(
-        value if 2 * count >= len(rows) else None for value, count in zip(medians.tolist(), counts, strict=True)
-    )
+    return tuple(value if count >= fewest else None for value, count in zip(medians.tolist(), counts, strict=True))

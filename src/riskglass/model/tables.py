@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from riskglass.model.runs import joined, joined_starts, sum_in_order
+from riskglass.model.runs import sum_in_order
 from riskglass.model.scorer import FEW_ROWS, AdditiveScorer
 
 MAX_BINS = 2**16 - 1
@@ -149,17 +149,6 @@ class TableScorer(AdditiveScorer):
         pairs = np.flatnonzero(self.term_variables[:, 1] >= 0)
         a, b = self.term_variables[pairs].T
         return pairs, a, b, self.pair_bins[self._bin_starts[b + 1] - 1] + 1
-
-    @classmethod
-    def _side_by_side(cls, scorers: Sequence[Self]) -> Self:
-        terms = [scorer.term_variables for scorer in scorers]
-        width = scorers[0].n_variables
-        return cls(
-            intercept=scorers[0].intercept,
-            edge_starts=joined_starts(scorer.edge_starts for scorer in scorers),
-            term_variables=np.concatenate([own + place * width * (own >= 0) for place, own in enumerate(terms)]),
-            **joined(scorers, "edges", "pair_bins", "values"),
-        )
 
     def term_scores(self, term: int, values: np.ndarray) -> np.ndarray:
         cuts = [self.cuts(term, axis) for axis in range(len(self.terms[term]))]

@@ -1,16 +1,15 @@
 """Binary trees as plain arrays: those of gradient boosting, whose leaves add up, and those of a forest, which vote."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
-from riskglass.model.calibrated import CalibratedScorer, calibrated_stack
-from riskglass.model.runs import joined, joined_starts, sum_in_order, sum_runs
-from riskglass.model.scorer import FEW_ROWS, MAX_VARIABLES, Stack, row_blocks
+from riskglass.model.calibrated import CalibratedScorer
+from riskglass.model.runs import sum_in_order
+from riskglass.model.scorer import FEW_ROWS, MAX_VARIABLES, row_blocks
 
 MAX_DEPTH = 64
 LEAF = -1
@@ -120,16 +119,6 @@ class TreeScorer(CalibratedScorer):
                 going[:] = self._steps.take(ways + 2 * np.isnan(values) if has_gaps else ways)
             leaves[row, deepest_first] = nodes
         return self.values.take(leaves, axis=0)
-
-    @classmethod
-    def stack(cls, scorers: Sequence[Self]) -> Stack:
-        nodes = joined(scorers, "variables", "levels", "thresholds", "children", "covers", "values")
-        every_tree = replace(scorers[0], starts=joined_starts(scorer.starts for scorer in scorers), **nodes)
-        n_trees, bases = np.array([len(s.starts) - 1 for s in scorers]), np.stack([scorer.base for scorer in scorers])
-        return calibrated_stack(scorers, partial(every_tree._stacked_uncalibrated, n_trees, bases))
-
-    def _stacked_uncalibrated(self, n_trees: np.ndarray, bases: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-        return self._from_votes(bases + sum_runs(self._leaf_values(matrix), n_trees))
 
     @cached_property
     def _steps(self) -> np.ndarray:

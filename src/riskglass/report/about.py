@@ -57,8 +57,8 @@ def description(model: Model) -> str:
     share = record.target_prevalence or (record.rows and record.events and record.events / record.rows)
     if share and not record.changes:  # a change may have moved the risks to another prevalence
         text.append(f"Its risks apply where about {100 * share:.2g}% have the event.")
-    if model.task != "continuous" and len(model.refits) > 1:
-        text.append("A risk's interval shows how far it moves when the model is refitted on resampled patients.")
+    if model.task != "continuous" and model.intervals is not None:
+        text.append("A risk's interval shows where the true risk of such a patient is likely to lie.")
     if model.threshold is not None:
         event, threshold = class_labels(outcome)[1], threshold_text(model.threshold)
         text += [f"A risk of {threshold} or more is classed as {event}.", model.threshold_reason]

@@ -1,6 +1,6 @@
 """One patient's prediction as a clinician reads it: a sentence of reasons, the three charts and what-if curves."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -13,24 +13,35 @@ from riskglass.charts.parts import Chart
 from riskglass.charts.radar import FEWEST_AXES, radar
 from riskglass.charts.text import brief, class_label, class_labels, shortened, titles
 from riskglass.charts.what_if import what_if_curves
+from riskglass.data.conforming import Confirmed
+from riskglass.data.row_warnings import join_warnings
+from riskglass.errors import RiskglassError
 from riskglass.model.bedside import columns_named, dial, leading_variables, what_if
+from riskglass.model.blanks import OF_BLANKS
 from riskglass.model.explanation import Explanation, shown_value
 from riskglass.model.model import Model
 from riskglass.report.about import model_caveats
 from riskglass.report.document import NOTICE, Block, Bullets, Figure, Paragraph
 from riskglass.report.html import to_fragment
 from riskglass.report.numbers import number, risk_text, threshold_text
-from riskglass.report.reasons import gaps_text, limits_text, reasons_sentence, terms_table
+from riskglass.report.reasons import WITHHELD, baseline_sentence, limits_text, reasons_sentence, terms_table
 from riskglass.study.arguments import expect
 
 MOST_GAUGES, MOST_AXES, MOST_CURVES = 6, 8, 3
 _COLOURS = "Orange bars raise the prediction and blue bars lower it."
 
 
-def bedside(model: Model, patient: Any, target: str | None = None) -> "Bedside":
+def bedside(
+    model: Model,
+    patient: Any,
+    target: str | None = None,
+    *,
+    confirmed: Confirmed = (),
+    not_measured: Collection[str] = (),
+) -> "Bedside":
     """Explain one patient, given as a dict, a frame or a file. Of several classes, `target` or else the likeliest."""
     expect(model, Model)
-    return Bedside(model, model.explain(patient, target))
+    return Bedside(model, model.explain(patient, target, confirmed=confirmed, not_measured=not_measured))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +62,8 @@ class Bedside:
         """The prediction and its risk, then what it rests on."""
         explanation, outcome = self.explanation, self.model.schema.outcome.title
         target, risk = shortened(class_label(outcome, explanation.target), 30), explanation.risk
+        if explanation.withheld:
+            return WITHHELD, ""
         if risk is None:
             return f"Predicted {target}: {number(explanation.prediction)}", limits_text(explanation)
         if explanation.decision is None:
@@ -61,8 +74,8 @@ class Bedside:
 
     @cached_property
     def bars(self) -> Figure:
-        explanation = self.explanation
-        note = f"{_COLOURS} They are {explanation.method}, and add to a baseline of {number(explanation.baseline)}."
+        explanation = self._with_prediction
+        note = f"{baseline_sentence(explanation)} {_COLOURS} They are {explanation.method}."
         if explanation.calibration is not None:
             note += " The grey bar is the step from the model's own score to its calibrated risk."
         chart = partial(contribution_bars, explanation, *self.heading)
@@ -93,11 +106,11 @@ class Bedside:
 
     def what_if_for(self, *names: str) -> Figure:
         """What-if curves for these variables."""
-        model, explanation = self.model, self.explanation
-        columns, output = columns_named(model.schema, names), self.groups.target * (model.task == "multiclass")
+        model, explanation = self.model, self._with_prediction
+        columns, output = columns_named(model.schema, names), self.groups.target if model.task == "multiclass" else 0
 
         def chart() -> Chart:
-            return what_if_curves(model, explanation, what_if(model, explanation.row, columns, output))
+            return what_if_curves(model, explanation, what_if(model, explanation, columns, output))
 
         note = (
             "The other values stay the patient's, and a black dot marks a recorded value within the range. This is how "
@@ -132,13 +145,26 @@ class Bedside:
 
     @property
     def figures(self) -> list[Figure]:
+        """Empty where the prediction is withheld."""
+        if self.explanation.withheld:
+            return []
         return [figure for figure in (self.bars, self.gauges, self.radar, self.what_if) if figure]
 
+    @property
+    def _with_prediction(self) -> Explanation:
+        if self.explanation.withheld:
+            raise RiskglassError(f"There is no prediction to draw. {self.explanation.warnings}")
+        return self.explanation
+
     def words(self) -> list[Block]:
-        rules = [Paragraph(rule) for rule in self.explanation.rules]
-        return [*_warning(self), Paragraph(self.reasons, tone="verdict"), *[Bullets(rules)] * bool(rules)]
+        blocks: list[Block] = [*_warning(self), Paragraph(self.reasons, tone="verdict")]
+        if self.explanation.rules:
+            blocks.append(Bullets([Paragraph(rule) for rule in self.explanation.rules]))
+        return blocks
 
     def blocks(self) -> list[Block]:
+        if self.explanation.withheld:
+            return self.words()
         return [*self.words(), *self.figures, terms_table(self.explanation, self.name)]
 
     def beside(self, other: "Bedside") -> "SideBySide":
@@ -175,7 +201,7 @@ class SideBySide:
             (f"{label}. {each.heading[0]}", each.heading[1].partition(" (95%")[0])
             for label, each in zip(self.labels, pair, strict=True)
         ]
-        chart = partial(paired_bars, [each.explanation for each in pair], headings)
+        chart = partial(paired_bars, [each._with_prediction for each in pair], headings)
         note = f"{_COLOURS} The patient's value stands across the zero line from each bar."
         return Figure(f"{self.first.name}-side-by-side", "What moves each prediction.", chart, note)
 
@@ -189,6 +215,8 @@ class SideBySide:
         blocks: list[Block] = []
         for label, each in zip(self.labels, (self.first, self.second), strict=True):
             blocks += [Paragraph(each.reasons, f"{label}."), *_warning(each)]
+        if self.first.explanation.withheld or self.second.explanation.withheld:
+            return blocks
         return [*blocks, *filter(None, [self.bars, self.radar])]
 
     def __repr__(self) -> str:
@@ -200,8 +228,12 @@ class SideBySide:
 
 
 def _warning(patient: Bedside) -> list[Paragraph]:
-    doubts = {"Warning.": patient.explanation.warnings, "Incomplete.": gaps_text(patient.explanation)}
-    return [Paragraph(text, lead, "caveat") for lead, text in doubts.items() if text]
+    warnings = patient.explanation.row_warnings
+    by_lead = {
+        "Warning.": [warning for warning in warnings if warning.code not in OF_BLANKS],
+        "Incomplete.": [warning for warning in warnings if warning.code in OF_BLANKS],
+    }
+    return [Paragraph(join_warnings(own), lead, "caveat") for lead, own in by_lead.items() if own]
 
 
 def _recorded_first(*explanations: Explanation) -> list[int]:

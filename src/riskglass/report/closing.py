@@ -17,8 +17,12 @@ def use(study: Study) -> Section:
         Paragraph("Columns are matched by name. A file that lacks one of the model's variables is refused."),
         Paragraph("Text that cannot be read as a number is refused, and is never taken for a missing value."),
         Paragraph(
-            "A value out of range, a level that the model has not seen, or a gap where it saw none is flagged on that "
-            "prediction. Check the value before relying on it."
+            "A row with no value, or with one that is impossible or far outside what the model saw, gets no "
+            "prediction. A value a little outside that range is flagged."
+        ),
+        Paragraph(
+            "Where a value is not known, the prediction is the mean over what it could be, given the patient's other "
+            "values. Where 20 or more of the study's patients lacked a measurement, “not measured” has its own effect."
         ),
     ]
     blocks: list[Block] = [

@@ -30,7 +30,7 @@ def compose_report(study: Study) -> Document:
     """Everything that the report says. Its `figures` and `tables` can be shown or saved one by one."""
     expect(study, Study)
     scopes = [Scope(study, analysis) for analysis in study.analyses]
-    terms = [terms_of(scope.primary.model, scope.analysis.cohort) for scope in scopes]
+    terms = [terms_of(scope.primary, scope.analysis.cohort) for scope in scopes]
     several = len(scopes) > 1
     body = [
         Section("Summary", overview(scopes) if several else _summary(scopes[0], terms[0]), ["1", "2"]),
@@ -89,7 +89,7 @@ def _whole_models(scopes: list[Scope], primary_terms: list[Terms | None]) -> lis
     for scope, primary in zip(scopes, primary_terms, strict=True):
         for result in scope.analysis.models.values():
             first = result is scope.primary
-            if terms := (primary if first else terms_of(result.model, scope.analysis.cohort)):
+            if terms := (primary if first else terms_of(result, scope.analysis.cohort)):
                 title = result.title if len(scopes) == 1 else f"{result.title}, {scope.analysis.name}"
                 name = scope.name(f"model-{result.name}")
                 blocks += model_tables(result.model, terms, name, title, printed=first and scope.place == 1)

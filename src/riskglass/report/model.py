@@ -14,7 +14,6 @@ from riskglass.data.wording import count, join
 from riskglass.errors import RiskglassError
 from riskglass.model.c50 import C50Scorer
 from riskglass.model.densities import DensityScorer
-from riskglass.model.model import Model
 from riskglass.model.rule_scorer import RuleScorer
 from riskglass.model.scorer import AdditiveScorer
 from riskglass.report.densities import density_section
@@ -24,19 +23,17 @@ from riskglass.report.numbers import number
 from riskglass.report.scope import Scope
 from riskglass.report.trees import tree_section
 from riskglass.report.views import interaction_sections, view_sections
+from riskglass.study.results import ModelResult
 from riskglass.study.views import ModelViews
 
 MOST_BARS, MOST_SHAPES, MOST_PAIRS = 20, 36, 6
 SHAPES_IN_FIGURE = 12
 
 
-def terms_of(model: Model, cohort: Cohort) -> Terms | None:
+def terms_of(result: ModelResult, cohort: Cohort) -> Terms | None:
     """None for a model that is not a sum of terms."""
-    if not isinstance(model.scorer, AdditiveScorer):
-        return None
-    return Terms(
-        model.scorer, [refit for refit in model.refits if isinstance(refit, AdditiveScorer)], model.view(cohort)
-    )
+    model = result.model
+    return Terms(model.scorer, result.refits, model.view(cohort)) if isinstance(model.scorer, AdditiveScorer) else None
 
 
 def model_sections(scope: Scope, terms: Terms | None) -> Iterator[Section]:

@@ -71,10 +71,9 @@ def explanation_html(explanation: Explanation) -> str:
     blocks: list[Block] = [Paragraph(reasons_sentence(explanation), tone="verdict")]
     if explanation.warnings:
         blocks.append(Paragraph(explanation.warnings, "Warning.", "caveat"))
-    blocks += [
-        Figure("", "What moves this prediction.", partial(contribution_bars, explanation)),
-        terms_table(explanation),
-    ]
+    if not explanation.withheld:
+        bars = partial(contribution_bars, explanation)
+        blocks += [Figure("", "What moves this prediction.", bars), terms_table(explanation)]
     return to_fragment([*blocks, Paragraph(NOTICE)])
 
 

@@ -74,21 +74,26 @@ def _positions(numbers: np.ndarray, rows: Sequence[int]) -> list[int]:
 
 
 def _predictions(model: Model, conformed: Conformed) -> Table:
-    shown = conformed.take(range(min(len(conformed.matrix), MOST_LISTED)))
-    frame, outcome = model.predict(shown), model.schema.outcome
-    predictions = model.predictions(shown.matrix).reshape(len(frame), -1)
+    found = model.predict_rows(conformed.take(range(min(len(conformed.matrix), MOST_LISTED))))
+    shown, values, outcome = found.conformed, found.estimates.values, model.schema.outcome
+    columns: dict[str, Sequence[str]] = {}
+    if (decisions := found.decisions) is not None:
+        columns["Prediction"] = [model.classes[decision] for decision in decisions]
     if model.task == "continuous":
-        header, cells = [f"Predicted {outcome.title}"], [[number(value)] for value in predictions[:, 0]]
+        columns[f"Predicted {outcome.title}"] = list(map(number, values[:, 0]))
     else:
-        classes = model.classes[-predictions.shape[1] :]
-        header = [f"Risk of {class_label(outcome.title, level)}" for level in classes]
-        cells = [list(map(risk_text, risks)) for risks in predictions]
-        if "prediction" in frame:
-            header, cells = ["Prediction", *header], [[a, *b] for a, b in zip(frame["prediction"], cells, strict=True)]
+        for level, risks in zip(model.classes[-values.shape[1] :], np.nan_to_num(values.T), strict=True):
+            columns[f"Risk of {class_label(outcome.title, level)}"] = list(map(risk_text, risks))
     rows = [
-        [str(row), *own, join_warnings(warnings)]
-        for row, own, warnings in zip(shown.row_numbers, cells, shown.warnings, strict=True)
+        [
+            str(shown.row_numbers[row]),
+            *(cells[row] or "" for cells in shown.identifier_cells.values()),
+            *("withheld" if shown.withheld[row] else cells[row] for cells in columns.values()),
+            join_warnings(shown.warnings[row]),
+        ]
+        for row in range(len(values))
     ]
-    note = f"The first {MOST_LISTED:,} rows are listed." * (len(rows) < len(conformed.matrix))
-    header = ["Row", *header, "Warnings"]
-    return Table("predictions", "The prediction for each row.", header, rows, note, 6, folded=len(rows) > MOST_PATIENTS)
+    note = f"The first {MOST_LISTED:,} rows are listed." if len(rows) < len(conformed.matrix) else ""
+    header = ["Row", *shown.identifier_cells, *columns, "Warnings"]
+    folded = len(rows) > MOST_PATIENTS
+    return Table("predictions", "The prediction for each row.", header, rows, note, len(header), folded=folded)

@@ -162,12 +162,15 @@ def _errors(scope: Scope) -> Iterator[Block]:
     if not curves or not scope.quantity:
         return
     ranges = [
-        f"{in_sentence(name)}, add {number(own.error_range[0])} and {number(own.error_range[1])}"
+        f"{in_sentence(name)}, from {number(own.error_range[0])} to {number(own.error_range[1])}"
         for name, own in curves.items()
         if own.error_range
     ]
     if ranges:
-        yield Paragraph(f"To turn a prediction into a 95% prediction interval: for the {'; for '.join(ranges)}.")
+        yield Paragraph(
+            f"The middle 95% of the errors ran, for the {'; for the '.join(ranges)}. A patient's prediction interval "
+            "comes from the errors of patients with a like prediction, so its width varies."
+        )
     note = scope.note("A narrow peak at zero is best. The end bins take what lies beyond them.")
     chart = partial(charts.residual_densities, curves, scope.quantity, scope.analysis.design.tested)
     yield Figure(scope.name("residuals"), "Density of the residuals.", chart, note)

@@ -4,13 +4,14 @@ import numpy as np
 
 from riskglass.charts.text import brief, class_label, shortened
 from riskglass.data.wording import join
-from riskglass.model.bedside import leading_variables
+from riskglass.model.attribution import UNKNOWN_TERM
 from riskglass.model.explanation import Explanation
 from riskglass.report.document import Table
 from riskglass.report.numbers import number, risk_text
 
 MOST_REASONS = 3
 WORTH_NAMING = 0.1  # of the largest contribution
+WITHHELD = "No prediction"
 CLOSE_CALL = "The interval spans the threshold, so this could go either way."
 
 
@@ -24,12 +25,24 @@ def limits_text(explanation: Explanation) -> str:
 
 def reasons_sentence(explanation: Explanation, outcome: str = "class") -> str:
     """The prediction, with the terms that raise it and lower it most. The stronger side comes first."""
+    if explanation.withheld:
+        return f"{WITHHELD} can be given for this patient."
     if explanation.risk is None:
         claim = f"The predicted {explanation.target} is {number(explanation.prediction)}"
     else:
         claim = f"The risk of {class_label(outcome, explanation.target)} is {risk_text(explanation.risk)}"
-    limits = limits_text(explanation)
-    return f"{claim}{f' ({limits})' * bool(limits)}, {reasons_clause(explanation)}."
+    if limits := limits_text(explanation):
+        claim += f" ({limits})"
+    return f"{claim}. Against {_baseline(explanation)}, it is {reasons_clause(explanation)}."
+
+
+def baseline_sentence(explanation: Explanation) -> str:
+    return f"The bars start from {_baseline(explanation)}."
+
+
+def _baseline(explanation: Explanation) -> str:
+    written = number if explanation.risk is None else risk_text
+    return f"{written(explanation.baseline_prediction)} for {explanation.baseline_label}"
 
 
 def reasons_clause(explanation: Explanation) -> str:
@@ -41,11 +54,14 @@ def reasons_clause(explanation: Explanation) -> str:
         named = [term for term in strongest if sign * sizes[term] > WORTH_NAMING * np.abs(sizes).max()]
         if named:
             sides.append(f"{verb} most by {join(_term(explanation, term) for term in named)}")
-    unmoved = "and no rule moves it" if explanation.rules else "and no value moves it from the average patient's"
-    return ", and ".join(sides) or unmoved
+    if not sides:
+        return "moved by no rule" if explanation.rules else "moved by no value"
+    return ", and ".join(sides)
 
 
 def _term(explanation: Explanation, term: int) -> str:
+    if explanation.terms[term] == UNKNOWN_TERM:
+        return UNKNOWN_TERM.lower()
     if explanation.rules:
         return f"“{explanation.terms[term]}”"
     title, value = shortened(explanation.terms[term], 80), brief(explanation.values[term])
@@ -53,27 +69,16 @@ def _term(explanation: Explanation, term: int) -> str:
     return f"{title} = {value}" if has_brackets and value else f"{title}{f' ({value})' * bool(value)}"
 
 
-def gaps_text(explanation: Explanation) -> str:
-    """Empty unless most values are not recorded, or the one that counts most is not.
-
-    A model may learn from who went unmeasured, so a nearly empty form can give a high risk with a narrow interval.
-    """
-    gaps = np.isnan(explanation.row)
-    n_gaps = int(gaps.sum())
-    leads = n_gaps and explanation.contributions.any() and gaps[leading_variables(explanation)[0]]
-    if not (leads or 2 * n_gaps > len(gaps)):
-        return ""
-    verb, them = ("is", "it") if n_gaps == 1 else ("are", "them")
-    return (
-        f"{n_gaps:,} of the {len(gaps):,} values {verb} not recorded, and a gap can itself move the prediction. "
-        f"Give {them} if you can."
-    )
-
-
 def terms_table(explanation: Explanation, name: str = "") -> Table:
-    frame = explanation.to_frame()
-    rows = [[term, value, number(size)] for term, value, size in frame.itertuples(index=False)]
-    note = f"The baseline is {number(explanation.baseline)} and the sum {number(explanation.score)}."
+    columns = {"Term": explanation.terms, "Value": explanation.values}
+    if explanation.typical_values:
+        columns["Typical patient"] = explanation.typical_values
+    order = np.argsort(-np.abs(explanation.contributions), kind="stable")
+    rows = [[*(own[term] for own in columns.values()), number(explanation.contributions[term])] for term in order]
+    note = (
+        f"The baseline is {number(explanation.baseline)}, for {explanation.baseline_label}, and the sum is "
+        f"{number(explanation.score)}."
+    )
     note += "" if explanation.calibration is None else f" Calibration then adds {number(explanation.calibration)}."
-    header = ["Term", "Value", f"Contribution ({explanation.scale})"]
-    return Table(name, "Every term.", header, rows, note, 2, folded=True, data=explanation.to_frame)
+    header = [*columns, f"Contribution ({explanation.scale})"]
+    return Table(name, "Every term.", header, rows, note, len(columns), folded=True, data=explanation.to_frame)

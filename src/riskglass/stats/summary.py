@@ -11,6 +11,7 @@ from riskglass.stats.estimate import Estimate, NotEstimable, PredictionInterval
 from riskglass.stats.influence import Measure, weighted_mean
 from riskglass.stats.sample import Sample, Task, make_sample
 
+FEWEST_FOR_INTERVAL = 20  # patients
 MIN_EVENTS = 5
 _SCORES = {"brier": losses.BRIER, "scaled_brier": losses.EXPLAINED_SHARE, "log_loss": losses.LOG_LOSS}
 MEASURES: dict[Task, dict[str, Measure]] = {
@@ -121,13 +122,18 @@ def prediction_interval(
     Each patient weighs the same. None with fewer than 20 patients, whose errors say little about the tails.
     """
     sample = make_sample("continuous", y, predictions, patients)
-    if sample.n_patients < 20:
+    if sample.n_patients < FEWEST_FOR_INTERVAL:
         return None
     weights = 1 / np.bincount(sample.patients)[sample.patients]
-    tail = max((1 - level) / 2 * (sample.n_patients + 1) - 1, 0) / (sample.n_patients - 1)
+    tail = conformal_tail(sample.n_patients, level)
     limits = [reliability.quantiles(sample.y - repeat, weights, [tail, 1 - tail]) for repeat in sample.predictions]
     below, above = np.mean(limits, axis=0).tolist()
     return PredictionInterval(below, above, level)
+
+
+def conformal_tail(n_patients: int, level: float = 0.95) -> float:
+    """The quantile of the errors below which a new patient's falls with a chance of (1 - `level`) / 2."""
+    return max((1 - level) / 2 * (n_patients + 1) - 1, 0) / (n_patients - 1)
 
 
 def measures_of(task: Task, threshold: float | None = None) -> dict[str, Measure]:

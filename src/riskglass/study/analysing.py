@@ -10,12 +10,15 @@ import pandas as pd
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import listing
 from riskglass.findings import Finding
+from riskglass.model.blanks import with_missing_effects
 from riskglass.model.model import Model
+from riskglass.model.scorer import AdditiveScorer
 from riskglass.study.catalogue import CATALOGUE, COMPARATOR
 from riskglass.study.existing_score import against_score
 from riskglass.study.final_model import final_model
 from riskglass.study.fitting import Fitted, search_measure
 from riskglass.study.groups import count_rows
+from riskglass.study.intervals import model_intervals
 from riskglass.study.jobs import Fits
 from riskglass.study.measuring import (
     Tested,
@@ -106,14 +109,14 @@ def _result(fits: Fits, tested: Tested, design: Design, splits: list[Split], pla
     if design.name == "cross-validation":
         validated = allowing_for_pessimism(validated, tested)
     apparent = at_prevalence(cohort, predicted_once(final.predict_cohort(cohort), threshold), plan.prevalence)
-    scorers = tuple(refit.scorer for refit in fits.refits if refit.scorer is not None)
     refitted = np.array([refit.sampled for refit in fits.refits])
     folds = _folds(tested, design)
     return ModelResult(
         name=name,
         title=entry.title,
         method=entry.method,
-        model=final_model(name, cohort, final, scorers, validated, design, plan),
+        model=final_model(name, cohort, final, validated, design, plan, model_intervals(fits, tested)),
+        refits=tuple(refit.scorer for refit in fits.refits if isinstance(refit.scorer, AdditiveScorer)),
         validated=validated,
         held_out=tested.held_out,
         apparent=estimated(all_measures(apparent)),
@@ -140,7 +143,9 @@ def _result(fits: Fits, tested: Tested, design: Design, splits: list[Split], pla
 def _split_model(name: str, cohort: Cohort, split: Split, fitted: Fitted, design: Design, plan: Plan) -> Model | None:
     if not fitted.class_sizes.all():
         return None
-    return final_model(name, cohort.subset(split.train), fitted, (), Performance({}), design, plan)
+    model = final_model(name, cohort.subset(split.train), fitted, Performance({}), design, plan)
+    # It explains the held-out predictions, in which a blank was scored as in fitting.
+    return replace(model, imputer=None, schema=with_missing_effects(model.schema, everywhere=True))
 
 
 def _folds(tested: Tested, design: Design) -> tuple[Part, ...]:

@@ -5,10 +5,11 @@ from functools import cache
 from importlib.metadata import version
 
 from riskglass.data.cohort import Cohort
+from riskglass.estimators.imputer import fit_imputer
 from riskglass.findings import Finding
+from riskglass.model.intervals import IntervalTable
 from riskglass.model.model import Model
 from riskglass.model.provenance import Provenance
-from riskglass.model.scorer import Scorer
 from riskglass.model.summarising import describe_reference
 from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.doubts import DOUBTS, in_words
@@ -24,23 +25,24 @@ def final_model(
     name: str,
     cohort: Cohort,
     fitted: Fitted,
-    refits: tuple[Scorer, ...],
     validated: Performance,
     design: Design,
     plan: Plan,
+    intervals: IntervalTable | None = None,
 ) -> Model:
-    counts, binary = count_rows(cohort), cohort.schema.outcome.task == "binary"
+    counts = count_rows(cohort)
+    has_threshold = cohort.schema.outcome.task == "binary" and bool(plan.thresholds)
     if fitted.columns is not None:
         cohort = cohort.with_variables([cohort.schema.variables[place].name for place in fitted.columns])
     return Model(
         name=name,
         schema=fitted.schema or cohort.schema,
         scorer=fitted.scorer,
-        refits=refits,
-        threshold=fitted.threshold if binary else None,
-        threshold_reason=threshold_reason(plan) if binary else "",
+        intervals=intervals,
+        imputer=fit_imputer(cohort),
+        threshold=fitted.threshold if has_threshold else None,
+        threshold_reason=threshold_reason(plan) if has_threshold else "",
         performance=validated.metrics,
-        error_range=validated.error_range,
         provenance=Provenance(
             versions=versions(),
             seed=plan.seed,
@@ -81,10 +83,7 @@ def unsaved_models(plan: Plan) -> list[Finding]:
 
 
 def threshold_reason(plan: Plan) -> str:
-    if plan.thresholds:
-        return plan.context.threshold_reason or "The study's authors chose this threshold."
-    prevalence = "the target prevalence" if plan.prevalence else "the cohort's share of events"
-    return f"No threshold was chosen, so this is {prevalence}, and not a clinical choice."
+    return plan.context.threshold_reason or "The study's authors chose this threshold."
 
 
 @cache

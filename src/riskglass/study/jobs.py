@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from riskglass.data.cohort import Cohort
-from riskglass.model.scorer import Scorer
+from riskglass.model.scorer import AdditiveScorer, Scorer
 from riskglass.stats.sample import prevalence_weights
 from riskglass.stats.summary import MEASURES, point_measures
 from riskglass.study.catalogue import CATALOGUE
@@ -120,11 +120,12 @@ def fit_all(cohort: Cohort, splits: list[Split], plan: Plan, workers: Workers, s
         [partial(own.fold, split, number) for number, split in enumerate(splits) for own in jobs.values()],
     )
     measured = plan.validation.design == "bootstrap"
+    has_bands = isinstance(finals[0].scorer, AdditiveScorer)
     refitted = [model for model in jobs if _n_refits(plan, model)]
     refits = workers.run(
         f"{stage}Refitting on resamples",
         [
-            partial(jobs[model].refit, number, model == plan.models[0], measured, finals[0].columns)
+            partial(jobs[model].refit, number, model == plan.models[0] and has_bands, measured, finals[0].columns)
             for number in range(plan.validation.refits or 0)
             for model in refitted
         ],

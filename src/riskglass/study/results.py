@@ -14,6 +14,7 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Column, Schema
 from riskglass.findings import Finding
 from riskglass.model.model import Model
+from riskglass.model.scorer import AdditiveScorer
 from riskglass.stats.estimate import Estimate
 from riskglass.stats.table_one import CategoricalRow, NumericRow
 from riskglass.study.image_scores import as_new_patients
@@ -68,7 +69,7 @@ class Performance:
     confusion: np.ndarray | None = None  # rows by (observed, predicted) class, as a mean over repeats
     classes: dict[str, "Performance"] = field(default_factory=dict)  # multiclass: each class against the rest
     residuals: pd.DataFrame | None = None  # low, high (the bin of observed - predicted), share
-    error_range: tuple[float, float] | None = None  # continuous: add to a prediction for its 95% prediction interval
+    error_range: tuple[float, float] | None = None  # continuous: 95% of the errors lie within it
 
 
 @dataclass(frozen=True)
@@ -184,6 +185,7 @@ class ModelResult:
     model: Model  # fitted on all of the analysis's rows
     validated: Performance
     held_out: HeldOut
+    refits: tuple[AdditiveScorer, ...] = ()  # for the bands of its curves. Patient-level: they show who was drawn.
     apparent: Metrics = field(default_factory=dict)  # on the rows it learned from; empty in external validation
     folds: tuple[Part, ...] = ()  # one for each split; a site's has intervals
     across_folds: dict[str, Spread] = field(default_factory=dict)

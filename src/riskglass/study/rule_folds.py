@@ -107,7 +107,7 @@ class RuleFolds:
         fitted = self._fitted(replace(final.scorer_, held_out=np.nan_to_num(precisions, nan=-1.0)), self.cohort)
         exploratory = exploratory or bool(settings.get("struck"))
         design = explored(self.design) if exploratory else self.design
-        model = final_model(RULES, self.cohort, fitted, (), validated, design, self.plan)
+        model = final_model(RULES, self.cohort, fitted, validated, design, self.plan)
         model = _doubted(model) if exploratory else model
         covered = np.concatenate([firing.holds[:, split.test].any(axis=0) for firing, split in firings])
         return RuleSet(settings, model, float(covered.mean()), exploratory, final)

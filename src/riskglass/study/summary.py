@@ -99,7 +99,7 @@ def _model(result: ModelResult) -> dict[str, Any]:
     instability, search, selection = result.instability, result.search, result.selection
     return {
         **_performance(result.validated),
-        "threshold": result.model.threshold,
+        "threshold": next((at.threshold for at in result.validated.thresholds), None),
         "interval_widening": result.held_out.widening,
         "apparent": _metrics(result.apparent),
         "optimism": result.optimism,

@@ -20,9 +20,11 @@ from riskglass.estimators.ebm.fitting import Fit, Request
 from riskglass.estimators.ebm.grids import Grid, make_grid
 from riskglass.estimators.ebm.request import NamedTerm, check_bins, check_monotone, columns_of, make_request
 from riskglass.estimators.frames import VariableTypes
+from riskglass.estimators.intervals import refit_intervals
 from riskglass.estimators.training import TrainingSet
 from riskglass.model.editing import with_monotone_shape, without_term
-from riskglass.model.intervals import prediction_interval, shape_band
+from riskglass.model.intervals import Intervals, against_the_rest, shape_band
+from riskglass.model.scorer import to_predictions
 from riskglass.model.tables import TableScorer
 
 
@@ -62,6 +64,7 @@ class _EBM(ScorerEstimator):
 
     scorer_: TableScorer
     refits_: tuple[TableScorer, ...]
+    _intervals: Intervals | None
     _cell_weights: Tables
 
     def __init__(
@@ -111,10 +114,11 @@ class _EBM(ScorerEstimator):
         training = self._training_set(X, y, sample_weight, groups, offset, self.variable_types)
         seed = self._seed()
         refits = [delayed(self._refit)(training, [seed, 1 + refit]) for refit in range(self.n_refits)]
-        problem = self._problem(training)
+        problem, kept = self._problem(training), training if refits else None
         del training  # the bins are a quarter of its size, and all that boosting needs
         self.scorer_, self._cell_weights = Fit(*problem, seed, self.n_jobs).finish()
         self.refits_ = tuple(Parallel(self.n_jobs, prefer="threads")(refits)) if refits else ()
+        self._intervals = None if kept is None else refit_intervals(self.scorer_, self.refits_, kept)
         return self
 
     def rank_pairs(
@@ -220,9 +224,14 @@ class _EBM(ScorerEstimator):
         It needs a fit with `n_refits`. With three or more classes each array has a column for each class.
         """
         matrix = self._matrix(X)
-        if not self.refits_:
+        if not self.refits_ or self._intervals is None:
             raise PlanError("Intervals come from refits on resampled patients. Fit with n_refits=200.")
-        return prediction_interval(self.scorer_, self.refits_, matrix, self.task_, self._offset(offset, len(matrix)))
+        below, above = self._intervals.margins(against_the_rest(self.scorer_.scores(matrix), self.task_), matrix)
+        scores = against_the_rest(self._scores(X, offset), self.task_)
+        low, high = scores - below, scores + above
+        if self.task_ != "continuous":
+            low, high = to_predictions(low[..., None], "binary"), to_predictions(high[..., None], "binary")
+        return (low, high) if self.task_ == "multiclass" else (low[:, 0], high[:, 0])
 
     def without_term(self, term: NamedTerm) -> Self:
         """A new model that lacks the term. Validate it again."""

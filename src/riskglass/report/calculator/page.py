@@ -16,7 +16,6 @@ from pydantic_core import to_json
 from riskglass.charts.text import class_labels, printable
 from riskglass.errors import RiskglassError
 from riskglass.model.explanation import Explanation
-from riskglass.model.intervals import Z
 from riskglass.model.model import SIMULATED, Model
 from riskglass.model.rule_scorer import RuleScorer
 from riskglass.model.rules import NO_RULE, Wording
@@ -25,8 +24,8 @@ from riskglass.report import about
 from riskglass.report.bedside import Bedside
 from riskglass.report.calculator import figures
 from riskglass.report.calculator.checks import checks
-from riskglass.report.calculator.scope import refits_in_use, refusal
-from riskglass.report.calculator.terms import GRAIN, listed, listed_refit, shared_cuts
+from riskglass.report.calculator.scope import refusal
+from riskglass.report.calculator.terms import listed
 from riskglass.report.document import NOTICE
 from riskglass.report.fields import NOT_RECORDED, OUTSIDE, form_fields
 from riskglass.report.html import templates
@@ -54,6 +53,7 @@ def calculator_html(model: Model, name: str = "") -> str:
     expect(model, Model)
     if reason := refusal(model):
         raise RiskglassError(reason)
+    model = model.shareable()
     blanks, style = figures.blank_patients(model), templates().get_template("calculator/calculator.css").render()
     template = templates().get_template("calculator/calculator.html")
     return template.render(
@@ -74,18 +74,12 @@ def calculator_html(model: Model, name: str = "") -> str:
 
 def _lines(model: Model, blanks: list[Bedside]) -> Iterator[dict[str, Any]]:
     """What the script knows of the model, then the scorer, then each refit."""
-    refits = refits_in_use(model)
-    shared = shared_cuts(refits)
     yield {
         "task": model.task,
         "classes": list(map(printable, class_labels(model.schema.outcome))),
         "threshold": model.threshold,
         "thresholdText": None if model.threshold is None else threshold_text(model.threshold),
-        "errorRange": model.error_range,
-        "spreads": Z * model.scorer.error_to_spread,
-        "sharedCuts": [cuts.tolist() for cuts in shared],
-        "grain": GRAIN,
-        "simulated": SIMULATED * model.provenance.simulated,
+        "simulated": SIMULATED.text if model.provenance.simulated else "",
         "variables": [checks(model, variable) for variable in model.schema.variables],
         "titles": _term_titles(model, blanks[0].explanation),
         "noRule": NO_RULE * isinstance(model.scorer, RuleScorer),
@@ -98,7 +92,6 @@ def _lines(model: Model, blanks: list[Bedside]) -> Iterator[dict[str, Any]]:
         "views": list(map(figures.view, blanks)),
     }
     yield listed(model.scorer, model.schema)
-    yield from (listed_refit(refit, model.schema, shared) for refit in refits)
 
 
 def _term_titles(model: Model, explanation: Explanation) -> list[str]:

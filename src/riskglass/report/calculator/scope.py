@@ -2,16 +2,9 @@
 
 from riskglass.data.wording import quote
 from riskglass.model.model import Model
-from riskglass.model.scorer import Scorer
 
 KINDS = ("tables", "splines", "densities", "rules")  # the scorers that scorers.js reads
 MOST_VARIABLES = 1000
-MOST_NUMBERS = 15_000_000
-
-
-def refits_in_use(model: Model) -> tuple[Scorer, ...]:
-    """A continuous outcome has its interval from the validated errors, so its refits are left out."""
-    return model.refits if model.task != "continuous" and len(model.refits) > 1 else ()
 
 
 def refusal(model: Model) -> str:
@@ -29,11 +22,5 @@ def refusal(model: Model) -> str:
         return (
             f"The model has {len(variables):,} variables, and a calculator asks for at most {MOST_VARIABLES:,}. "
             f"Keep fewer, with `keep` under [selection] in the plan. {instead}"
-        )
-    size = sum(array.size for scorer in (model.scorer, *refits_in_use(model)) for array in scorer.arrays().values())
-    if size > MOST_NUMBERS:
-        return (
-            f"The model and its refits hold {size:,} numbers, and a calculator at most {MOST_NUMBERS:,}. In the plan, "
-            f"give fewer `refits` under [validation], or `keep` fewer variables under [selection]. {instead}"
         )
     return ""

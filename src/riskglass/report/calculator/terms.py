@@ -1,6 +1,6 @@
 """A scorer as plain lists: an intercept, and terms that the page's script looks up one by one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,11 @@ import numpy as np
 from riskglass.data.schema import Schema
 from riskglass.model.densities import DensityScorer
 from riskglass.model.rule_scorer import OPEN, RuleScorer
-from riskglass.model.scorer import AdditiveScorer, Scorer
+from riskglass.model.scorer import AdditiveScorer
 from riskglass.model.splines import SplineScorer
 from riskglass.model.tables import TableScorer
 
 Term = dict[str, Any]
-# The refits' tables are most of a file. Finer steps would not move an interval by 1e-10.
-GRAIN = 1e-11
 
 
 def listed(scorer: Any, schema: Schema) -> dict[str, Any]:
@@ -23,25 +21,6 @@ def listed(scorer: Any, schema: Schema) -> dict[str, Any]:
     if isinstance(scorer, TableScorer):
         return _scorer(scorer, [_table(*parts) for parts in _tables(scorer)])
     return _scorer(scorer, [_main_effect(scorer, place, len(own.levels)) for place, own in enumerate(schema.variables)])
-
-
-def shared_cuts(refits: Sequence[Scorer]) -> list[np.ndarray]:
-    """For each variable, every cut that a refit's tables have."""
-    edges = [np.split(refit.edges, refit.edge_starts[1:-1]) for refit in refits if isinstance(refit, TableScorer)]
-    return [np.unique(np.concatenate(own)) for own in zip(*edges, strict=True)]
-
-
-def listed_refit(refit: Scorer, schema: Schema, shared: Sequence[np.ndarray]) -> dict[str, Any]:
-    """Tables are half the size as steps from one entry to the next: cuts along the `shared` ones, cells in grains."""
-    if not isinstance(refit, TableScorer):
-        return listed(refit, schema)
-    terms = []
-    for variables, cuts, cells in _tables(refit):
-        places = [np.searchsorted(shared[variable], own) for variable, own in zip(variables, cuts, strict=True)]
-        grains = np.rint(cells / GRAIN).astype(np.int64)
-        term = _table(variables, [np.diff(own, prepend=0) for own in places], np.diff(grains, axis=0, prepend=0))
-        terms.append(term | {"inSteps": True})
-    return _scorer(refit, terms)
 
 
 def _scorer(scorer: AdditiveScorer | RuleScorer, terms: list[Term]) -> dict[str, Any]:

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from riskglass.charts.contributions import MOST_BARS, contribution_bars
 from riskglass.charts.text import brief, class_label, shortened, titles
+from riskglass.data.row_warnings import join_warnings
 from riskglass.model.bedside import leading_variables
+from riskglass.model.blanks import OF_BLANKS
 from riskglass.model.explanation import Explanation, shown_value
 from riskglass.report.bedside import Bedside
 from riskglass.report.document import Figure, Table
 from riskglass.report.numbers import number, risk_text, threshold_text
-from riskglass.report.reasons import CLOSE_CALL, gaps_text, limits_text, terms_table
+from riskglass.report.reasons import CLOSE_CALL, limits_text, terms_table
 from riskglass.web.bedside.entries import Control, Entry
 
 PRINTED_VALUES = 33
@@ -82,7 +84,7 @@ class Result:
 
     @property
     def gaps(self) -> str:
-        return gaps_text(self.explanation)
+        return join_warnings(warning for warning in self.explanation.row_warnings if warning.code in OF_BLANKS)
 
     @property
     def crowd(self) -> list[tuple[int, int, bool]]:

@@ -22,7 +22,7 @@ MODELS = 4
 def warm_up() -> None:
     """Start the chart engine, open the newest models and bundle Vega. Run it in a thread, beside requests."""
     block_styles()
-    draw(contribution_bars(Explanation("binary", "", ("",), ("",), np.ones(1), 0.0, "", "", 0.5)))
+    draw(contribution_bars(Explanation("binary", "", "", np.ones(1), np.zeros(1, bool), (), ("",), ("",), np.ones(1))))
     newest = list(SavedModel.objects.order_by("-published_to_all", "-created")[:MODELS])
     connection.close()
     for saved in newest:

@@ -1,0 +1,132 @@
+"""Learning a model's `IntervalTable`: for risks from its refits, and for a measurement from its held-out errors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, logit
+from scipy.stats import rankdata
+
+from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.estimators.training import TrainingSet
+from riskglass.model.intervals import NO_BOUNDS, Intervals, IntervalTable, RefitIntervals, Z, log_odds, spread_about
+from riskglass.model.scorer import AdditiveScorer, to_predictions
+from riskglass.model.summarising import rounded
+from riskglass.stats.reliability import quantiles
+from riskglass.stats.splitting import n_distinct
+from riskglass.stats.summary import FEWEST_FOR_INTERVAL, conformal_tail
+
+N_KNOTS = 9
+MOST_ROWS = 5_000
+ENDS = (0.02, 0.98)  # the knots lie between these quantiles of the scores
+
+# Refits cannot show a bias that they all share, and a model learns less of the truth's shape from few events. So the
+# error is their spread times a factor. These figures are from simulations other than benchmarks/intervals.py's own.
+LEAST_FACTOR, MOST_FACTOR, FACTOR_EVENTS = 1.4, 2.2, 15
+OUTWARD = 1.5  # Shrinkage pulls risks to the middle, so an interval reaches this many spreads an SD further out.
+MISFIT = 2.5  # times the distance from a flexible model, for a model that may be unable to follow the truth
+
+PRIOR_PATIENTS = 150  # The errors near a knot count as much as all the errors when they are this many patients'.
+LEAST_SCALE = 0.1  # of the mean error
+
+
+def refit_intervals(scorer: AdditiveScorer, refits: Sequence[AdditiveScorer], training: TrainingSet) -> Intervals:
+    """An estimator's intervals: of each risk, or of the expected value of a measurement."""
+    if training.task == "continuous":
+        return RefitIntervals(tuple(refits), scorer.error_to_spread, training.task)
+    sample = training.matrix[:MOST_ROWS]  # which are in random order
+    risks = np.array([to_predictions(own.scores(sample), training.task) for own in (scorer, *refits)])
+    risks = risks.reshape(len(risks), len(sample), -1)
+    return risk_intervals(risks[0], risks[1:], training.y, training.patients)
+
+
+def risk_intervals(
+    risks: np.ndarray, refitted: np.ndarray, y: np.ndarray, patients: np.ndarray, flexible: np.ndarray | None = None
+) -> IntervalTable:
+    """The table for a model with these `risks` (rows, outputs), and `refitted` ones (refits, rows, outputs).
+
+    `y` and `patients` are those of all the training rows, of which the others may be a sample. `flexible` has an EBM's
+    risks, where the model is not one itself.
+    """
+    classes = range(risks.shape[1]) if risks.shape[1] > 1 else [1]
+    n_events = [min(n_distinct(patients[y == code]), n_distinct(patients[y != code])) for code in classes]
+    scores = log_odds(risks)
+    spreads = spread_about(scores, map(log_odds, refitted))
+    others = scores if flexible is None else log_odds(flexible)
+    knots, below, above = np.stack(list(map(_risk_margins, scores.T, spreads.T, others.T, n_events)), axis=1)
+    return IntervalTable(knots.round(1), below.round(2), above.round(2), NO_BOUNDS)
+
+
+def _risk_margins(
+    scores: np.ndarray, spreads: np.ndarray, others: np.ndarray, n_events: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    lowest, highest = np.quantile(scores, ENDS)
+    knots = np.linspace(lowest, highest, N_KNOTS)
+    # A middling risk moves most with its log-odds, so such patients set the spread that no interval goes below.
+    typical = np.sqrt(np.average(spreads**2, weights=_steepness(scores)))
+    parabola = np.linalg.lstsq(np.vander(np.clip(scores, lowest, highest), 3), np.log(spreads + 1e-3))[0]
+    local = np.clip(np.exp(np.polyval(parabola, knots)), typical, max(typical, spreads.max()))
+
+    middle = logit(np.clip(expit(scores).mean(), 1e-9, 1 - 1e-9))
+    distance = (knots - middle) / max(np.sqrt(np.mean((scores - middle) ** 2)), 1e-9)
+    factor = min(LEAST_FACTOR + FACTOR_EVENTS / max(n_events, 1), MOST_FACTOR)
+    inward = Z * factor * (typical + local) / 2
+    outward = Z * factor * local + OUTWARD * typical * np.abs(distance)
+    misfit = MISFIT * np.sqrt(np.average((scores - others) ** 2, weights=_steepness(scores) + _steepness(others)))
+    below, above = np.where(distance < 0, outward, inward), np.where(distance < 0, inward, outward)
+    return knots, np.hypot(below, misfit), np.hypot(above, misfit)
+
+
+def _steepness(scores: np.ndarray) -> np.ndarray:
+    return expit(scores) * expit(-scores) + 1e-12
+
+
+def outcome_intervals(y: np.ndarray, predictions: np.ndarray, patients: np.ndarray) -> IntervalTable | None:
+    """Where 95% of outcomes fall at each prediction, from held-out `predictions` of shape (repeats, rows).
+
+    The errors are divided by their smoothed size, and each knot takes conformal quantiles of those near it. Each
+    patient weighs the same. None with too few patients to know the tails.
+    """
+    _, codes, sizes = np.unique(patients, return_inverse=True, return_counts=True)
+    if len(sizes) < FEWEST_FOR_INTERVAL:
+        return None
+    fitted, errors = predictions.ravel(), (y - predictions).ravel()
+    weights = np.tile(1 / sizes[codes], len(predictions)) / len(predictions)
+    places = np.linspace(*ENDS, N_KNOTS)
+    knots = quantiles(fitted, weights, places)
+    # Near means near in rank, so that each knot has as many patients however skewed the outcome is.
+    bandwidth = 0.5 * len(sizes) ** -0.2
+    nearness = np.exp(-0.5 * ((rankdata(fitted) / len(fitted) - places[:, None]) / bandwidth) ** 2)
+
+    least = max(LEAST_SCALE * np.average(np.abs(errors), weights=weights), 1e-100)
+    lines = [_line(fitted - knot, np.abs(errors), weights * near) for knot, near in zip(knots, nearness, strict=True)]
+    # One more knot far beyond each end, where errors go on growing if they were growing.
+    span = knots[-1] - knots[0]
+    (first, falling), (last, rising) = lines[0], lines[-1]
+    heights = [first - min(falling, 0) * span, *(height for height, _ in lines), last + max(rising, 0) * span]
+    knots, scales = np.array([knots[0] - span, *knots, knots[-1] + span]), np.maximum(heights, least)
+    standardised = errors / np.interp(fitted, knots, scales)
+
+    tail = conformal_tail(len(sizes))
+    local = (weights * (near + PRIOR_PATIENTS / len(sizes) / 2) for near in nearness[[0, *range(N_KNOTS), -1]])
+    low, high = np.transpose([quantiles(standardised, own, [tail, 1 - tail]) for own in local]) * scales
+    power = np.floor(np.log10(least))
+    table = rounded(np.array([[knots], [np.maximum(-low, 0)], [np.maximum(high, 0)]]), power)
+    return IntervalTable(table[0], table[1], table[2], _bounds(y, codes))
+
+
+def _line(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The height at 0 and the slope of a weighted least-squares line."""
+    mean_x, mean_y = np.average(x, weights=weights), np.average(y, weights=weights)
+    variance = np.average((x - mean_x) ** 2, weights=weights)
+    slope = np.average((x - mean_x) * y, weights=weights) / variance if variance > 0 else 0.0
+    return float(mean_y - slope * mean_x), float(slope)
+
+
+def _bounds(y: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """An end at which patients pile up, as on a scale, is a bound. So is zero, where no outcome is below it."""
+    bounds = np.array([0 if y.min() >= 0 else NO_BOUNDS[0], NO_BOUNDS[1]])
+    pile = max(FEWEST_PATIENTS, ENDS[0] * (patients.max() + 1))
+    for side, end in enumerate((y.min(), y.max())):
+        if len(np.unique(patients[y == end])) >= pile:
+            bounds[side] = end
+    return bounds

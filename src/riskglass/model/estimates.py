@@ -1,0 +1,111 @@
+"""Risks or values with their intervals, averaged over what any unknown values could be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskglass.data.schema import Task
+from riskglass.model.imputer import Draws, Imputer
+from riskglass.model.intervals import Intervals, Z, against_the_rest, log_odds
+from riskglass.model.scorer import Scorer, row_blocks, to_predictions
+
+NONE = -1
+_CELLS_AT_ONCE = 2**20  # of the filled rows
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """`values`, `low` and `high` have the shape (rows, outputs). The limits are None for a model without intervals.
+
+    `most_useful` has, for each row, the unknown variable that would narrow its prediction most, or `NONE`.
+    """
+
+    values: np.ndarray
+    low: np.ndarray | None
+    high: np.ndarray | None
+    most_useful: np.ndarray
+
+
+def estimate(
+    scorer: Scorer,
+    task: Task,
+    matrix: np.ndarray,
+    unknown: np.ndarray,
+    imputer: Imputer | None = None,
+    intervals: Intervals | None = None,
+) -> Estimates:
+    """`unknown` marks the blanks to average over. Any other NaN, or any without an imputer, is scored as it is."""
+    scores = scorer.scores(matrix)
+    values, most_useful = _values(scores, task), np.full(len(matrix), NONE)
+    scores = against_the_rest(scores, task)
+    low = high = None
+    if intervals is not None:
+        below, above = intervals.margins(scores, matrix)
+        low, high = scores - below, scores + above
+
+    incomplete = np.flatnonzero(unknown[:, scorer.used_variables].any(axis=1)) if unknown.any() else np.zeros(0, int)
+    if imputer is not None:
+        for block in row_blocks(len(incomplete), imputer.n_draws * matrix.shape[1], _CELLS_AT_ONCE):
+            rows = incomplete[block]
+            draws = imputer.draw(matrix[rows], unknown[rows])
+            drawn_scores = scorer.scores(draws.rows.reshape(-1, matrix.shape[1])).reshape(*draws.weights.shape, -1)
+            drawn = _values(drawn_scores, task)
+            values[rows] = _mean(drawn, draws.weights)
+            most_useful[rows] = _most_useful(drawn - values[rows, None], draws, unknown[rows], scorer.used_variables)
+            if intervals is not None and low is not None and high is not None:
+                own = values[rows] if task == "continuous" else log_odds(values[rows])
+                drawn_scores = against_the_rest(drawn_scores, task)
+                low[rows], high[rows] = _widened(own, drawn_scores, draws.weights, intervals, matrix[rows])
+
+    if intervals is None or low is None or high is None:
+        return Estimates(values, None, None, most_useful)
+    if task == "continuous":
+        low, high = np.clip(low, *intervals.bounds), np.clip(high, *intervals.bounds)
+    else:
+        low, high = to_predictions(low[..., None], "binary"), to_predictions(high[..., None], "binary")
+    return Estimates(values, np.minimum(low, values), np.maximum(high, values), most_useful)
+
+
+def _values(scores: np.ndarray, task: Task) -> np.ndarray:
+    return to_predictions(scores, task).reshape(scores.shape).copy()
+
+
+def _mean(drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """From (rows, draws, outputs) to (rows, outputs)."""
+    return np.vecmat(weights, drawn)
+
+
+def _widened(
+    own: np.ndarray, drawn: np.ndarray, weights: np.ndarray, intervals: Intervals, matrix: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Limits that add the spread of the draws' scores, on each side, to the model's own error.
+
+    They are never inside those that a complete row with the score `own` would get.
+    """
+    centre = _mean(drawn, weights)
+    gaps = drawn - centre[:, None]
+    spread_below = np.sqrt(2 * _mean(np.minimum(gaps, 0) ** 2, weights))
+    spread_above = np.sqrt(2 * _mean(np.maximum(gaps, 0) ** 2, weights))
+    (below, above), (own_below, own_above) = intervals.margins(centre, matrix), intervals.margins(own, matrix)
+    low = np.minimum(centre - np.hypot(below, Z * spread_below), own - own_below)
+    high = np.maximum(centre + np.hypot(above, Z * spread_above), own + own_above)
+    return low, high
+
+
+def _most_useful(gaps: np.ndarray, draws: Draws, unknown: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """For each row, the variable in whose rank a parabola explains most of the draws' `gaps` from their mean."""
+    rows, variables = np.nonzero(unknown)
+    weights, gaps = draws.weights[rows], gaps[rows]
+
+    def unit_part(column: np.ndarray, *others: np.ndarray) -> np.ndarray:
+        """What `others` leave of the column, with a weighted length of 1, or 0 where next to nothing is left."""
+        for other in others:
+            column = column - other * np.vecdot(weights * column, other)[:, None]
+        return column / np.sqrt(np.vecdot(weights * column, column) + 1e-6)[:, None]
+
+    constant = np.ones_like(weights)
+    line = unit_part(draws.ranks.astype(float), constant)
+    bend = unit_part(line**2, constant, line)
+    explained = np.full(unknown.shape, -1.0)
+    explained[rows, variables] = (_mean(gaps, weights * line) ** 2 + _mean(gaps, weights * bend) ** 2).sum(axis=1)
+    return used[explained[:, used].argmax(axis=1)]

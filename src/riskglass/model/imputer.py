@@ -1,0 +1,193 @@
+"""What a patient's unknown values could be, given the known ones: a Gaussian copula for each group of the outcome.
+
+A patient belongs to a group by Bayes' rule. Within it, the normal scores of all the columns follow a factor model, so
+the unknown scores are normal given the known ones. The draws are fixed, and a patient always gets the same answer.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from riskglass.data.schema import Schema
+from riskglass.model.arrays import PlainArrays
+
+DRAWS_IN_A_GROUP = 32
+LEAST_NOISE = 0.1  # of a column's variance, so that no value is taken to follow exactly from the others
+MOST_FACTORS = 24
+LARGEST_SCORE = 10.0  # above any normal score, so it closes a column's last interval
+_LARGEST_LOG_SHARE = 50.0
+
+
+class Draws(NamedTuple):
+    """Complete rows that stand for incomplete ones."""
+
+    rows: np.ndarray  # (patients, draws, variables)
+    weights: np.ndarray  # (patients, draws), summing to 1 for each patient
+    ranks: np.ndarray  # (unknown cells, draws): which of its points each cell drew, in the order of `np.nonzero`
+
+
+@dataclass(frozen=True, eq=False)
+class Imputer(PlainArrays):
+    """There is a column for each variable, then one for each of `unmeasured`, which is 1 where that was not measured.
+
+    Attributes
+    ----------
+    unmeasured : int array
+        The variables whose absence has an effect of its own.
+    starts, points : arrays
+        Column c takes the values `points[starts[c]:starts[c + 1]]`, in the order of their normal scores.
+    log_priors : array of shape (groups,)
+    log_shares, scores, cuts : arrays of shape (groups, points)
+        How common each point is, its normal score, and the score at which the next point takes over.
+    loadings : array of shape (groups, columns, factors)
+    """
+
+    unmeasured: np.ndarray
+    starts: np.ndarray
+    points: np.ndarray
+    log_priors: np.ndarray
+    log_shares: np.ndarray
+    scores: np.ndarray
+    cuts: np.ndarray
+    loadings: np.ndarray
+
+    def __post_init__(self) -> None:
+        self._store(np.int64, unmeasured=1, starts=1)
+        self._store(np.float64, points=1, log_priors=1, log_shares=2, scores=2, cuts=2, loadings=3)
+        n_groups, n_columns, n_factors = self.loadings.shape
+        if not (
+            n_groups == len(self.log_priors) > 0
+            and n_columns == len(self.starts) - 1 > 0
+            and 0 < n_factors <= MOST_FACTORS
+            and self.log_shares.shape == self.scores.shape == self.cuts.shape == (n_groups, len(self.points))
+            and (self.starts[0], self.starts[-1]) == (0, len(self.points))
+            and (self.starts[1:] > self.starts[:-1]).all()
+            and ((self.unmeasured >= 0) & (self.unmeasured < self.n_variables)).all()
+            and np.abs(self.loadings).max() <= 1
+            and np.abs([self.scores, self.cuts]).max() <= LARGEST_SCORE
+            and np.abs(self.log_shares).max() <= _LARGEST_LOG_SHARE
+            and (self.cuts[:, self.starts[1:] - 1] == LARGEST_SCORE).all()
+            and (np.diff(self._spaced_cuts) >= 0).all()
+        ):
+            raise ValueError("its imputer's arrays do not fit together")
+
+    @property
+    def n_variables(self) -> int:
+        return len(self.starts) - 1 - len(self.unmeasured)
+
+    @property
+    def n_draws(self) -> int:
+        return len(self.log_priors) * DRAWS_IN_A_GROUP
+
+    def fits(self, schema: Schema) -> bool:
+        """Whether it has the schema's variables, and draws none but their levels."""
+        return self.n_variables == len(schema.variables) and all(
+            not variable.levels or set(self.points[start:end].tolist()) <= set(range(len(variable.levels)))
+            for variable, (start, end) in zip(schema.variables, pairwise(self.starts), strict=False)
+        )
+
+    def draw(self, matrix: np.ndarray, unknown: np.ndarray) -> Draws:
+        """Fill the `unknown` cells, which are NaN. Any other NaN was not measured, and stays so."""
+        was_not_measured = np.where(unknown, np.nan, np.isnan(matrix))[:, self.unmeasured]
+        columns = np.column_stack([matrix, was_not_measured])
+        patients, cells = np.nonzero(np.column_stack([unknown, unknown[:, self.unmeasured]]))
+        place = self._place(columns)
+        log_weights, drawn = zip(
+            *(self._draw_in_group(group, place, patients, cells) for group in range(len(self.log_priors))), strict=True
+        )
+        odds = np.exp(np.transpose(log_weights) - np.max(log_weights, axis=0)[:, None])
+        weights = np.repeat(odds / odds.sum(axis=1, keepdims=True), DRAWS_IN_A_GROUP, axis=1) / DRAWS_IN_A_GROUP
+
+        points = np.hstack(drawn)
+        filled = np.repeat(columns.T[:, :, None], self.n_draws, axis=2)  # by column, as scorers read it
+        filled[cells, patients] = self.points[points]
+        values, indicators = filled[: self.n_variables], filled[self.n_variables :]
+        values[self.unmeasured] = np.where(indicators == 1, np.nan, values[self.unmeasured])
+        ranks = (points - self.starts[cells, None])[cells < self.n_variables]
+        return Draws(values.transpose(1, 2, 0), weights, ranks)
+
+    def _place(self, columns: np.ndarray) -> "_Place":
+        by_value, places = self._by_value, np.empty_like(columns)
+        for column, (start, end) in enumerate(pairwise(self.starts.tolist())):
+            places[:, column] = np.interp(columns[:, column], self.points[by_value[start:end]], np.arange(start, end))
+        known = ~np.isnan(columns)
+        places[~known] = 0
+        below, above = np.floor(places).astype(np.intp), np.ceil(places).astype(np.intp)
+        return _Place(known, by_value[below], by_value[above], places - below)
+
+    def _draw_in_group(
+        self, group: int, place: "_Place", patients: np.ndarray, cells: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each patient's log weight of being in the group, and the points (cells, draws) that the cells draw there."""
+        loadings, noise, n_factors = self.loadings[group], self.noise[group], self.loadings.shape[2]
+        scores = place.interpolate(self.scores[group])
+
+        # Given the known scores, the factors are normal with this precision and mean.
+        products = (loadings[:, :, None] * loadings[:, None, :]).reshape(len(loadings), -1)
+        precision = np.eye(n_factors) + ((place.known / noise) @ products).reshape(-1, n_factors, n_factors)
+        root = np.linalg.inv(np.linalg.cholesky(precision))  # the covariance is root' root
+        whitened = np.matvec(root, (scores / noise) @ loadings)
+        factors = np.vecmat(whitened, root)
+
+        log_determinant = place.known @ np.log(noise) - 2 * np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
+        distance = (scores**2 / noise).sum(axis=1) - (whitened**2).sum(axis=1)
+        log_copula = ((scores**2).sum(axis=1) - distance - log_determinant) / 2
+        log_weight = self.log_priors[group] + place.interpolate(self.log_shares[group]).sum(axis=1) + log_copula
+
+        deviates = fixed_deviates(n_factors + len(loadings))
+        means = (factors @ loadings.T)[patients, cells]
+        shared = (root @ loadings.T)[patients, :, cells] @ deviates[:n_factors]
+        drawn = means[:, None] + shared + np.sqrt(noise[cells, None]) * deviates[n_factors + cells]
+        spaced = np.clip(drawn, -LARGEST_SCORE, LARGEST_SCORE) + _spacing(cells)[:, None]
+        return log_weight, np.searchsorted(self._spaced_cuts[group], spaced)
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        """The variance (groups, columns) that the factors leave unexplained."""
+        return np.maximum(1 - (self.loadings**2).sum(axis=2), LEAST_NOISE)
+
+    @cached_property
+    def _owners(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    @cached_property
+    def _by_value(self) -> np.ndarray:
+        return np.lexsort((self.points, self._owners))
+
+    @cached_property
+    def _spaced_cuts(self) -> np.ndarray:
+        return self.cuts + _spacing(self._owners)
+
+
+class _Place(NamedTuple):
+    """Where each known cell lies: a `share` of the way from the point `below` it to the one `above`."""
+
+    known: np.ndarray
+    below: np.ndarray
+    above: np.ndarray
+    share: np.ndarray
+
+    def interpolate(self, at_points: np.ndarray) -> np.ndarray:
+        """0 where the cell is not known."""
+        low, high = at_points[self.below], at_points[self.above]
+        return np.where(self.known, low + self.share * (high - low), 0)
+
+
+def _spacing(columns: np.ndarray) -> np.ndarray:
+    """Moves each column's scores clear of the last one's, so that one search serves them all."""
+    return 4 * LARGEST_SCORE * columns
+
+
+@lru_cache(maxsize=8)
+def fixed_deviates(n_dimensions: int) -> np.ndarray:
+    """Standard normal draws of shape (dimensions, draws): a Latin hypercube, in which each draw has its opposite."""
+    half = DRAWS_IN_A_GROUP // 2
+    quantiles = np.array([NormalDist().inv_cdf((step + 0.5) / DRAWS_IN_A_GROUP) for step in range(half)])
+    quantiles /= np.sqrt(np.mean(quantiles**2))
+    uniform = np.random.RandomState(0).random_sample((n_dimensions, 2, half))  # whose numbers NumPy has frozen
+    deviates = quantiles[uniform[:, 0].argsort(axis=1)] * np.where(uniform[:, 1] < 0.5, -1, 1)
+    return np.hstack([deviates, -deviates])

@@ -1,0 +1,149 @@
+"""What a model says of some new patients: as arrays, as `predict`'s table, and as explanations."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from riskglass.data.conforming import Conformed
+from riskglass.data.row_warnings import RowWarning, join_warnings
+from riskglass.model.attribution import Reasons, reasons_by_row
+from riskglass.model.blanks import not_known_warning
+from riskglass.model.estimates import NONE, Estimates
+from riskglass.model.explanation import Explanation
+from riskglass.model.rule_scorer import RuleScorer
+from riskglass.model.scorer import to_predictions
+
+if TYPE_CHECKING:
+    from riskglass.model.model import Model
+
+_TEXT = pd.StringDtype("pyarrow", np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """`conformed` has each row's warnings, and `estimates` are NaN for a row that is withheld."""
+
+    model: "Model"
+    conformed: Conformed
+    unknown: np.ndarray
+    estimates: Estimates
+
+    @property
+    def decisions(self) -> np.ndarray | None:
+        """Each row's predicted class, as a position in the model's classes. None for a model that classes nobody."""
+        values, threshold = self.estimates.values, self.model.threshold
+        if self.model.task == "multiclass":
+            return values.argmax(axis=1)
+        return None if threshold is None else (values[:, 0] >= threshold).astype(np.intp)
+
+    def to_frame(self) -> pd.DataFrame:
+        model, conformed, found = self.model, self.conformed, self.estimates
+        names = {"binary": ["risk"], "continuous": ["prediction"]}.get(model.task, [f"risk_{c}" for c in model.classes])
+        columns: dict[str, Any] = dict(conformed.identifier_cells)
+        for output, name in enumerate(names):
+            for suffix, part in (("", found.values), ("_low", found.low), ("_high", found.high)):
+                if part is not None:
+                    columns[name + suffix] = part[:, output]
+        if (decisions := self.decisions) is not None:
+            classes = pa.array(model.classes, pa.large_string())
+            columns["prediction"] = _texts(classes.take(pa.array(decisions, mask=conformed.withheld)))
+        if isinstance(model.scorer, RuleScorer):
+            fired = model.scorer.fired_numbers(conformed.matrix, self.unknown)
+            columns["rules"] = _texts(pa.array(fired, pa.large_string(), mask=conformed.withheld))
+        warnings = [join_warnings(own) if own else "" for own in conformed.warnings]
+        columns["warnings"] = _texts(pa.array(warnings, pa.large_string()))
+        return conformed.aligned(pd.DataFrame(columns, copy=False))
+
+    def explanations(self, output: int | None = None) -> list[Explanation]:
+        """Of several classes, each explains `output`, or else its own likeliest."""
+        model, matrix, given = self.model, self.conformed.matrix, ~self.conformed.withheld
+        reasons = reasons_by_row(
+            model.scorer,
+            model.schema,
+            model.reference,
+            matrix[given],
+            self.unknown[given],
+            self.estimates.values[given],
+        )
+        by_row, decisions = dict(zip(np.flatnonzero(given).tolist(), reasons, strict=True)), self.decisions
+        return [
+            self._explanation(row, output, by_row.get(row), None if decisions is None else decisions[row])
+            for row in range(len(matrix))
+        ]
+
+    def _explanation(self, row: int, output: int | None, reasons: Reasons | None, decision: int | None) -> Explanation:
+        model, found = self.model, self.estimates
+        values = found.values[row]
+        output = int(values.argmax()) if output is None else output
+        target, scale = _target_and_scale(model, output)
+        matrix, warnings = self.conformed.matrix, self.conformed.warnings
+        withheld = Explanation(model.task, target, scale, matrix[row].copy(), self.unknown[row].copy(), warnings[row])
+        if reasons is None:
+            return withheld
+        at_baseline = reasons.baseline if reasons.in_risk else np.ravel(to_predictions(reasons.baseline, model.task))
+        risks = [1 - values[0], values[0]] if model.task == "binary" else values
+        most_useful = found.most_useful[row]
+        return replace(
+            withheld,
+            scale="risk" if reasons.in_risk else scale,
+            terms=reasons.titles,
+            values=reasons.values,
+            contributions=reasons.contributions[:, output],
+            method=reasons.method,
+            baseline=float(reasons.baseline[output]),
+            baseline_label=reasons.baseline_label,
+            baseline_prediction=float(at_baseline[output]),
+            typical_values=reasons.typical_values,
+            prediction=float(values[output]),
+            low=None if found.low is None else float(found.low[row, output]),
+            high=None if found.high is None else float(found.high[row, output]),
+            decision=None if decision is None else model.classes[decision],
+            risks=dict(zip(model.classes, map(float, risks), strict=False)),
+            most_useful=None if most_useful == NONE else model.schema.variables[most_useful].name,
+            calibration=None if reasons.calibration is None else float(reasons.calibration[output]),
+            variables=reasons.terms,
+            rules=reasons.rules,
+        )
+
+
+def predict_rows(model: "Model", conformed: Conformed) -> Predictions:
+    unknown, withheld = model.unknown(conformed), conformed.withheld
+    found = model.estimate(conformed.matrix, unknown & ~withheld[:, None] if withheld.any() else unknown)
+    for part in (found.values, found.low, found.high):
+        if part is not None:
+            part[withheld] = np.nan
+    return Predictions(model, _with_unknown_noted(model, conformed, unknown, found.most_useful), unknown, found)
+
+
+def _with_unknown_noted(
+    model: "Model", conformed: Conformed, unknown: np.ndarray, most_useful: np.ndarray
+) -> Conformed:
+    if not len(rows := np.flatnonzero(most_useful != NONE)):
+        return conformed
+    variables, warnings = model.schema.variables, list(conformed.warnings)
+    is_used = np.isin(np.arange(len(variables)), model.scorer.used_variables)
+    worded: dict[tuple[bytes, int], RowWarning] = {}  # Most rows of a table lack the same few variables.
+    for row, blanks, best in zip(rows.tolist(), unknown[rows] & is_used, most_useful[rows].tolist(), strict=True):
+        if (key := (blanks.tobytes(), best)) not in worded:
+            worded[key] = not_known_warning(list(compress(variables, blanks)), variables[best])
+        if worded[key] not in warnings[row]:
+            warnings[row] = (*warnings[row], worded[key])
+    return replace(conformed, warnings=warnings)
+
+
+def _target_and_scale(model: "Model", output: int) -> tuple[str, str]:
+    outcome = model.schema.outcome
+    if model.task == "continuous":
+        return outcome.title, outcome.unit or f"units of {outcome.title}"
+    if model.task == "binary":
+        return model.classes[1], "log-odds"
+    return model.classes[output], "log-odds against the average class"
+
+
+def _texts(texts: pa.Array) -> pd.arrays.ArrowStringArray:
+    """A frame's column of text. Left to pandas, a look at each cell's type takes as long as the scoring."""
+    return pd.arrays.ArrowStringArray(texts, dtype=_TEXT)
