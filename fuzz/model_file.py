@@ -16,17 +16,22 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from riskglass.data.cohort import Cohort
 from riskglass.data.reading import read_cohort
 from riskglass.data.schema import Outcome, Schema, Task, Variable
 from riskglass.errors import DataError, ModelFileError
+from riskglass.estimators.imputer import fit_imputer
 from riskglass.model.densities import DensityScorer
 from riskglass.model.file import load_model
+from riskglass.model.imputer import Imputer
+from riskglass.model.intervals import NO_BOUNDS, IntervalTable
 from riskglass.model.model import Model
 from riskglass.model.provenance import Provenance
 from riskglass.model.rule_scorer import RuleScorer
@@ -46,7 +51,7 @@ CLASSES = {"binary": ("healthy", "ill"), "multiclass": ("a", "b", "c"), "continu
 PATIENTS = [
     {"age": 71, "sex": "F", "pressure": 12.5},
     {"age": None, "sex": "M", "pressure": 30},
-    {"age": 600, "sex": None, "pressure": -5},
+    {"age": 92, "sex": None, "pressure": 5},
 ]
 FITTED: list[tuple[str, Task]] = [("xgboost", "multiclass"), ("xgboost", "continuous"), ("forest", "binary")]
 FITTED += [("svm", "binary"), ("c50", "binary"), ("rules", "binary"), ("local-linear", "continuous")]
@@ -57,7 +62,7 @@ ODD_NUMBERS = [0, 1, -1, -2, 2, 255, 65536, 2**31, 2**62, -(2**63), 1e-320, 1e99
 ODD_TYPES = ["<f2", "<f4", "<f8", ">f8", "<c16", "<i8", "<u8", "|i1", "|b1", "<U3", "O", "<M8[s]"]
 
 
-def random_model(kind: str, task: Task, seed: int = 0, n_refits: int = 3) -> Model:
+def random_model(kind: str, task: Task, seed: int = 0, intervals: bool = True) -> Model:
     """A valid model with random effects, fitted to nothing."""
     rng, outputs = np.random.default_rng(seed), 3 if task == "multiclass" else 1
 
@@ -86,32 +91,40 @@ def random_model(kind: str, task: Task, seed: int = 0, n_refits: int = 3) -> Mod
         terms = {(0,): effects(n + 2), (1,): effects(3), (2,): effects(4), (0, 1): effects(n + 2, 3)}
         return TableScorer.from_tables(effects(), edges, pair_bins, terms)
 
-    scorer, *refits = (
-        {"densities": densities, "rules": rules, "splines": splines, "tables": tables}[kind]()
-        for _ in range(1 + n_refits)
-    )
+    scorer = {"densities": densities, "rules": rules, "splines": splines, "tables": tables}[kind]()
+    knots = np.tile([-2.0, 0, 2], (outputs, 1))
+    table = IntervalTable(knots, *rng.uniform(0.3, 1, (2, outputs, 3)), NO_BOUNDS)
     return Model(
         kind,
         Schema(variables=VARIABLES, outcome=Outcome(name="outcome", task=task, levels=CLASSES[task])),
         scorer,
-        tuple(refits),
+        intervals=table if intervals else None,
+        imputer=imputer(task),
         threshold=0.3 if task == "binary" else None,
         performance={"brier": Estimate(0.2, 0.1, 0.3), "auc": Estimate(None, note="Cannot be estimated.")},
-        error_range=(-2.0, 3.0) if task == "continuous" else None,
         provenance=Provenance(seed=seed, versions={"riskglass": "0"}),
     )
 
 
-def fitted_model(name: str, task: Task) -> Model:
-    """A small model of a kind whose arrays are not easily made up, fitted to simulated patients."""
+@cache
+def imputer(task: Task) -> Imputer:
+    return fit_imputer(simulated_cohort(task))
+
+
+def simulated_cohort(task: Task) -> Cohort:
     rng, n = np.random.default_rng(0), 120
     age, pressure = np.where(rng.random(n) < 0.1, np.nan, rng.uniform(20, 90, n)), rng.uniform(5, 40, n)
     table = pd.DataFrame({"age": age, "sex": rng.choice(["F", "M"], n), "pressure": pressure})
     truth = pressure + np.nan_to_num(age, nan=70) / 3 + 5 * (table.sex == "M") + rng.normal(0, 3, n)
     outcome = pd.qcut(truth, len(CLASSES[task]), CLASSES[task]).astype(str) if CLASSES[task] else truth
-    cohort = read_cohort(table.assign(outcome=outcome), "outcome", event="ill" if task == "binary" else None)
+    return read_cohort(table.assign(outcome=outcome), "outcome", event="ill" if task == "binary" else None)
+
+
+def fitted_model(name: str, task: Task) -> Model:
+    """A small model of a kind whose arrays are not easily made up, fitted to simulated patients."""
+    cohort = simulated_cohort(task)
     scorer = fit_model(Recipe(name, SMALL.get(name, {})), cohort, 0).scorer
-    return Model(name, cohort.schema, scorer, (scorer, scorer), reference=describe_reference(cohort, scorer))
+    return Model(name, cohort.schema, scorer, imputer=imputer(task), reference=describe_reference(cohort, scorer))
 
 
 def unzipped(content: bytes) -> dict[str, bytes]:
