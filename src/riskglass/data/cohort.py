@@ -39,7 +39,7 @@ class Cohort:
     table : DataFrame
         Every column, as float64, datetime64, categories or text. It holds identifiers, so it is never shared.
     settings : ReadSettings
-        Enough to repeat the read.
+        Enough to repeat the read, and safe to share: a text that fewer than five patients hold is sealed.
     source : str
         The file's name without its folder.
     flow : tuple of FlowStep

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,17 @@ SAMPLE_ROWS = 20_000  # enough for any share that the audit compares with a thre
 
 def category_dtype(levels: tuple[str, ...], is_ordered: bool) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(list(levels), is_ordered)
+
+
+class NotedCells(NamedTuple):
+    """The cells that hold one text, by their positions. `wording` quotes it, so a finding may have to leave it out."""
+
+    wording: str
+    positions: np.ndarray
+    is_usual_code: bool = False
+
+
+Notes = dict[str, str | list[NotedCells]]  # a plain text quotes nothing of a patient
 
 
 @dataclass(eq=False)
@@ -38,7 +49,8 @@ class TypedColumn:
     unit: str = ""
     codebook: Codebook = field(default_factory=Codebook)
     is_named: bool = True
-    notes: dict[str, str] = field(default_factory=dict)
+    notes: Notes = field(default_factory=dict)
+    row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # of the cells that `notes` are about
     problem: DataError | None = None
     found_codes: tuple[str, ...] = ()  # for missing, which nothing declared
     gap_rows: dict[str, np.ndarray] = field(default_factory=dict)  # by the key of a cell that was read as missing

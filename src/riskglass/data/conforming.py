@@ -22,6 +22,7 @@ from riskglass.data.new_values import as_in_training, read_variable
 from riskglass.data.notices import cell_findings
 from riskglass.data.row_warnings import RowWarning, check_range, sum_up
 from riskglass.data.schema import Schema, Variable
+from riskglass.data.sealing import unsealed
 from riskglass.data.settings import ReadSettings
 from riskglass.data.sources import load_cells
 from riskglass.data.typist import Typist
@@ -201,6 +202,7 @@ def load_needed(
     if not cells.has_header and settings.names:
         message = f"The table has no header, so its columns are taken to be {listing(settings.names, 40)}, in order."
         cells = load_cells(source, settings, needed, keeps_text).noting(Finding("no-header", "warning", message))
+    settings = unsealed(settings, cells)
     present = set(cells.names)
     spare = present - set(needed)
     in_file = {name: name if name in present else match_name(name, spare) for name in needed}

@@ -10,6 +10,7 @@ from riskglass.data.cells import Cells, RawColumn
 from riskglass.data.columns import TypedColumn
 from riskglass.data.dependence import hidden_repeats, join_copies
 from riskglass.data.gaps import without_codes
+from riskglass.data.holders import Holders
 from riskglass.data.impossible import without_impossible, writes_zero_for_missing
 from riskglass.data.leakage import find_leak
 from riskglass.data.missing import UNKNOWN_WORDS
@@ -19,6 +20,7 @@ from riskglass.data.outcome import as_outcome_column
 from riskglass.data.patients import Patients, find_patients
 from riskglass.data.roles import holds_pressures, is_constant, is_follow_up, record_role
 from riskglass.data.schema import POOLED
+from riskglass.data.sealing import sealed, unsealed
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
 from riskglass.data.sources import load_cells
 from riskglass.data.typist import Typist
@@ -53,8 +55,8 @@ class Examination:
 
 def examine(source: Any, settings: ReadSettings) -> Examination:
     wanted = [name for name in (settings.outcome, settings.patient) if name]
-    cells = load_cells(source, settings, wanted)
-    settings = _with_file_names(settings, cells)
+    whole = cells = load_cells(source, settings, wanted)
+    settings = _with_file_names(unsealed(settings, whole), cells)
     cells.check_distinct(set(cells.names) - set(settings.exclude))
     outcome = None
     if settings.outcome:
@@ -65,17 +67,19 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
     columns = {raw.name: outcome if outcome and raw.name == outcome.name else typist.type(raw) for raw in cells.columns}
     roles = {name: _given_role(name, settings) or _own_role(column, settings) for name, column in columns.items()}
     patients = find_patient_column(columns, roles, settings, cells.row_numbers)
+    holders = Holders.of(whole, cells.row_numbers, patients.codes, patients.column, bool(patients.pattern))
+    shareable = sealed(settings, whole, holders)
     # The columns' numbers have moved into `columns`, and a second hold on them would double the memory.
     found = Examination(replace(cells, columns=[]), settings, columns, roles, patients, patients.codes, images=images)
-    del cells, typist
+    del whole, cells, typist
     if outcome:
         try:
             found.outcome = as_outcome_column(outcome, settings, found.cells.row_numbers)
         except DataError as error:
             found.problems.append(error)
     evidence = _choose_predictors(found)
-    _audit(found, evidence)
-    found.settings = _with_decisions(found)
+    _audit(found, evidence, holders)
+    found.settings = _with_decisions(found, shareable)
     return found
 
 
@@ -198,13 +202,13 @@ def _choose_predictors(found: Examination) -> dict[str, str]:
     return evidence
 
 
-def _audit(found: Examination, evidence: dict[str, str]) -> None:
+def _audit(found: Examination, evidence: dict[str, str], holders: Holders) -> None:
     predictors, row_numbers = found.predictors, found.cells.row_numbers
     for column in predictors:
         if column.is_ordered:
             column.notes["graded"] = " < ".join(column.levels)
     found.findings += [*found.cells.findings, *found.patients.findings, *role_findings(found.roles, evidence)]
-    found.findings += cell_findings([*filter(None, [found.outcome]), *predictors])
+    found.findings += cell_findings([*filter(None, [found.outcome]), *predictors], holders)
     if found.patients.column is None and not found.settings.independent_rows:
         codes = [found.columns[name] for name, role in found.roles.items() if role == "identifier"]
         has_own_codes = any(names_patient(column.name) and not column.n_missing for column in codes)
@@ -214,9 +218,8 @@ def _audit(found: Examination, evidence: dict[str, str]) -> None:
         found.findings += [*copies, *unlikely_values(predictors, row_numbers), *missingness(predictors)]
 
 
-def _with_decisions(found: Examination) -> ReadSettings:
+def _with_decisions(found: Examination, settings: ReadSettings) -> ReadSettings:
     """The settings with what was worked out written in, so that prediction reads cells as fitting did."""
-    settings = found.settings
     used = [*filter(None, [found.outcome]), *found.predictors]
     codes = {c.name: (*settings.missing.get(c.name, ()), *c.found_codes) for c in used if c.found_codes}
     changes = {"sheet": found.cells.sheet, "patient": found.patients.column, "patient_pattern": found.patients.pattern}

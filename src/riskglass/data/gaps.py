@@ -7,24 +7,22 @@ import numpy as np
 
 from riskglass.data.categories import find_strays, is_labelled
 from riskglass.data.cells import MANY_TEXTS, RawColumn, keys_of, spread
-from riskglass.data.columns import TypedColumn
+from riskglass.data.columns import NotedCells, Notes, TypedColumn
 from riskglass.data.dates import is_date
 from riskglass.data.levels import is_closed_list, level_key, spell_number
-from riskglass.data.missing import CUSTOMARY_CODES, MISSING_WORDS, UNKNOWN_WORDS, find_codes
+from riskglass.data.missing import CUSTOMARY_CODES, MISSING_WORDS, UNKNOWN_WORDS, find_codes, is_usual_code
 from riskglass.data.numbers import read_quantity, read_score
 from riskglass.data.quantities import FEW_NUMBERS
 from riskglass.data.schema import Kind
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
-from riskglass.data.wording import count, listing
+from riskglass.data.wording import count, listing, quote
 
 
 def keys_for(table: dict[str, tuple[str, ...]], name: str) -> set[str]:
     return set(map(level_key, (*table.get(EVERY_COLUMN, ()), *table.get(name, ()))))
 
 
-def without_gaps(
-    raw: RawColumn, declared: set[str], real: set[str], kind: Kind | None, notes: dict[str, str]
-) -> RawColumn:
+def without_gaps(raw: RawColumn, declared: set[str], real: set[str], kind: Kind | None, notes: Notes) -> RawColumn:
     """Blank the cells that the plan, the file's codebook or common usage calls missing."""
     book = raw.codebook
     has_codes = declared or book.missing or book.missing_ranges or book.value_labels
@@ -39,8 +37,10 @@ def without_gaps(
         for low, high in book.missing_ranges:
             is_code |= (low <= raw.values) & (raw.values <= high)
         is_word = np.isinf(raw.values)
-        _note_gaps(notes, "missing-code", map(spell_number, np.unique(raw.values[is_code])), is_code.sum())
-        _note_gaps(notes, "missing-word", raw.gap_words or ["inf"], is_word.sum())
+        if is_code.any():
+            notes["missing-code"] = _noted_codes(raw.values, np.unique(raw.values[is_code]).tolist())
+        if is_word.any():
+            notes["missing-word"] = f"{listing(raw.gap_words or ['inf'], 8)} in {count(is_word.sum(), 'cell')}"
         gaps = is_code | is_word
         return replace(raw, values=np.where(gaps, np.nan, raw.values)) if gaps.any() else raw
     if len(raw.texts) > MANY_TEXTS and not _may_have_gaps(raw.texts, codes):
@@ -55,9 +55,9 @@ def without_gaps(
         ("possible-zero", words & {"none"}),
     ):
         if positions := [position for position, key in enumerate(keys) if key in found]:
-            cells = np.isin(raw.values, positions)
-            _note_gaps(notes, code, sorted(raw.texts[position] for position in positions), cells.sum())
-            gaps |= cells
+            texts = sorted((raw.texts[position], position) for position in positions)
+            notes[code] = [_noted(text, raw.values == position) for text, position in texts]
+            gaps |= np.isin(raw.values, positions)
     return replace(raw, values=np.where(gaps, -1, raw.values)).take(np.arange(len(gaps))) if gaps.any() else raw
 
 
@@ -90,9 +90,12 @@ def _gap_words(keys: set[str], real: set[str], is_numeric: bool, has_levels: boo
     return gaps - real
 
 
-def _note_gaps(notes: dict[str, str], code: str, texts: Iterable[str], n_cells: int) -> None:
-    if n_cells:
-        notes[code] = f"{listing(texts, 8)} in {count(n_cells, 'cell')}"
+def _noted(text: str, cells: np.ndarray) -> NotedCells:
+    return NotedCells(quote(text), np.flatnonzero(cells), is_usual_code(text))
+
+
+def _noted_codes(values: np.ndarray, codes: Iterable[float]) -> list[NotedCells]:
+    return [_noted(spell_number(code), values == code) for code in codes]
 
 
 def without_codes(column: TypedColumn, settings: ReadSettings) -> TypedColumn:
@@ -102,13 +105,15 @@ def without_codes(column: TypedColumn, settings: ReadSettings) -> TypedColumn:
     real = keys_for(settings.not_missing, column.name)
     certain, doubtful = ([c for c in codes if spell_number(c) not in real] for codes in find_codes(column.values))
     if doubtful:
-        column.notes["possible-code"] = listing(map(spell_number, doubtful))
+        column.notes["possible-code"] = [
+            cells._replace(is_usual_code=False)  # each may be a patient's real value
+            for cells in _noted_codes(column.values, doubtful)
+        ]
     if not certain:
         return column
     gaps, notes = np.isin(column.values, certain), dict(column.notes)
-    _note_gaps(notes, "missing-code", map(spell_number, certain), gaps.sum())
-    if declared := column.notes.get("missing-code"):
-        notes["missing-code"] = f"{declared}; {notes['missing-code']}"
+    declared = notes.get("missing-code")
+    notes["missing-code"] = [*(declared if isinstance(declared, list) else ()), *_noted_codes(column.values, certain)]
     values = np.where(gaps, np.nan, column.values)
     gap_rows = column.gap_rows | rows_by_key(RawColumn(column.name, column.values), gaps)
     return replace(column, values=values, notes=notes, gap_rows=gap_rows, found_codes=tuple(map(spell_number, certain)))

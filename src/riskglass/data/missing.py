@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from riskglass.data.levels import level_key, spell_number
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split("|"))
@@ -25,6 +27,12 @@ UNKNOWN_WORDS = INFINITE_WORDS | _words(
 _NINES = [10.0**digits - 1 for digits in range(2, 9)]
 _HIGH_CODES = np.array([*_NINES, 77, 88, 97, 98, 99.9, 99.99, 666, 777, 888, 997, 998, 999.9, 999.99, 7777, 8888, 9998])
 CUSTOMARY_CODES = frozenset([9, *_HIGH_CODES, -7, -8, -9, *-_HIGH_CODES])
+_USUAL_CODES = MISSING_WORDS | UNKNOWN_WORDS | {"", "none", "nil", "0", "-1", *map(spell_number, CUSTOMARY_CODES)}
+
+
+def is_usual_code(text: str) -> bool:
+    """Whether any table might write this for no value. Such a text is no patient's own, however few cells hold it."""
+    return level_key(text) in _USUAL_CODES
 
 
 def find_codes(values: np.ndarray) -> tuple[list[float], list[float]]:

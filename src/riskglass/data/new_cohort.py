@@ -13,6 +13,7 @@ from riskglass.data.conforming import Conformed, conform_cells, load_needed
 from riskglass.data.dependence import hidden_repeats
 from riskglass.data.examination import find_patient_column, rows_with_outcome
 from riskglass.data.gaps import keys_for
+from riskglass.data.holders import Holders
 from riskglass.data.images import with_scores
 from riskglass.data.levels import level_key, level_positions
 from riskglass.data.missing import MISSING_WORDS, UNKNOWN_WORDS
@@ -20,6 +21,7 @@ from riskglass.data.new_values import known_positions
 from riskglass.data.reading import as_table
 from riskglass.data.roles import record_role
 from riskglass.data.schema import Outcome, Schema, Variable
+from riskglass.data.sealing import sealed
 from riskglass.data.settings import ReadSettings
 from riskglass.data.sources import source_name
 from riskglass.data.typist import Typist
@@ -62,9 +64,9 @@ def conform_cohort(source: Any, schema: Schema, settings: ReadSettings | None = 
 def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None = None) -> NewCohort:
     given = settings or ReadSettings()
     name = given.outcome or schema.outcome.name
-    cells, settings = load_needed(source, given, [*(variable.name for variable in schema.variables), name])
-    settings = with_labels_recoded(cells, settings)
-    cells, outcome = rows_with_outcome(cells, name, settings)
+    whole, settings = load_needed(source, given, [*(variable.name for variable in schema.variables), name])
+    settings = with_labels_recoded(whole, settings)
+    cells, outcome = rows_with_outcome(whole, name, settings)
     cells, values = _outcome_values(cells, outcome, schema.outcome)
     cells = with_scores(cells, schema, source, settings)
     conformed = conform_cells(cells, schema, settings)
@@ -78,6 +80,7 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
     roles = {column.name: record_role(column) or "other" for column in columns.values()} | {name: "outcome"}
     patients = find_patient_column(columns, roles, settings, cells.row_numbers)
     doubts = [] if patients.column else hidden_repeats(list(columns.values()))
+    holders = Holders.of(whole, cells.row_numbers, patients.codes, patients.column, bool(patients.pattern))
     cohort = Cohort(
         schema=schema.model_copy(update={"patient": patients.column}),
         matrix=conformed.matrix,
@@ -86,7 +89,7 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
         row_numbers=cells.row_numbers,
         table=as_table(columns.values()),
         findings=(*conformed.findings, *patients.findings, *doubts),
-        settings=settings,
+        settings=sealed(settings, whole, holders),
         source=source_name(source),
         flow=cells.flow,
     )

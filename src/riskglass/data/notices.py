@@ -2,11 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from riskglass.data.audit import MOST_NAMED
 from riskglass.data.columns import TypedColumn
+from riskglass.data.holders import Holders
 from riskglass.data.schema import FEWEST_PATIENTS, POOLED
-from riskglass.data.wording import EXCLUDE, join, quote, setting, toml
+from riskglass.data.wording import EXCLUDE, count, join, quote, row_list, setting, toml
 from riskglass.findings import Finding
+
+MOST_QUOTED = 8  # texts of one column
 
 
 def _for_column(key: str, value: str) -> str:
@@ -69,12 +74,30 @@ def _finding(code: str, template: str, parts: Sequence[str], column: str = "") -
     return Finding(code, "warning" if code in _WARNINGS else "note", message)
 
 
-def cell_findings(columns: Sequence[TypedColumn]) -> list[Finding]:
+def cell_findings(columns: Sequence[TypedColumn], holders: Holders | None = None) -> list[Finding]:
+    """A cell's text is quoted only if `holders` shows that enough patients have it. Otherwise its row is named."""
     return [
-        _finding(code, template, [f"{quote(column.name)} ({column.notes[code]})" for column in noted], noted[0].name)
+        _finding(code, template, [_note(column, code, holders) for column in noted], noted[0].name)
         for code, template in _NOTES.items()
         if (noted := [column for column in columns if code in column.notes])
     ]
+
+
+def _note(column: TypedColumn, code: str, holders: Holders | None) -> str:
+    note = column.notes[code]
+    if isinstance(note, str):
+        return f"{quote(column.name)} ({note})"
+    quoted, unquoted = [], []
+    for cells in note:
+        is_common = holders is not None and holders.are_enough(column.row_numbers[cells.positions])
+        (quoted if cells.is_usual_code or is_common else unquoted).append(cells)
+    parts = []
+    if quoted:
+        n_cells = sum(len(cells.positions) for cells in quoted)
+        parts.append(f"{join((cells.wording for cells in quoted), MOST_QUOTED)} in {count(n_cells, 'cell')}")
+    if unquoted:
+        parts.append(row_list(column.row_numbers[np.sort(np.concatenate([cells.positions for cells in unquoted]))]))
+    return f"{quote(column.name)} ({'; '.join(parts)})"
 
 
 def role_findings(roles: Mapping[str, str], evidence: Mapping[str, str]) -> list[Finding]:

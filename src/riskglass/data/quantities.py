@@ -4,12 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from riskglass.data.cells import RawColumn, spread, text_column
+from riskglass.data.columns import NotedCells, Notes
 from riskglass.data.levels import graded_order, level_key, spell_number, synonyms
 from riskglass.data.numbers import Quantity, proven_marks, read_quantity, read_score
 from riskglass.data.units import is_unit, names_unit, unit_key
-from riskglass.data.wording import count, listing, quote, row_list, setting, toml
+from riskglass.data.wording import listing, quote, row_list, setting, toml
 from riskglass.errors import DataError
 
 FEW_NUMBERS = 10  # so few may be the codes of categories
@@ -30,7 +32,7 @@ class NumberStyle:
 class Numbers:
     values: np.ndarray = field(default_factory=lambda: np.empty(0))
     unit: str = ""
-    notes: dict[str, str] = field(default_factory=dict)
+    notes: Notes = field(default_factory=dict)
     problem: DataError | None = None
 
 
@@ -45,6 +47,11 @@ def without_denominator(raw: RawColumn) -> tuple[RawColumn, str]:
         return raw, ""
     bare = text_column(raw.name, raw.values, [s[0] if s else text for text, s in zip(texts, scores, strict=True)])
     return replace(raw, values=bare.values, texts=bare.texts), f"out of {min(denominators)}"
+
+
+def n_scores(raw: RawColumn) -> int:
+    """How many cells are written with a denominator."""
+    return int(np.array([*(bool(read_score(text)) for text in raw.texts or ()), False])[raw.values].sum())
 
 
 def read_numbers(
@@ -76,7 +83,7 @@ def read_numbers(
     units = _distinct_units(written, numbers)
     if units.keys() - factor_of.keys() and (len(units) > 1 or factors):
         return Numbers(problem=_two_units(raw.name, [*factors, *(units[key] for key in units if key not in factor_of)]))
-    notes = _notes(quantities, texts, counts, mark)
+    notes = _notes(quantities, raw, mark)
     unit = min(units.values(), default="")
     if unit and not (factors or header_unit or for_model):
         has_unit = np.array([*map(bool, written), False])[raw.values]
@@ -147,11 +154,15 @@ def _decimal_mark(quantities: list[Quantity], style: NumberStyle) -> str | None:
     return min(style.proven) if len(style.proven) == 1 and has_unmarked else None
 
 
-def _notes(quantities: list[Quantity], texts: list[str], counts: np.ndarray, mark: str) -> dict[str, str]:
-    notes = {}
+def _notes(quantities: list[Quantity], raw: RawColumn, mark: str) -> Notes:
+    notes: Notes = {}
     if limited := [position for position, quantity in enumerate(quantities) if quantity.limit]:
-        rules = [f"{texts[p]} as {spell_number(quantities[p].value(mark))}" for p in limited[:4]]
-        notes["detection-limit"] = f"{', '.join(rules)}, in {count(counts[limited].sum(), 'cell')}"
+        texts, cells = raw.texts or [], pd.Series(raw.values).groupby(raw.values).indices
+        notes["detection-limit"] = [
+            NotedCells(f"{texts[p]} as {spell_number(quantities[p].value(mark))}", cells[p])
+            for p in limited
+            if p in cells
+        ]
     if any(quantity.is_ambiguous and mark not in quantity.digits for quantity in quantities):
         notes["number-marks"] = f"{'point' if mark == ',' else 'comma'} between thousands"
     elif mark == "," and any("," in quantity.digits for quantity in quantities):

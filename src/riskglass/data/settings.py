@@ -1,14 +1,30 @@
 """How to read a table: the plan's `[data]` table. Whatever is left unset is worked out from the file."""
 
 import re
-from typing import Any, Literal, Self
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from riskglass.data.schema import Kind, Task
+from riskglass.data.levels import is_closed_list, level_key
+from riskglass.data.missing import is_usual_code
+from riskglass.data.schema import Kind, Schema, Task
+from riskglass.data.units import is_unit
 from riskglass.errors import PlanError
 
 EVERY_COLUMN = "*"
+# What stands in a saved plan or model for a text that too few patients hold. See `sealing`.
+SEALED = re.compile(r"\((?:(?P<rows>rows? [\w, ]+), )?sealed (?P<cipher>(?:[\w-]{4})+)\)", re.ASCII)
+_SHORT_CODE = 2  # characters, as in "1", "-2" or "AB"
+
+
+class Entry(NamedTuple):
+    """One text of a cell that a setting quotes. `target` is what `recode` turns it into."""
+
+    setting: str
+    column: str
+    text: str
+    target: str | None = None
 
 
 class ReadSettings(BaseModel):
@@ -96,4 +112,52 @@ class ReadSettings(BaseModel):
     def for_prediction(self) -> Self:
         """The part that a saved model keeps: what cells mean, and not where one file had them."""
         kept = ("patient_pattern", "names", "missing", "not_missing", "recode", "units")
-        return type(self)(**{key: getattr(self, key) for key in kept})
+
+        def without_rows(entry: Entry) -> Entry:
+            match = SEALED.fullmatch(entry.text)
+            return entry._replace(text=f"(sealed {match['cipher']})") if match else entry
+
+        return type(self)(**{key: getattr(self, key) for key in kept}).with_entries(without_rows)
+
+    def without_cell_texts(self, schema: Schema) -> Self:
+        """What is safe to save of a format 1 model's settings, with no cohort to show how many held each text.
+
+        Only what can be no patient's own stays: the model's levels, usual codes for missing, known units, and the
+        recoding of short codes and of common words such as "yes" or "mild".
+        """
+        columns = {column.name: column for column in (*schema.variables, schema.outcome)}
+
+        def is_safe(text: str, entry: Entry) -> bool:
+            column = columns.get(entry.column)
+            classes = [member for group in getattr(column, "members", ()) for member in group]
+            listed = (*column.levels, *column.codes, *classes) if column else ()
+            if SEALED.fullmatch(text) or level_key(text) in map(level_key, listed):
+                return True
+            if entry.setting == "units":
+                return not text or is_unit(text)
+            if entry.setting == "recode" and (len(text) <= _SHORT_CODE or is_closed_list([level_key(text)])):
+                return True
+            return entry.setting != "not_missing" and is_usual_code(text)
+
+        def kept(entry: Entry) -> Entry | None:
+            return entry if is_safe(entry.text, entry) and is_safe(entry.target or entry.text, entry) else None
+
+        return self.for_prediction().with_entries(kept)
+
+    def with_entries(self, change: Callable[[Entry], Entry | None]) -> Self:
+        """These settings with `change` applied to every text of a cell that they quote. None takes an entry out."""
+        tables: dict[str, dict[str, Any]] = {}
+        for setting in ("missing", "not_missing", "levels", "recode", "units"):
+            tables[setting] = table = {}
+            for column, given in getattr(self, setting).items():
+                entries = (Entry(setting, column, text, given[text] if setting == "recode" else None) for text in given)
+                changed = [(old, new) for old in entries if (new := change(old))]
+                if given and not changed:
+                    continue
+                if setting == "recode":
+                    table[column] = {new.text: new.target or "" for _, new in changed}
+                elif setting == "units":
+                    table[column] = {new.text: given[old.text] for old, new in changed}
+                else:
+                    table[column] = tuple(new.text for _, new in changed)
+        return self.model_copy(update=tables)

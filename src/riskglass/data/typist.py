@@ -9,14 +9,14 @@ import numpy as np
 from riskglass.data.categories import is_labelled, read_categories
 from riskglass.data.cells import Cells, RawColumn, spread, text_column
 from riskglass.data.clocks import read_clocks
-from riskglass.data.columns import TypedColumn
+from riskglass.data.columns import Notes, TypedColumn
 from riskglass.data.dates import date_orders, dates_from_numbers, is_date, read_dates
 from riskglass.data.gaps import keys_for, rows_by_key, without_gaps
 from riskglass.data.levels import level_key
 from riskglass.data.names import names_date
 from riskglass.data.numbers import marks_of_texts, read_quantity
-from riskglass.data.quantities import NumberStyle, read_numbers, without_denominator
-from riskglass.data.schema import Kind
+from riskglass.data.quantities import NumberStyle, n_scores, read_numbers, without_denominator
+from riskglass.data.schema import FEWEST_PATIENTS, Kind
 from riskglass.data.settings import ReadSettings
 from riskglass.data.units import split_unit
 from riskglass.data.wording import count, quote, row_list, setting, toml
@@ -41,10 +41,10 @@ class Typist:
         order = tuple(map(level_key, settings.levels.get(raw.name, ())))
         for_model = kind is not None
         kind = kind or settings.kinds.get(raw.name) or ("ordinal" if order else book.kind)
-        notes: dict[str, str] = {}
+        notes: Notes = {}
         missing, unit = keys_for(settings.missing, raw.name), book.unit or split_unit(raw.name)[1]
         real = keys_for(settings.not_missing, raw.name) | set(map(level_key, levels))
-        raw = _recoded(raw, settings.recode.get(raw.name), notes)
+        raw = recoded(raw, settings.recode.get(raw.name), notes)
         written, raw = raw, without_gaps(raw, missing, real, kind, notes)
         labels = book.value_labels if kind != "numeric" and is_labelled(raw) else None
         if labels or kind in ("nominal", "ordinal"):
@@ -58,6 +58,7 @@ class Typist:
         if raw is not written and not for_model:
             column.gap_rows = rows_by_key(written, written.filled & ~raw.filled)
         column.codebook, column.is_named, column.notes = book, raw.is_named, notes | column.notes
+        column.row_numbers = self.cells.row_numbers
         column.unit = column.unit or ("" if "converted" in column.notes else unit)
         if column.n_strays:
             rows = self.cells.row_numbers[column.values >= len(column.levels) - column.n_strays]
@@ -72,6 +73,8 @@ class Typist:
         if clocks := read_clocks(raw, self.cells.row_numbers):
             return clocks
         bare, out_of = without_denominator(raw)
+        if out_of and not for_model and n_scores(raw) < FEWEST_PATIENTS:  # too few cells to name the column's unit
+            out_of = ""
         texts = spread(bare.texts or [])
         if texts and sum(map(is_date, texts)) >= 0.8 * len(texts):
             return self._dates(raw)
@@ -104,15 +107,15 @@ class Typist:
         return column
 
 
-def _recoded(raw: RawColumn, recode: dict[str, str] | None, notes: dict[str, str]) -> RawColumn:
+def recoded(raw: RawColumn, recode: dict[str, str] | None, notes: Notes) -> RawColumn:
     if not recode:
         return raw
     raw = raw.as_text()
     by_key = {level_key(old): new for old, new in recode.items()}
     texts = [recode.get(text, by_key.get(level_key(text), text)) for text in raw.texts or ()]
     notes["recoded"] = count(sum(old != new for old, new in zip(raw.texts or (), texts, strict=True)), "value")
-    recoded = text_column(raw.name, raw.values, texts)
-    return replace(raw, values=recoded.values, texts=recoded.texts)
+    changed = text_column(raw.name, raw.values, texts)
+    return replace(raw, values=changed.values, texts=changed.texts)
 
 
 def _dated_if_named_so(column: TypedColumn) -> TypedColumn:

@@ -1,0 +1,142 @@
+"""Keeping single cells' texts out of the settings that a plan or a model saves.
+
+A text that too few patients hold is encrypted under a key that is a digest of the whole table. Whoever has the table
+gets it back, so a run repeats exactly. Nobody else can read it or test a guess at it. A row and a column alone would
+not do, as the value that such a cell is recoded to is that patient's too.
+
+The cipher is the SIV construction (Rogaway and Shrimpton, 2006), which gives the same plan from the same run: a
+keyed hash of the text both proves it and seeds the key stream.
+"""
+
+import base64
+import hashlib
+import hmac
+import json
+from functools import cache, partial
+
+import numpy as np
+
+from riskglass.data.cells import Cells, RawColumn
+from riskglass.data.holders import Holders
+from riskglass.data.levels import is_closed_list, level_key
+from riskglass.data.missing import is_usual_code
+from riskglass.data.numbers import read_quantity
+from riskglass.data.settings import EVERY_COLUMN, SEALED, Entry, ReadSettings
+from riskglass.data.typist import recoded
+from riskglass.data.units import is_unit, unit_key
+from riskglass.data.wording import quote, row_list
+from riskglass.errors import DataError
+
+_TAG_BYTES = 12
+_BLOCK_BYTES = 48  # texts are padded to a multiple of this, so that a length tells little
+
+
+def sealed(settings: ReadSettings, cells: Cells, holders: Holders) -> ReadSettings:
+    """The settings as they may be shared. `cells` are the table as it was loaded, with every row."""
+    table_key = cache(partial(_table_key, cells))
+
+    def seal(entry: Entry) -> Entry:
+        if _is_everyones(entry):
+            return entry
+        raws = [raw for raw in cells.columns if entry.column in (EVERY_COLUMN, raw.name)]
+        by_column = [cells.row_numbers[_holds(raw, entry, settings)] for raw in raws]
+        if any(map(holders.are_enough, by_column)):
+            return entry
+        rows = sorted({row for numbers in by_column for row in numbers.tolist()})
+        # A word that no row holds may be left from an earlier copy of the table. A number or a grade is a code.
+        if not rows and (read_quantity(entry.text) or is_closed_list([level_key(entry.text)])):
+            return entry
+
+        def token(text: str, place: str) -> str:
+            return f"({place}sealed {_encrypt(table_key(), [entry.column, entry.text, text])})"
+
+        text = token(entry.text, f"{row_list(rows)}, " if rows else "")
+        return entry._replace(text=text, target=None if entry.target is None else token(entry.target, ""))
+
+    return settings.with_entries(seal)
+
+
+def unsealed(settings: ReadSettings, cells: Cells) -> ReadSettings:
+    """The settings with their texts back. On another table, an entry with rows is refused and any other lapses."""
+    table_key = cache(partial(_table_key, cells))
+
+    def unseal(entry: Entry) -> Entry | None:
+        if not (match := SEALED.fullmatch(entry.text)):
+            return entry
+        if (text := _decrypt(table_key(), match["cipher"])) is not None:
+            target = SEALED.fullmatch(entry.target or "")
+            return entry._replace(text=text, target=_decrypt(table_key(), target["cipher"]) if target else entry.target)
+        if match["rows"]:
+            raise DataError(
+                f"The plan's `data.{entry.setting}` has a sealed text for {quote(entry.column)}, from {match['rows']} "
+                "of the table that the plan was made with. This is another table, or it has been changed. Use that "
+                "table, or in the plan replace the sealed entry with the cell's text or delete it.",
+                column=None if entry.column == EVERY_COLUMN else entry.column,
+                setting=entry.setting,
+            )
+        return None
+
+    return settings.with_entries(unseal)
+
+
+def _is_everyones(entry: Entry) -> bool:
+    """Whether the entry says only what any table's might: a known unit, or that a usual code means no value."""
+    if entry.setting == "units":
+        return not entry.text or is_unit(entry.text)
+    return entry.setting in ("missing", "recode") and all(map(is_usual_code, (entry.text, entry.target or "")))
+
+
+def _holds(raw: RawColumn, entry: Entry, settings: ReadSettings) -> np.ndarray:
+    """Which rows an entry is about. Every setting but `recode` sees the cells as recoded."""
+    if entry.setting != "recode":
+        raw = recoded(raw, settings.recode.get(raw.name), {})
+    key, labels = level_key(entry.text), raw.codebook.value_labels
+    if raw.texts is None and not labels:
+        quantity = read_quantity(entry.text)
+        return raw.values == (quantity.value(".") if quantity else np.nan)
+
+    def matches(text: str) -> bool:
+        quantity = read_quantity(text)
+        if entry.setting == "units":
+            return quantity is not None and unit_key(quantity.unit) == unit_key(entry.text)
+        numbers = quantity.readings.values() if quantity and entry.setting == "missing" else ()  # as in "999 mg"
+        return key in map(level_key, (text, labels.get(level_key(text), text), *numbers))
+
+    raw = raw.as_text()
+    return np.array([*map(matches, raw.texts or ()), False])[raw.values]
+
+
+def _table_key(cells: Cells) -> bytes:
+    """Of the cells alone, so that saving the file again or renaming a column changes nothing."""
+    digest = hashlib.sha256(b"riskglass sealed cells")
+    for raw in cells.columns:
+        if raw.texts is None:
+            digest.update(np.nan_to_num(raw.values, nan=np.inf, posinf=np.inf).astype("<f8").tobytes())
+        else:
+            digest.update(json.dumps(np.array([*raw.texts, ""], object)[raw.values].tolist()).encode())
+    return digest.digest()
+
+
+def _encrypt(key: bytes, texts: list[str]) -> str:
+    """Only the last of `texts` is kept. The others make equal texts of different entries look unrelated."""
+    context = hmac.digest(key, json.dumps(texts).encode(), "sha256")[:4].hex()
+    plain = json.dumps([context, texts[-1]]).encode()
+    plain += b" " * (-len(plain) % _BLOCK_BYTES)
+    tag = _tag(key, plain)
+    return base64.urlsafe_b64encode(tag + _masked(key, tag, plain)).decode()
+
+
+def _decrypt(key: bytes, cipher: str) -> str | None:
+    content = base64.urlsafe_b64decode(cipher)
+    tag = content[:_TAG_BYTES]
+    plain = _masked(key, tag, content[_TAG_BYTES:])
+    return json.loads(plain)[1] if hmac.compare_digest(tag, _tag(key, plain)) else None
+
+
+def _tag(key: bytes, plain: bytes) -> bytes:
+    return hmac.digest(key, plain, "sha256")[:_TAG_BYTES]
+
+
+def _masked(key: bytes, tag: bytes, content: bytes) -> bytes:
+    stream = hashlib.shake_256(key + tag).digest(len(content))
+    return bytes(byte ^ mask for byte, mask in zip(content, stream, strict=True))
