@@ -67,7 +67,7 @@ def planted(folder, seed, rows_each=1):
         "levels": {"frailty": ["fit", "slow", "frail", plant("frailty", word())]},
         "units": {"urea": {"": 1, plant("urea", f"5 {word()}")[2:]: 10}},
     }
-    path = folder / "simulated.csv"
+    path = folder / f"simulated-{seed}.csv"
     path.write_text(f"Seen by {word()}\n\n{table.to_csv(index=False)}\nChecked by Dr {word()}\n")
     return path, settings, markers
 
@@ -106,12 +106,13 @@ def test_no_shared_file_holds_a_marker_and_the_saved_plans_repeat_their_runs(tmp
     model = rg.load_model(out / "study/model.riskglass")
     rg.write_calculator(model, out / "calculator.html")
     rg.synthesize(study.cohort, trials=False).save(out / "stand-in.xlsx")
-    validation = rg.validate_model(model, path, rg.Plan(data=settings))
+    other, other_settings, other_markers = planted(tmp_path, 1)
+    validation = rg.validate_model(model, other, rg.Plan(data=other_settings))
     write_study(validation, out / "validation")
     for file in filter(lambda file: file.is_file(), out.rglob("*")):
-        assert not found_in(text_of(file.read_bytes()), markers), file
+        assert not found_in(text_of(file.read_bytes()), markers + other_markers), file
     assert to_json(run(path, rg.Plan.load(out / "study/plan.toml"))) == to_json(study)
-    assert to_json(rg.validate_model(model, path, rg.Plan.load(out / "validation/plan.toml"))) == to_json(validation)
+    assert to_json(rg.validate_model(model, other, rg.Plan.load(out / "validation/plan.toml"))) == to_json(validation)
     assert len(model.predict(path)) == N_ROWS  # its own table's notes are still understood
 
 
