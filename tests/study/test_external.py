@@ -13,9 +13,10 @@ from riskglass.errors import DataError, PlanError
 from riskglass.report.composing import compose_report
 from riskglass.study.external import validate_model
 from riskglass.study.plan import Plan
+from riskglass.study.results import WithheldReason
 from riskglass.study.run import run_study
 from riskglass.study.summary import to_json
-from tests.study.simulated import codes, simulated_table, study_of
+from tests.study.simulated import codes, simulated_table, small_plan, study_of
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def test_the_model_is_measured_unchanged_and_recalibrated_as_by_logistic_regress
     peer = sm.Logit(new["disease"].to_numpy(), sm.add_constant(logit(risks))).fit(disp=0)
     assert study.recalibrated.risk(new) == pytest.approx(peer.predict(), abs=1e-5)
     assert study.recalibrated.performance == {}
-    assert len(study.recalibrated.refits) == 3
+    assert "risk_low" in study.recalibrated.predict(new)
 
 
 @pytest.mark.parametrize("reason", ["few events", "reversed"])
@@ -164,3 +165,22 @@ def test_a_table_with_every_predictor_blank_is_refused(model):
     new = simulated_table(seed=5).assign(**{variable.name: None for variable in model.schema.variables})
     with pytest.raises(DataError, match="Every predictor is blank"):
         validate_model(model, new)
+
+
+def test_a_blank_or_impossible_value_is_averaged_over_as_at_the_bedside(model):
+    new = simulated_table(200, seed=5)
+    new.loc[:39, "marker"] = None
+    new.loc[50, "age"] = -5
+    study = validate_model(model, new)
+    expected = model.risk(new.assign(age=new["age"].mask(new["age"] < 0)))
+    assert study.analyses[0].primary.held_out.predictions[0] == pytest.approx(expected)
+    assert study.external_sample.withheld_reasons == (WithheldReason("impossible-value", "age", 1),)
+
+
+@pytest.mark.parametrize("home", ["cleveland", "va"])
+def test_a_cholesterol_of_0_is_missing_whether_or_not_development_had_one(shared, home):
+    heart = pd.read_csv(shared / "data/heart_disease/heart_four_sites.csv")
+    cohort = read_cohort(heart[heart["site"] == home], "disease", exclude=["num", "site"])
+    others = heart[heart["site"] != home]
+    study = validate_model(run_study(cohort, small_plan(), n_jobs=1).model, others)
+    assert study.cohort.predictors["chol"].isna().tolist() == (others["chol"].fillna(0) == 0).tolist()

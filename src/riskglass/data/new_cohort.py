@@ -18,6 +18,7 @@ from riskglass.data.images import with_scores
 from riskglass.data.levels import level_key, level_positions
 from riskglass.data.missing import MISSING_WORDS, UNKNOWN_WORDS
 from riskglass.data.new_values import known_positions
+from riskglass.data.ranges import ranges_of
 from riskglass.data.reading import as_table
 from riskglass.data.roles import record_role
 from riskglass.data.schema import Outcome, Schema, Variable
@@ -49,7 +50,10 @@ class FileLevel:
 
 @dataclass(frozen=True, eq=False)
 class NewCohort:
-    """The cohort, its rows as a model takes them, and the file's own levels and unit of each predictor."""
+    """The cohort, its rows as a model takes them, and the file's own levels and unit of each predictor.
+
+    An impossible value is missing in `cohort`. In `conformed` it stands, with the warning that withholds its row.
+    """
 
     cohort: Cohort
     conformed: Conformed
@@ -83,7 +87,7 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
     holders = Holders.of(whole, cells.row_numbers, patients.codes, patients.column, bool(patients.pattern))
     cohort = Cohort(
         schema=schema.model_copy(update={"patient": patients.column}),
-        matrix=conformed.matrix,
+        matrix=_without_impossible(conformed.matrix, schema),
         outcome=values,
         patients=patients.codes,
         row_numbers=cells.row_numbers,
@@ -104,6 +108,16 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
         name: (as_spelled.type(raws[name]) if name in settings.units else columns[name]).unit for name in cohort.names
     }
     return NewCohort(cohort, conformed, levels, units)
+
+
+def _without_impossible(matrix: np.ndarray, schema: Schema) -> np.ndarray:
+    """A study reads a value that no patient can have as missing, such as a cholesterol of 0."""
+    matrix = matrix.copy(order="F")
+    for variable, values in zip(schema.variables, matrix.T, strict=True):
+        if variable.kind == "numeric":
+            ranges = ranges_of(variable)
+            values[ranges.is_unexpected(values) & ranges.is_impossible(values)] = np.nan
+    return matrix
 
 
 def recode_example(column: str, levels: Sequence[str]) -> str:
@@ -128,7 +142,7 @@ def _file_levels(typist: Typist, raw: RawColumn, variable: Variable, recode: dic
     by_spelling = known_positions(column, variable.levels, variable.codes).tolist()
     known = level_positions(variable.levels, variable.codes)
     stated = {level_key(old): level_key(new) for old, new in recode.items()}
-    gaps = {"", *MISSING_WORDS, *UNKNOWN_WORDS, *keys_for(typist.settings.missing, raw.name)}
+    gaps = {"", *MISSING_WORDS, *UNKNOWN_WORDS, *variable.missing_codes, *keys_for(typist.settings.missing, raw.name)}
     levels = []
     for name, code, rows, position in zip(
         column.levels, column.codes or column.levels, sizes, by_spelling, strict=True

@@ -55,7 +55,7 @@ def validate_model(model: Model, source: Any, plan: Plan | None = None) -> Study
     if plan.thresholds:
         model = replace(model, threshold=plan.thresholds[0], threshold_reason=threshold_reason(plan))
     threshold = sample.prevalence if model.threshold is None else model.threshold
-    predictions = model.predictions(new.conformed.matrix)
+    predictions = model.expected(replace(new.conformed, matrix=cohort.matrix))
     tested = at_prevalence(cohort, predicted_once(predictions, threshold), plan.prevalence)
     entry, counts = CATALOGUE.get(model.name), count_rows(cohort)
     result = ModelResult(
@@ -105,7 +105,7 @@ def _read(model: Model, source: Any, plan: Plan) -> NewCohort:
         raise DataError("Every predictor is blank for nearly everyone in this table. Check that it is the right one.")
     if reason := too_few(new.cohort, np.arange(len(new.cohort))):
         raise DataError(f"Performance cannot be estimated: the cohort has {reason}. Validate on more patients.")
-    return new
+    return replace(new, conformed=model.conform(new.conformed))
 
 
 def _completed(plan: Plan, model: Model, cohort: Cohort, sample: ExternalSample) -> Plan:

@@ -86,7 +86,7 @@ def find_questions(model: Model, new: NewCohort) -> list[Question]:
         _about_levels(model, variable, new.levels[variable.name])
         if variable.levels
         else _about_unit(model, variable, values, new)
-        for variable, values in zip(model.schema.variables, new.cohort.matrix.T, strict=True)
+        for variable, values in zip(model.schema.variables, new.conformed.matrix.T, strict=True)
     ]
     return [question for question in questions if question is not None]
 
@@ -134,7 +134,7 @@ def _development_shares(model: Model, variable: Variable) -> dict[str, float]:
 
 
 def _about_unit(model: Model, variable: Variable, values: np.ndarray, new: NewCohort) -> UnitQuestion | None:
-    values = values[~np.isnan(values)]
+    values = values[~np.isnan(values) & (values != 0)]  # 0 is the same in any unit, and is often a code
     # Any other factor is checked like the values themselves, since it is easily given upside down.
     is_confirmed = set(new.cohort.settings.units.get(variable.name, {}).values()) == {1}
     if is_confirmed or variable.image or variable.low is None or variable.high is None:
