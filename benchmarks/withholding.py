@@ -15,7 +15,6 @@ import pandas as pd
 from riskglass.data.conforming import conform
 from riskglass.data.ranges import ranges_of
 from riskglass.data.reading import read_cohort
-from riskglass.errors import DataError
 
 SLIPS = {"x10": 10, "x1000": 1000, "/18": 1 / 18, "/1000": 1 / 1000}
 
@@ -26,9 +25,9 @@ def one_split(table: pd.DataFrame, entry: dict, most_patients: int | None, seed:
     order = np.random.default_rng(seed).permutation(patients.unique())
     cut = int(0.8 * len(order))
     training = table[patients.isin(order[:cut][:most_patients])]
-    cohort = read_cohort(
-        training, entry.get("target", "status"), event=entry.get("positive"), patient=entry.get("group")
-    )
+    # Limits do not depend on the outcome, and a small sample may have too few of a real class to be read.
+    coin = np.arange(len(training)) % 2
+    cohort = read_cohort(training.assign(coin=coin), "coin", patient=entry.get("group"))
     new = conform(table[patients.isin(order[cut:])], cohort.schema, cohort.settings.for_prediction())
     codes = [{warning.code for warning in warnings if warning.withholds} for warnings in new.warnings]
     shares = {
@@ -56,12 +55,8 @@ def main() -> None:
     for folder in options.folders:
         for entry in json.loads((folder / "catalog.json").read_text()):
             table = pd.read_csv(folder / entry["file"], **entry.get("read_csv", {})).reset_index(drop=True)
-            table = table.drop(columns=entry.get("drop", ["time"]), errors="ignore")
-            try:
-                splits = [one_split(table, entry, options.patients, seed) for seed in range(options.splits)]
-            except DataError as error:
-                print(f"{entry['name']} was refused: {error}")
-                continue
+            table = table.drop(columns=[entry.get("target", "status"), *entry.get("drop", ["time"])], errors="ignore")
+            splits = [one_split(table, entry, options.patients, seed) for seed in range(options.splits)]
             results[f"{folder.name}/{entry['name']}"] = pd.DataFrame(splits).mean()
     shares = pd.DataFrame(results).T
     shares.loc["mean of the tables"] = shares.mean()
