@@ -26,8 +26,8 @@ def one_split(table: pd.DataFrame, entry: dict, most_patients: int | None, seed:
     cut = int(0.8 * len(order))
     training = table[patients.isin(order[:cut][:most_patients])]
     # Limits do not depend on the outcome, and a small sample may have too few of a real class to be read.
-    coin = np.arange(len(training)) % 2
-    cohort = read_cohort(training.assign(coin=coin), "coin", patient=entry.get("group"))
+    coin = pd.Series(np.arange(len(training)) % 2, training.index, name="coin")
+    cohort = read_cohort(pd.concat([training, coin], axis=1), "coin", patient=entry.get("group"))
     new = conform(table[patients.isin(order[cut:])], cohort.schema, cohort.settings.for_prediction())
     codes = [{warning.code for warning in warnings if warning.withholds} for warnings in new.warnings]
     shares = {
@@ -58,7 +58,7 @@ def main() -> None:
             table = table.drop(columns=[entry.get("target", "status"), *entry.get("drop", ["time"])], errors="ignore")
             splits = [one_split(table, entry, options.patients, seed) for seed in range(options.splits)]
             results[f"{folder.name}/{entry['name']}"] = pd.DataFrame(splits).mean()
-    shares = pd.DataFrame(results).T
+    shares = pd.DataFrame.from_dict(results, orient="index")
     shares.loc["mean of the tables"] = shares.mean()
     print((100 * shares).round(2).to_string())
 

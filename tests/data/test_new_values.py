@@ -50,6 +50,10 @@ def test_a_new_level_is_ordinary_only_where_training_pooled_rare_ones():
     assert read(schema_of(sites), "Oslo", "Site C").withheld.all()
 
 
+def test_a_rare_band_is_no_slip_for_another():
+    assert not read(schema_of(["<5", "5-9", "10-19"], ">19"), ">19", ">5").withheld.any()
+
+
 def test_a_unit_that_training_did_not_name_is_withheld_unless_it_is_beyond_doubt():
     assert read(schema_of(NUMBERS), "200 lb", "200").withheld.tolist() == [True, False]
     ages = schema_of(range(20, 90, 3), name="age")

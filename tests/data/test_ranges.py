@@ -100,6 +100,19 @@ def test_ordinary_patients_of_a_wide_skewed_table_are_seldom_withheld_or_warned(
     assert np.mean(list(map(bool, conformed.warnings))) < 0.05
 
 
+@pytest.mark.parametrize("rows_each", [1, 10])
+def test_the_limits_do_not_move_with_the_most_extreme_patient(rows_each):
+    rng = np.random.default_rng(0)
+    ids = np.repeat(np.arange(100), rows_each)
+    table = pd.DataFrame({"id": ids, "x": rng.normal(100, 10, len(ids)), "y": ids % 2})
+
+    def limits(value):
+        changed = table.assign(x=table["x"].where(ids > 0, value + rng.random(len(ids))))
+        return ranges_of(read_cohort(changed, "y", patient="id").schema.variables[0])
+
+    assert limits(150) == limits(190)
+
+
 ENDS = st.floats(-1e100, 1e100) | st.integers(-5, 700).map(float)
 
 

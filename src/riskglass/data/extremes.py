@@ -11,6 +11,8 @@ from riskglass.data.schema import FEWEST_PATIENTS
 
 _TAIL_ROWS = 50
 _FEWEST_TO_JUDGE = 20
+_EXPONENTIAL_WIDTH = 8  # of an exponential variable's range, in interquartile ranges
+_HEAVIEST_TAIL = 8  # beyond it, not even a slip by a factor of a thousand would stand out
 
 
 def bulk(ordered: np.ndarray) -> list[float]:
@@ -97,6 +99,30 @@ def vouched_range(column: TypedColumn, n_variables: int = 1) -> tuple[float, flo
     low_step = min(step, _power_of_ten(low)) if low > 0 else step
     ceiling = column.is_whole and _piles_up(values[::-1])
     return _rounded(low, low_step, math.floor), float(values[-1]) if ceiling else _rounded(high, step, math.ceil)
+
+
+def range_by_patient(column: TypedColumn, patients: np.ndarray, n_variables: int) -> tuple[float, float]:
+    """As `vouched_range`, but each patient counts once at each end, so that one with many rows sets neither."""
+    n_patients = int(patients.max()) + 1
+    if n_patients == len(patients):
+        return vouched_range(column, n_variables)
+    least, most = np.full((2, n_patients), np.nan)
+    np.fmin.at(least, patients, column.values)
+    np.fmax.at(most, patients, column.values)
+    low = vouched_range(TypedColumn(column.name, "number", least), n_variables)[0]
+    high = vouched_range(TypedColumn(column.name, "number", most), n_variables)[1]
+    return low, high
+
+
+def tail_weight(column: TypedColumn, width: float) -> float:
+    """1, 2, 4 or 8: how much longer than an exponential's the tails are, in a range of that width."""
+    ordered = column.ordered
+    quarter = len(ordered) // 4
+    middle_half = ordered.item(-1 - quarter) - ordered.item(quarter)
+    if middle_half <= 0:
+        return 1.0
+    weight = min(max(width / (_EXPONENTIAL_WIDTH * middle_half), 1), _HEAVIEST_TAIL)
+    return 2.0 ** math.floor(math.log2(weight))
 
 
 def _piles_up(from_the_end: np.ndarray) -> bool:

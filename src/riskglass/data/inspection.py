@@ -3,11 +3,12 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from riskglass.data.columns import TypedColumn
 from riskglass.data.examination import PREDICTOR, examine
-from riskglass.data.extremes import vouched_range
+from riskglass.data.extremes import range_by_patient
 from riskglass.data.reading import settle_outcome
 from riskglass.data.settings import ReadSettings
 from riskglass.data.sources import source_name
@@ -65,7 +66,7 @@ def inspect_table(source: Any, settings: ReadSettings | None = None) -> Inspecti
     if found.outcome and not problems:
         used[found.outcome.name] = found.outcome
     columns = tuple(
-        _summary(used.get(name, column), found.roles[name], name in used, len(found.predictors))
+        _summary(used.get(name, column), found.roles[name], name in used, len(found.predictors), found.patients.codes)
         for name, column in found.columns.items()
     )
     if found.outcome:
@@ -82,12 +83,12 @@ def inspect_table(source: Any, settings: ReadSettings | None = None) -> Inspecti
     )
 
 
-def _summary(column: TypedColumn, role: str, is_used: bool, n_predictors: int) -> ColumnSummary:
+def _summary(column: TypedColumn, role: str, is_used: bool, n_predictors: int, patients: np.ndarray) -> ColumnSummary:
     kinds = {"number": "numeric", "date": "date", "category": "ordinal" if column.is_ordered else "nominal"}
     kind = "unclear" if column.problem and role == PREDICTOR else kinds[column.form]
     detail = span = ""
     if is_used and column.form == "number":
-        low, high = vouched_range(column, max(1, n_predictors))
+        low, high = range_by_patient(column, patients, max(1, n_predictors))
         detail = f"within about {low:g} to {high:g} {column.unit}".rstrip()
         least, most = column.extremes
         span = f"{least:g} to {most:g} {column.unit}".rstrip()

@@ -29,6 +29,7 @@ from riskglass.errors import DataError
 _FEW_ROWS = 100  # for more, a look at the whole column is quicker than one at each cell
 _ALIKE = 0.8  # the share of letters that a misspelt word has in common with the right one
 _SHORTEST_MISSPELT = 3  # letters; "Site B" is no slip for "Site A"
+_WORD_OR_SIGN = re.compile(r"[^\W_]+|[<>≤≥+]|-$")
 _ROMAN_LETTERS = frozenset("ivxabcd")  # nor is stage IIIB one for IIIA
 
 
@@ -199,12 +200,12 @@ def _may_be_listed_level(key: str, variable: Variable) -> bool:
     """Whether it may be a listed level in other words: misspelt, a word among codes, or a code among words."""
     known = level_positions(variable.levels, variable.codes).keys() - {POOLED}
     own = {*map(level_key, variable.levels), *variable.codes} - {POOLED}
-    is_other_coding = all(is_quantity(each) != is_quantity(key) for each in own)
+    is_other_coding = all(math.isnan(plain_number(each)) != math.isnan(plain_number(key)) for each in own)
     return is_other_coding or any(_is_misspelling(key, each) for each in known)
 
 
 def _is_misspelling(key: str, known: str) -> bool:
-    words, known_words = (re.findall(r"\w+", text) for text in (key, known))
+    words, known_words = (_WORD_OR_SIGN.findall(text) for text in (key, known))
     if "".join(words) == "".join(known_words):
         return True
     if len(words) != len(known_words):

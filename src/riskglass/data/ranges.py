@@ -89,7 +89,7 @@ def _ranges(name: str, unit: str, low: float, high: float, leeway: float) -> Ran
     if 0 < low <= high:
         factor = _FAR_FACTOR_OF_BODY if names_never_zero(stem) else stretch * max(_FAR_FACTOR, math.sqrt(high / low))
         smallest = _down(low / factor)
-        if high <= _CLEAR_OF_ZERO * low and not _may_be_grades(low, high):
+        if stretch * high <= _CLEAR_OF_ZERO * low and not _may_be_grades(low, high):
             far_low = max(far_low, smallest)
     possible = _possible(stem, unit, low, high)
     if stretch > 1:

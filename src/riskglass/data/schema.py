@@ -69,7 +69,7 @@ class Variable(Column):
     high: float | None = None
     has_missing: bool = False
     missing_effect: bool = False  # enough training patients lacked the value for their own effect to be learned
-    leeway: float = Field(default=1.0, ge=1)  # how much wider the limits are, for many variables or few patients
+    leeway: float = Field(default=1.0, ge=1)  # widens the limits, for long tails or few patients to a variable
     missing_codes: tuple[str, ...] = ()  # the level keys that were missing in training, beside the usual words
     missing_ranges: tuple[tuple[float, float], ...] = ()  # that the training file declared missing
     image: ImageHead | None = None  # for the score of a column of image paths

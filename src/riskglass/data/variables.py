@@ -8,7 +8,7 @@ import pandas as pd
 from riskglass.data import limits
 from riskglass.data.columns import TypedColumn
 from riskglass.data.dates import CALENDAR_YEAR, as_years
-from riskglass.data.extremes import vouched_range
+from riskglass.data.extremes import range_by_patient, tail_weight
 from riskglass.data.names import names_category, names_identifier
 from riskglass.data.outcome import patients_by_level
 from riskglass.data.quantities import FEW_NUMBERS
@@ -99,8 +99,8 @@ def describe_variable(column: TypedColumn, patients: np.ndarray, n_variables: in
     if column.form == "category":
         kind: Kind = "ordinal" if column.is_ordered else "nominal"
         return Variable(**shown, kind=kind, levels=tuple(column.levels), codes=tuple(column.codes))
-    low, high = vouched_range(column, n_variables)
-    leeway = leeway_for(n_variables, int(patients.max()) + 1)
+    low, high = range_by_patient(column, patients, n_variables)
+    leeway = leeway_for(n_variables, int(patients.max()) + 1) * tail_weight(column, high - low)
     return Variable(**shown, kind="numeric", unit=column.unit, low=low, high=high, leeway=leeway)
 
 
