@@ -31,7 +31,9 @@ _ENCODING_SAMPLE = 16_000_000
 _SEPARATORS = "\t;,| "  # in order of preference: a comma may be a decimal mark
 
 
-def read_delimited(path: Path, settings: ReadSettings, wanted: Collection[str], keeps_text: KeepsText | None) -> Cells:
+def read_delimited(
+    path: Path, settings: ReadSettings, wanted: Collection[str], keeps_text: KeepsText | None = None
+) -> Cells:
     with ThreadPoolExecutor(1) as pool:
         counting = pool.submit(_count_lines, path)
         try:
