@@ -16,7 +16,9 @@ import pandas as pd
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.reading import read_cohort
+from riskglass.errors import DataError
 from riskglass.study.catalogue import CATALOGUE
+from riskglass.synthesis.smoothing import Smoothing
 from riskglass.synthesis.stand_in import synthesize
 from riskglass.synthesis.trials import held_out_performance
 
@@ -30,9 +32,9 @@ def catalog_cohort(folder: Path, entry: dict) -> Cohort:
     return read_cohort(table, entry["target"], event=entry.get("positive"), patient=entry.get("group"), task=task)
 
 
-def compare(cohort: Cohort, model: str, repeats: int) -> tuple[float, float]:
+def compare(cohort: Cohort, smoothing: Smoothing, model: str, repeats: int) -> tuple[float, float]:
     estimator = CATALOGUE[model].estimator(cohort.schema.outcome.task)
-    gaps = [held_out_performance(cohort, np.random.default_rng(seed), estimator) for seed in range(repeats)]
+    gaps = [held_out_performance(cohort, np.random.default_rng(seed), smoothing, estimator) for seed in range(repeats)]
     return float(np.mean([gap.simulated for gap in gaps])), float(np.mean([gap.real for gap in gaps]))
 
 
@@ -53,11 +55,17 @@ def main() -> int:
         if not options.all and entry["name"] not in options.tables:
             continue
         cohort, start = catalog_cohort(options.data, entry), time.perf_counter()
-        trials = synthesize(cohort).trials
+        try:
+            synthesis = synthesize(cohort)
+        except DataError:
+            print(f"| {entry['name']} | refused |" + " |" * 6)
+            missed |= entry["name"] in REQUIRED
+            continue
+        trials = synthesis.trials
         seconds = time.perf_counter() - start
         assert trials is not None
         for model in options.model or ["regression", "ebm"]:
-            simulated, real = compare(cohort, model, options.repeats)
+            simulated, real = compare(cohort, synthesis.smoothing, model, options.repeats)
             missed |= entry["name"] in REQUIRED and not simulated >= real - MARGIN
             figures = (
                 f"{real:.3f} | {simulated:.3f} | {simulated - real:+.3f} | {trials.disclosure.nearer_to_source:.0%}"

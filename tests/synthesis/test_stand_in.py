@@ -155,9 +155,9 @@ def test_no_patients_own_row_comes_out_however_coarse_the_table(seed, n_columns,
 
 @pytest.mark.parametrize("outcome", ["ill", "score"])
 def test_repeated_patients_keep_their_traits_and_resemble_themselves(outcome):
-    real = visits()
+    real = visits(300)  # enough patients to need no smoothing
     table = synthesize(real, outcome, patient="subject", trials=False).table
-    assert table.subject.nunique() == 80
+    assert table.subject.nunique() == 300
     assert not set(table.subject) & set(real.subject)
     assert len(table) == pytest.approx(len(real), rel=0.05)
     assert (table.groupby("subject")[["sex", "height", "ill"]].nunique() == 1).all(axis=None)
@@ -165,7 +165,7 @@ def test_repeated_patients_keep_their_traits_and_resemble_themselves(outcome):
         expected, found = (each.groupby("subject")[name].var().mean() / each[name].var() for each in (real, table))
         assert found == pytest.approx(expected, abs=0.12)
     assert table.tremor.corr(table.score) == pytest.approx(real.tremor.corr(real.score), abs=0.1)
-    assert read_cohort(table, outcome).n_patients == 80
+    assert read_cohort(table, outcome).n_patients == 300
 
 
 def test_a_class_that_changes_within_patients_still_does():
@@ -197,5 +197,6 @@ def test_what_cannot_be_done_is_refused(real):
 @pytest.mark.parametrize("name", REQUIRED)
 def test_a_model_learns_nearly_as_much_from_a_stand_in(shared, name):
     entry = next(each for each in json.loads((shared / "data/catalog.json").read_text()) if each["name"] == name)
-    simulated, real = compare(catalog_cohort(shared / "data", entry), "regression", repeats=1)
+    cohort = catalog_cohort(shared / "data", entry)
+    simulated, real = compare(cohort, synthesize(cohort, trials=False).smoothing, "regression", repeats=1)
     assert simulated >= real - MARGIN

@@ -57,7 +57,7 @@ class Encoding:
             scales += [*[None] * len(asked), scale]
         return cls(fields, scales), np.array(columns).T
 
-    def margins(self, columns: np.ndarray, patients: np.ndarray, rows: np.ndarray) -> list[Margin]:
+    def margins(self, columns: np.ndarray, patients: np.ndarray, rows: np.ndarray, most_runs: int) -> list[Margin]:
         """One for each column, from these `rows`, or from all where too few of their patients have a value."""
         margins, own_patients = [], patients[rows]
         for column, scale in zip(columns.T, self.scales, strict=True):
@@ -68,7 +68,7 @@ class Encoding:
             if scale is None or len(scale.grades):
                 margins.append(Margin.of_grades(values[known]))
             else:
-                margins.append(Margin.learn(values[known], holders[known]))
+                margins.append(Margin.learn(values[known], holders[known], most_runs))
         return margins
 
     def decode(self, normal: np.ndarray, margins: Sequence[Margin], rng: np.random.Generator) -> np.ndarray:

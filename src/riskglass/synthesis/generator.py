@@ -12,10 +12,12 @@ from riskglass.synthesis.copula import Mixers, even_noise, learn_mixers, normal_
 from riskglass.synthesis.disclosure import RealRows
 from riskglass.synthesis.encoding import Encoding
 from riskglass.synthesis.margins import Margin, n_patients
+from riskglass.synthesis.smoothing import NO_SMOOTHING, Smoothing, class_shifts
 
 MOST_BANDS, PATIENTS_IN_BAND = 5, 200
 CONSTANT_IN = 0.98  # of later rows, for a variable such as sex to be the patient's and not the row's
 MOST_MOVES = 40
+LEAST_VARIANCE = 0.05  # of normal scores within a class, so that no class shrinks to one value
 
 
 class Draw(NamedTuple):
@@ -40,7 +42,8 @@ class _Stratum:
 class Generator:
     """It holds the real rows, in order to avoid them, so it is never saved."""
 
-    def __init__(self, cohort: Cohort) -> None:
+    def __init__(self, cohort: Cohort, smoothing: Smoothing = NO_SMOOTHING) -> None:
+        self.smoothing = smoothing
         self.is_continuous = cohort.schema.outcome.task == "continuous"
         self.real = RealRows(cohort)
         patients = pd.factorize(cohort.patients if cohort.identities is None else cohort.identities)[0]
@@ -62,10 +65,18 @@ class Generator:
         scores = np.empty_like(columns)
         for rows in members:
             scores[rows] = normal_scores(columns[rows])
-        self.strata = [
-            _Stratum(name, self.encoding.margins(columns, holders, rows), mixers)
-            for name, rows, mixers in zip(names, members, learn_mixers(scores, patients, members), strict=True)
-        ]
+        margins, mixers = self._learn_margins(columns, holders, members), learn_mixers(scores, patients, members)
+        self.strata = [_Stratum(*parts) for parts in zip(names, margins, mixers, strict=True)]
+
+    def _learn_margins(self, columns: np.ndarray, holders: np.ndarray, members: list[np.ndarray]) -> list[list[Margin]]:
+        most_runs, errors = self.smoothing.most_runs, self.smoothing.shift_errors
+        if errors is None:
+            return [self.encoding.margins(columns, holders, rows, most_runs) for rows in members]
+        shared = self.encoding.margins(columns, holders, np.arange(len(columns)), most_runs)
+        shifts = class_shifts(normal_scores(columns), holders, members, errors)
+        between = np.average(shifts**2, axis=0, weights=[len(rows) for rows in members])
+        spreads = np.sqrt(np.maximum(1 - between, LEAST_VARIANCE))
+        return [list(map(Margin.shifted, shared, of_class, spreads)) for of_class in shifts]
 
     def _learn_visits(self, matrix: np.ndarray, strata: np.ndarray, patients: np.ndarray) -> None:
         """How many rows patients have, how a later row's stratum follows the first's, and what never changes."""
@@ -134,6 +145,11 @@ class Generator:
             normal[rows] = stratum.mixers.between(own[patients[rows]])
             if stratum.mixers.within is not None:
                 normal[rows] += stratum.mixers.within(even_noise(len(rows), n_columns, rng))
+        if independence := self.smoothing.independence:
+            loose = rng.standard_normal(own.shape)[patients]  # a patient's rows stay alike
+            if self.strata[0].mixers.within is not None:
+                loose = (loose + rng.standard_normal(normal.shape)) / np.sqrt(2)
+            normal = np.sqrt(1 - independence) * normal + np.sqrt(independence) * loose
         return normal
 
     def _decode(

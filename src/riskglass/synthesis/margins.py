@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.stats.neighbourhoods import run_starts
@@ -71,11 +72,11 @@ class Margin:
     values: np.ndarray
 
     @classmethod
-    def learn(cls, values: np.ndarray, patients: np.ndarray) -> Self:
+    def learn(cls, values: np.ndarray, patients: np.ndarray, most_runs: int = MOST_RUNS) -> Self:
         """An even spread within each run of neighbours. The outer runs keep their mean, not their extreme."""
         order = np.argsort(values, kind="stable")
         values = values[order]
-        starts = run_starts(patients[order], FEWEST_PATIENTS, MOST_RUNS)
+        starts = run_starts(patients[order], FEWEST_PATIENTS, most_runs)
         inner = (values[starts[1:] - 1] + values[starts[1:]]) / 2
         if len(inner):
             owners, lowest, highest = patients[order], slice(starts[1]), slice(starts[-1], None)
@@ -93,6 +94,10 @@ class Margin:
         """Each value in its own share, with nothing between them."""
         grades, counts = np.unique(values, return_counts=True)
         return cls(np.repeat(np.append(0, np.cumsum(counts)) / len(values), 2)[1:-1], np.repeat(grades, 2))
+
+    def shifted(self, shift: float, spread: float) -> Self:
+        """The margin of a class whose normal scores on this one have the mean `shift` and the SD `spread`."""
+        return type(self)(ndtr((ndtri(self.shares) - shift) / spread), self.values)
 
     def at(self, shares: np.ndarray) -> np.ndarray:
         return np.interp(shares, self.shares, self.values)

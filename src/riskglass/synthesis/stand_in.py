@@ -21,13 +21,13 @@ from riskglass.findings import Finding
 from riskglass.synthesis.generator import Draw, Generator
 from riskglass.synthesis.likeness import distances
 from riskglass.synthesis.margins import n_patients, patients_by_code
-from riskglass.synthesis.trials import Trials, run_trials
+from riskglass.synthesis.smoothing import NO_SMOOTHING, Smoothing
+from riskglass.synthesis.trials import Trials, choose_smoothing, run_trials
 
 NOTICE = "These rows are simulated. This is no formal guarantee of privacy: your data's own rules still apply."
 FEWEST_IN_ALL = 4 * FEWEST_PATIENTS
 MOST_CELLS = 200_000_000
 MOST_OF_BOTH = 2000  # variables and rows, as time grows with the cube of the smaller
-TOO_NEAR = 0.6  # of simulated rows nearer to their source than to held-out patients
 MUCH_WORSE = 0.05  # in AUC or R²
 
 
@@ -43,12 +43,15 @@ class Synthesis:
         For each variable, the distance between its real and simulated distributions, and each one's share missing.
     trials : Trials or None
         Likeness and disclosure against held-out patients, unless they are too few or it was not asked for.
+    smoothing : Smoothing
+        How much detail was given up to keep the rows from leaning towards the real patients.
     """
 
     table: pd.DataFrame
     likeness: pd.DataFrame
     trials: Trials | None
     findings: tuple[Finding, ...]
+    smoothing: Smoothing
 
     def save(self, path: str | Path) -> None:
         """Write CSV, or Excel if `path` ends in .xlsx."""
@@ -76,7 +79,13 @@ def synthesize(
     size : int, optional
         How many patients to simulate. By default, as many as there are.
     trials : bool
-        Whether to measure likeness and disclosure against held-out patients, which takes most of the time.
+        Whether to measure likeness against held-out patients, which takes much of the time. Nearness to the real
+        patients is always checked.
+
+    Raises
+    ------
+    DataError
+        If the table is so small or wide that even smoothed rows lie nearer to its patients than to others.
     """
     if isinstance(source, Cohort) and (read_settings or outcome not in (None, source.schema.outcome.name)):
         raise PlanError("A cohort has been read already. Give the outcome and the settings to read_cohort.")
@@ -93,12 +102,19 @@ def synthesize(
     if not (isinstance(seed, Integral) and seed >= 0):
         raise PlanError(f"The seed is {seed!r}. Give a whole number of 0 or more.")
     rng = np.random.default_rng(seed)
-    drawn = Generator(cohort).draw(size, rng)
+    smoothing, disclosure = choose_smoothing(cohort, rng.spawn(1)[0])
+    drawn = Generator(cohort, smoothing).draw(size, rng)
     if drawn.n_lost > len(drawn.matrix):
         raise DataError("Most rows that these variables allow are some patient's own. Use more variables, or fewer.")
-    tried = run_trials(cohort, rng) if trials else None
+    tried = run_trials(cohort, rng, smoothing, disclosure) if trials else None
+    if smoothing != NO_SMOOTHING:
+        message = (
+            f"The table is small for its number of variables, so the stand-in has {smoothing.name} smoothing, to keep "
+            "its rows from leaning towards the real patients. Its correlations and class differences are weakened."
+        )
+        findings.append(Finding("smoothed", "warning", message))
     findings += _doubts(drawn, tried, trials)
-    return Synthesis(_table(cohort, drawn), _likeness(cohort, drawn), tried, tuple(findings))
+    return Synthesis(_table(cohort, drawn), _likeness(cohort, drawn), tried, tuple(findings), smoothing)
 
 
 def _with_rare_codes_blank(cohort: Cohort) -> Cohort:
@@ -147,14 +163,8 @@ def _doubts(drawn: Draw, tried: Trials | None, asked: bool) -> Iterator[Finding]
         yield Finding("rows-moved", "warning" if is_many else "note", message)
     if tried is None:
         if asked:
-            yield Finding("not-checked", "warning", "There are too few patients to measure likeness and disclosure.")
+            yield Finding("not-checked", "warning", "There are too few patients to measure likeness.")
         return
-    if tried.disclosure.nearer_to_source > TOO_NEAR:
-        message = (
-            "Simulated rows lie nearer to the patients that they were made from than to others, so someone who has a "
-            "patient's values may be able to tell that the patient took part. Exclude some variables (--exclude)."
-        )
-        yield Finding("near-real-rows", "warning", message)
     if tried.performance.simulated < tried.performance.real - MUCH_WORSE:
         message = "A model learns clearly less from the stand-in than from the real rows. Use it only to try out code."
         yield Finding("weak-likeness", "warning", message)

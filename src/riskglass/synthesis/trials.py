@@ -7,16 +7,24 @@ import numpy as np
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.data.wording import count
+from riskglass.errors import DataError
 from riskglass.stats.splitting import split_by_patient
 from riskglass.stats.summary import point_measures
 from riskglass.synthesis.disclosure import Disclosure, Ruler, measure_disclosure
 from riskglass.synthesis.generator import Draw, Generator
 from riskglass.synthesis.likeness import Gap, correlation_gap, distances
 from riskglass.synthesis.margins import n_patients, patients_by_code
+from riskglass.synthesis.smoothing import SMOOTHINGS, Smoothing
 
 N_FOLDS = 5
 ENOUGH_ROWS, ENOUGH_IN_CLASS = 20_000, 1000
 ENOUGH_HELD_OUT = 4000  # rows; further folds would not change the answer
+# The share of simulated rows that may lie nearer to their source than to held-out patients. Chance gives 0.5, and
+# the share is measured to about 0.02, so a true 0.6 seldom passes.
+TOO_NEAR = 0.58
+ENOUGH_COMPARED, MOST_HALVINGS = 2000, 8  # a cohort of fewer patients is halved several times, for that precision
+FEWEST_DRAWN = 200  # patients in one trial, for the same reason
 
 
 @dataclass(frozen=True)
@@ -33,15 +41,47 @@ class Trials:
     disclosure: Disclosure
 
 
-def run_trials(cohort: Cohort, rng: np.random.Generator) -> Trials | None:
-    """None where half of the patients are too few to make a stand-in from."""
+def choose_smoothing(cohort: Cohort, rng: np.random.Generator) -> tuple[Smoothing, Disclosure]:
+    """The least smoothing under which simulated rows do not lean towards their source, and the evidence for that.
+
+    Each trial learns from half of the patients, who show more in a stand-in than all of them would.
+    """
     cohort = _enough_of(cohort, rng)
-    halves = split_by_patient(cohort.patients, 2, rng, cohort.outcome)
-    cohort = _usable(cohort, [halves == 0, halves == 1])
+    n_halvings = min(-(-ENOUGH_COMPARED // cohort.n_patients), MOST_HALVINGS)
+    cohort, pairs = _halves(cohort, n_halvings, rng)
+    for smoothing in SMOOTHINGS if cohort.names else ():
+        trials = [
+            (Generator(source, smoothing).draw(max(source.n_patients, FEWEST_DRAWN), rng).matrix, source.matrix, held)
+            for source, held in pairs
+        ]
+        if not all(len(simulated) for simulated, _, _ in trials):
+            break
+        disclosure = measure_disclosure(Ruler(cohort), trials)
+        if disclosure.nearer_to_source <= TOO_NEAR:
+            return smoothing, disclosure
+    raise DataError(
+        f"{count(cohort.n_patients, 'patient')} are too few for a stand-in with these variables. However much it is "
+        "smoothed, it cannot be shown to lie no nearer to them than to other patients, so it might tell who took "
+        "part. Use more patients, or exclude some variables (--exclude)."
+    )
+
+
+def _halves(
+    cohort: Cohort, n_halvings: int, rng: np.random.Generator
+) -> tuple[Cohort, list[tuple[Cohort, np.ndarray]]]:
+    """The cohort with the variables that every half has, and each half with the other half's matrix."""
+    halvings = [split_by_patient(cohort.patients, 2, rng, cohort.outcome) for _ in range(n_halvings)]
+    sides = [halves == side for halves in halvings for side in (0, 1)]
+    cohort = _usable(cohort, sides)
+    return cohort, [(cohort.subset(side), cohort.matrix[~side]) for side in sides]
+
+
+def run_trials(cohort: Cohort, rng: np.random.Generator, smoothing: Smoothing, disclosure: Disclosure) -> Trials | None:
+    """None where half of the patients are too few to make a stand-in from."""
+    cohort, pairs = _halves(_enough_of(cohort, rng), 1, rng)
     if not cohort.names:
         return None
-    first, second = cohort.subset(halves == 0), cohort.subset(halves == 1)
-    trials = [(_draw(one, rng).matrix, one.matrix, other.matrix) for one, other in ((first, second), (second, first))]
+    trials = [(_draw(source, rng, smoothing).matrix, source.matrix, held) for source, held in pairs]
     if not all(len(simulated) for simulated, _, _ in trials):
         return None
     variables = cohort.schema.variables
@@ -51,12 +91,12 @@ def run_trials(cohort: Cohort, rng: np.random.Generator) -> Trials | None:
         Gap(*shapes.tolist()),
         Gap(*links.tolist()),
         "r2" if cohort.schema.outcome.task == "continuous" else "auc",
-        held_out_performance(cohort, rng),
-        measure_disclosure(Ruler(cohort), trials),
+        held_out_performance(cohort, rng, smoothing),
+        disclosure,
     )
 
 
-def held_out_performance(cohort: Cohort, rng: np.random.Generator, estimator: Any = None) -> Gap:
+def held_out_performance(cohort: Cohort, rng: np.random.Generator, smoothing: Smoothing, estimator: Any = None) -> Gap:
     """The AUC or R² on held-out real patients, after training on a stand-in for the others and on those themselves."""
     from sklearn.base import clone
 
@@ -70,7 +110,7 @@ def held_out_performance(cohort: Cohort, rng: np.random.Generator, estimator: An
     predictions = np.zeros((2, len(cohort), len(cohort.schema.outcome.levels) or 1))
     for fold in range(n_folds):
         real, test = cohort.subset(folds != fold), cohort.subset(folds == fold)
-        drawn = _draw(real, rng)
+        drawn = _draw(real, rng, smoothing)
         if len(np.unique(drawn.outcome)) < 2:
             return Gap(np.nan, np.nan)
         stand_in = replace(real, matrix=drawn.matrix, outcome=drawn.outcome, patients=drawn.patients)
@@ -95,8 +135,8 @@ def _enough_of(cohort: Cohort, rng: np.random.Generator) -> Cohort:
     return cohort.subset(split_by_patient(cohort.patients, n_shares, rng, cohort.outcome) == 0)
 
 
-def _draw(cohort: Cohort, rng: np.random.Generator) -> Draw:
-    return Generator(cohort).draw(cohort.n_patients, rng)
+def _draw(cohort: Cohort, rng: np.random.Generator, smoothing: Smoothing) -> Draw:
+    return Generator(cohort, smoothing).draw(cohort.n_patients, rng)
 
 
 def _usable(cohort: Cohort, parts: list[np.ndarray]) -> Cohort:
