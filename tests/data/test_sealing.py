@@ -26,6 +26,7 @@ def planted(folder, seed, rows_each=1):
             "patient_id": [f"P{row // rows_each}" for row in range(N_ROWS)],
             "died": np.where(rng.random(N_ROWS) < (age - 30) / 80, "yes", "no"),
             "age": age,
+            "record_no": [f"00{7000 + row // rows_each}" for row in range(N_ROWS)],
             **{name: rng.normal(50, 8, N_ROWS).round(1) for name in ("crp", "ferritin", "albumin", "urea", "sodium")},
             "sex": rng.choice(["female", "male"], N_ROWS),
             "ward": rng.choice(["north", "south", "east"], N_ROWS),
@@ -137,6 +138,15 @@ def test_a_text_is_quoted_once_five_patients_hold_it(n_holders, is_quoted):
     assert (">417 as 418 in 5 cells" if is_quoted else "'crp' (rows 1, 2, 3 and 4)") in messages["detection-limit"]
     assert ("haemolysed" in messages["missing-code"]) == is_quoted
     assert (cohort.settings.missing["crp"] == ("haemolysed",)) == is_quoted
+
+
+def test_a_plan_does_not_name_the_patients_of_a_given_hold_out():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"died": [0, 1] * 50, "crp": rng.normal(size=100), "bed": [f"Zq{n}" for n in range(100)]})
+    validation = {"design": "hold-out", "column": "bed", "test_values": list(table.bed[:30]), "refits": 0}
+    study = run(table, rg.Plan(data={"outcome": "died"}, models=["regression"], validation=validation))
+    assert not found_in(study.plan.to_toml() + to_json(study), [f'"{bed}"' for bed in table.bed])
+    assert to_json(run(table, study.plan)) == to_json(study)
 
 
 def test_one_cell_s_denominator_is_not_the_column_s_unit():

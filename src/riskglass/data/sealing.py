@@ -12,20 +12,26 @@ import base64
 import hashlib
 import hmac
 import json
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 
 from riskglass.data.cells import Cells, RawColumn
+from riskglass.data.cohort import Cohort
+from riskglass.data.formats.frames import read_frame
 from riskglass.data.holders import Holders
 from riskglass.data.levels import is_closed_list, level_key
 from riskglass.data.missing import is_usual_code
 from riskglass.data.numbers import read_quantity
+from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.settings import EVERY_COLUMN, SEALED, Entry, ReadSettings
 from riskglass.data.typist import recoded
 from riskglass.data.units import is_unit, unit_key
 from riskglass.data.wording import quote, row_list
 from riskglass.errors import DataError
+from riskglass.stats.splitting import n_distinct
 
 _TAG_BYTES = 12
 _BLOCK_BYTES = 48  # texts are padded to a multiple of this, so that a length tells little
@@ -46,37 +52,59 @@ def sealed(settings: ReadSettings, cells: Cells, holders: Holders) -> ReadSettin
         # A word that no row holds may be left from an earlier copy of the table. A number or a grade is a code.
         if not rows and (read_quantity(entry.text) or is_closed_list([level_key(entry.text)])):
             return entry
-
-        def token(text: str, place: str) -> str:
-            return f"({place}sealed {_encrypt(table_key(), [entry.column, entry.text, text])})"
-
-        text = token(entry.text, f"{row_list(rows)}, " if rows else "")
-        return entry._replace(text=text, target=None if entry.target is None else token(entry.target, ""))
+        return _sealed_entry(entry, rows, table_key())
 
     return settings.with_entries(seal)
 
 
 def unsealed(settings: ReadSettings, cells: Cells) -> ReadSettings:
     """The settings with their texts back. On another table, an entry with rows is refused and any other lapses."""
-    table_key = cache(partial(_table_key, cells))
+    return settings.with_entries(partial(_unsealed_entry, table_key=cache(partial(_table_key, cells))))
 
-    def unseal(entry: Entry) -> Entry | None:
-        if not (match := SEALED.fullmatch(entry.text)):
-            return entry
-        if (text := _decrypt(table_key(), match["cipher"])) is not None:
-            target = SEALED.fullmatch(entry.target or "")
-            return entry._replace(text=text, target=_decrypt(table_key(), target["cipher"]) if target else entry.target)
-        if match["rows"]:
-            raise DataError(
-                f"The plan's `data.{entry.setting}` has a sealed text for {quote(entry.column)}, from {match['rows']} "
-                "of the table that the plan was made with. This is another table, or it has been changed. Use that "
-                "table, or in the plan replace the sealed entry with the cell's text or delete it.",
-                column=None if entry.column == EVERY_COLUMN else entry.column,
-                setting=entry.setting,
-            )
-        return None
 
-    return settings.with_entries(unseal)
+def sealed_values(setting: str, column: str, values: Sequence[str], cohort: Cohort) -> tuple[str, ...]:
+    """As `sealed`, for values of a column that a study's plan lists, such as the patients to hold out."""
+    table_key = cache(partial(_cohort_key, cohort))
+    marks = pd.Categorical(cohort.column(column))
+    keys = np.array([*map(level_key, marks.categories), None])[marks.codes]
+    shown = []
+    for value in values:
+        entry, held = Entry(setting, column, value), keys == level_key(value)
+        if n_distinct(cohort.patients[held]) < FEWEST_PATIENTS:
+            entry = _sealed_entry(entry, cohort.row_numbers[held].tolist(), table_key())
+        shown.append(entry.text)
+    return tuple(shown)
+
+
+def unsealed_values(setting: str, column: str, values: Sequence[str], cohort: Cohort) -> tuple[str, ...]:
+    table_key = cache(partial(_cohort_key, cohort))
+    entries = (_unsealed_entry(Entry(setting, column, value), table_key) for value in values)
+    return tuple(entry.text for entry in entries if entry)
+
+
+def _sealed_entry(entry: Entry, rows: list[int], key: bytes) -> Entry:
+    def token(text: str, place: str) -> str:
+        return f"({place}sealed {_encrypt(key, [entry.column, entry.text, text])})"
+
+    text = token(entry.text, f"{row_list(rows)}, " if rows else "")
+    return entry._replace(text=text, target=None if entry.target is None else token(entry.target, ""))
+
+
+def _unsealed_entry(entry: Entry, table_key: Callable[[], bytes]) -> Entry | None:
+    if not (match := SEALED.fullmatch(entry.text)):
+        return entry
+    if (text := _decrypt(table_key(), match["cipher"])) is not None:
+        target = SEALED.fullmatch(entry.target or "")
+        return entry._replace(text=text, target=_decrypt(table_key(), target["cipher"]) if target else entry.target)
+    if match["rows"]:
+        raise DataError(
+            f"The plan's `{entry.setting}` has a sealed text for {quote(entry.column)}, from {match['rows']} of the "
+            "table that the plan was made with. This is another table, or it has been changed. Use that table, or in "
+            "the plan replace the sealed entry with the cell's text or delete it.",
+            column=None if entry.column == EVERY_COLUMN else entry.column,
+            setting=entry.setting,
+        )
+    return None
 
 
 def _is_everyones(entry: Entry) -> bool:
@@ -110,11 +138,25 @@ def _table_key(cells: Cells) -> bytes:
     """Of the cells alone, so that saving the file again or renaming a column changes nothing."""
     digest = hashlib.sha256(b"riskglass sealed cells")
     for raw in cells.columns:
-        if raw.texts is None:
-            digest.update(np.nan_to_num(raw.values, nan=np.inf, posinf=np.inf).astype("<f8").tobytes())
+        if (numbers := _as_numbers(raw)) is None:
+            digest.update(json.dumps(np.array([*(raw.texts or ()), ""], object)[raw.values].tolist()).encode())
         else:
-            digest.update(json.dumps(np.array([*raw.texts, ""], object)[raw.values].tolist()).encode())
+            digest.update(np.nan_to_num(numbers, nan=np.inf, posinf=np.inf).astype("<f8").tobytes())
     return digest.digest()
+
+
+def _as_numbers(raw: RawColumn) -> np.ndarray | None:
+    """Record numbers are loaded as numbers for a fit and as text for predictions, and must give one key."""
+    if raw.texts is None:
+        return raw.values
+    numbers = pd.to_numeric(np.array(raw.texts, object), errors="coerce").astype(float)
+    if not all(is_usual_code(raw.texts[position]) for position in np.flatnonzero(np.isnan(numbers))):
+        return None
+    return np.append(numbers, np.nan)[raw.values]
+
+
+def _cohort_key(cohort: Cohort) -> bytes:
+    return _table_key(read_frame(cohort.table))
 
 
 def _encrypt(key: bytes, texts: list[str]) -> str:

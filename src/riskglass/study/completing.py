@@ -1,17 +1,19 @@
 """Checking a plan against its cohort before any fit, and filling in the choices that it leaves open."""
 
+from collections.abc import Callable
 from typing import Any
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.levels import level_key
 from riskglass.data.schema import Task
+from riskglass.data.sealing import sealed_values, unsealed_values
 from riskglass.data.wording import count, find_name, match_name, quote
 from riskglass.errors import PlanError
 from riskglass.findings import Finding
 from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.existing_score import score_values
 from riskglass.study.jobs import most_refits
-from riskglass.study.plan import Plan
+from riskglass.study.plan import Plan, Validation
 from riskglass.study.plan_errors import unknown_key
 
 # (up to this size, so many). They go by size and never by the clock, so that every computer gives the same numbers.
@@ -25,6 +27,7 @@ def complete_plan(plan: Plan, cohort: Cohort) -> tuple[Plan, list[Finding]]:
     task: Task = "binary" if plan.contrasts else cohort.schema.outcome.task
     _check_reading(plan, cohort)
     check_against(plan, cohort, task)
+    plan = _with_test_values(plan, cohort, unsealed_values)
     counts, findings = _counts(plan, cohort)
     completed = plan.changed(
         data=cohort.settings,
@@ -34,6 +37,22 @@ def complete_plan(plan: Plan, cohort: Cohort) -> tuple[Plan, list[Finding]]:
         search={model: search for model, search in plan.search.items() if model in plan.model_names},
     )
     return completed, findings
+
+
+def shareable_plan(plan: Plan, cohort: Cohort) -> Plan:
+    """A completed plan as a study keeps it. A given hold-out may list single patients, whose values are then sealed."""
+    return _with_test_values(plan, cohort, sealed_values)
+
+
+def _with_test_values(plan: Plan, cohort: Cohort, change: Callable[..., tuple[str, ...]]) -> Plan:
+    def changed(validation: Validation) -> Validation:
+        if not validation.test_values:
+            return validation
+        values = change("test_values", validation.column, validation.test_values, cohort)
+        return validation.model_copy(update={"test_values": values})
+
+    others = [dict(other, validation=changed(other.validation)) for other in plan.other_designs]
+    return plan.changed(validation=changed(plan.validation), other_designs=others)
 
 
 def check_against(plan: Plan, cohort: Cohort, task: Task) -> None:

@@ -8,7 +8,7 @@ from riskglass.data.cohort import Cohort
 from riskglass.findings import Finding
 from riskglass.study.analysing import analyse
 from riskglass.study.arguments import expect
-from riskglass.study.completing import complete_plan
+from riskglass.study.completing import complete_plan, shareable_plan
 from riskglass.study.designs import lay_out
 from riskglass.study.final_model import unsaved_models, versions
 from riskglass.study.groups import count_rows
@@ -68,7 +68,7 @@ def run_study(
         by_outcome = table_by_outcome(for_table_one)
         by_split = table_by_split(described(tasks[0].question.cohort, plan.table_one), plan.validation, tasks[0].splits)
     return Study(
-        plan=plan,
+        plan=shareable_plan(plan, cohort),
         cohort=cohort,
         counts=count_rows(cohort),
         analyses=tuple(analyses),
