@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from riskglass.data.schema import Column
+from riskglass.report.numbers import ABSENT
 from riskglass.report.table_one import characteristics
 from riskglass.stats.table_one import categorical_row
 from riskglass.study.results import Counts, TableOne
@@ -34,8 +35,15 @@ def test_a_level_absent_from_a_group_is_zero_and_an_exact_test_is_named():
 
 def test_small_counts_are_not_listed():
     table = cells([20, 2, 1, 0], [20, 9, 2, 0])
-    assert table["b"][1] == "<5"
     assert "c" not in table
+    assert table["a"][0] == "39 to 42"
+    assert table["x, n (%)"][3:] == [ABSENT, ABSENT]
+
+
+def test_a_small_count_s_neighbours_are_the_ranges_that_it_leaves_them():
+    table = cells([20, 2, 0, 0], [20, 9, 0, 0])
+    assert table["b"][:3] == ["11 (21.6%)", "<5", "7 to 10"]
+    assert table["a"][:3] == ["40 (78.4%)", "18 to 21", "19 to 22"]
 
 
 def of_a_cohort(table):

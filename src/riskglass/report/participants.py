@@ -14,6 +14,7 @@ from riskglass.report.numbers import ABSENT
 from riskglass.report.scope import size_text
 from riskglass.report.table_one import characteristics, tukey_pairs
 from riskglass.study.results import Counts, Study, TableOne
+from riskglass.study.shared_parts import has_small_class
 
 MOST_VARIABLES, LEADING_VARIABLES, MOST_BOXES = 40, 20, 12
 
@@ -38,7 +39,10 @@ def _flow(study: Study) -> Section:
             for each in study.analyses
         ]
     elif first.design.name in ("hold-out", "time") and study.table_one_by_split:
-        boxes = [[name, *_described(counts, cohort)] for name, counts in study.table_one_by_split.groups.items()]
+        sides = study.table_one_by_split.groups
+        if any(map(has_small_class, sides.values())):  # either side's classes would give the other's
+            sides = {name: Counts(counts.rows, counts.patients) for name, counts in sides.items()}
+        boxes = [[name, *_described(counts, cohort)] for name, counts in sides.items()]
     else:
         boxes = [[f"Tested by {first.design.label}", *_described(first.design.tested, cohort)]]
     text = f"The file had {count(cohort.rows_in_file, 'row')}. The study analysed {size_text(study.counts, cohort)}."

@@ -5,7 +5,6 @@ from functools import partial
 
 from riskglass.charts.comparison import forest_plot, search_curve
 from riskglass.charts.instability import instability_plots
-from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import join
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, MEASURES, measured, number, p_text, with_interval
@@ -13,9 +12,10 @@ from riskglass.report.prediction_errors import carried_forward, own_errors
 from riskglass.report.scope import Scope, in_sentence, size_text
 from riskglass.report.selection import selection_blocks
 from riskglass.study.results import ModelResult, Part
+from riskglass.study.shared_parts import SharedPart, shared_parts
 
 MOST_IN_FOREST = 30
-Parts = Sequence[tuple[str, Part]]
+Parts = Sequence[tuple[str, SharedPart]]
 
 
 def robustness_sections(scope: Scope) -> Iterator[Section]:
@@ -60,14 +60,19 @@ def _sites(scope: Scope) -> Iterator[Block]:
     if scope.analysis.design.name == "site":
         yield Paragraph("Each site was predicted by a model that had learned from the other sites alone.")
         parts = {
-            result.title: [(fold.name, fold) for fold in result.folds] for result in scope.analysis.models.values()
+            result.title: [(fold.name, fold) for fold in shared_parts(result.folds)]
+            for result in scope.analysis.models.values()
         }
         yield from _within(scope, "site", parts)
 
 
 def _subgroups(scope: Scope) -> Iterator[Block]:
     def labelled(result: ModelResult) -> Parts:
-        return [(f"{column}: {part.name}", part) for column, parts in result.subgroups.items() for part in parts]
+        return [
+            (f"{column}: {part.name}", part)
+            for column, parts in result.subgroups.items()
+            for part in shared_parts(parts)
+        ]
 
     if scope.primary.subgroups:
         yield Paragraph("One model served all subgroups. Small subgroups differ by chance, so compare their intervals.")
@@ -110,19 +115,18 @@ def _within(scope: Scope, kind: str, by_model: Mapping[str, Parts]) -> Iterator[
         f"{reason.removesuffix('.')} ({join(label for label, part in own if part.reason == reason)})."
         for reason in dict.fromkeys(part.reason for _, part in own if part.reason)
     )
+    if any(part.hides_classes for _, part in own):
+        reasons += " Counts of 1 to 4 are withheld, with the counts and measures from which they would follow."
     caption = f"Performance of the {scope.model} in each {kind}."
-    yield Table(scope.name(f"{kind}s"), caption, header, cells, scope.note(reasons))
+    yield Table(scope.name(f"{kind}s"), caption, header, cells, scope.note(reasons.strip()))
 
 
-def _sizes(part: Part) -> list[str]:
+def _sizes(part: SharedPart) -> list[str]:
     counts = part.counts
-    sizes = [counts.patients, *([] if counts.events is None else [counts.events])]
-    if counts.patients < FEWEST_PATIENTS:
-        return [f"<{FEWEST_PATIENTS}", ABSENT][: len(sizes)]
-    cells = [f"<{FEWEST_PATIENTS}" if 0 < size < FEWEST_PATIENTS else f"{size:,}" for size in sizes]
-    if counts.events is not None and counts.events >= FEWEST_PATIENTS > counts.rows - counts.events > 0:
-        cells[1] = f"all but <{FEWEST_PATIENTS}"
-    return cells
+    patients = ABSENT if part.hides_size else f"{counts.patients:,}"
+    if counts.events is None:
+        return [patients]
+    return [patients, ABSENT if part.hides_classes else f"{counts.events:,}"]
 
 
 def _measures(part: Part, names: Sequence[str]) -> list[str]:

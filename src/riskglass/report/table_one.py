@@ -12,6 +12,7 @@ from riskglass.data.schema import FEWEST_PATIENTS, Column
 from riskglass.report.document import Table
 from riskglass.report.numbers import ABSENT, form_for, number, p_text, with_interval
 from riskglass.stats.group_tests import GroupTest
+from riskglass.stats.suppression import count_ranges
 from riskglass.stats.table_one import CategoricalRow, GroupSummary, NumericRow
 from riskglass.study.results import TableOne
 
@@ -31,7 +32,12 @@ class Line(NamedTuple):
 def characteristics(table: TableOne, name: str, caption: str, shown: Sequence[int]) -> Table:
     """`shown` are positions in `table.rows`. The saved table has every row and group, and names every test."""
     header, rows, headings = _cells(table, shown, MOST_GROUPS)
-    notes = ["Shares use recorded values only. A level held by 1 to 4 is written <5."]
+    notes = ["Shares use recorded values only."]
+    if any(_has_small_count(table.rows[position][1]) for position in shown):
+        notes.append(
+            "A count of 1 to 4 is written <5 or as a range, and a level that so few hold in all is not listed. Counts "
+            "from which it would follow are ranges too, and the variable has no p or SMD."
+        )
     if len(table.groups) > 1:
         header = header[:-1]
         rows = [[*row, f"{p} ({test})" if test not in _USUAL_TESTS else p, smd] for *row, p, smd, test in rows]
@@ -74,7 +80,8 @@ def _cells(table: TableOne, shown: Sequence[int], most_groups: int) -> tuple[lis
     for position in shown:
         (column, row), title = table.rows[position], names[position]
         headings.add(len(rows))
-        largest = number(max((abs(pair.smd) for pair in row.pairs if pair.smd is not None), default=None), ".2f")
+        pairs = () if _has_small_count(row) else row.pairs
+        largest = number(max((abs(pair.smd) for pair in pairs if pair.smd is not None), default=None), ".2f")
         lines = _numeric(title, row) if isinstance(row, NumericRow) else _categorical(title, column, row)
         for place, line in enumerate(lines):
             p, test = (p_text(line.test.p), line.test.name) if line.test else ("" if place else ABSENT, "")
@@ -109,14 +116,22 @@ def _numeric(title: str, row: NumericRow) -> Iterator[Line]:
 
 
 def _categorical(title: str, column: Column, row: CategoricalRow) -> Iterator[Line]:
-    counts = np.column_stack([row.overall, row.counts])
-    recorded = counts.sum(axis=0)
-    yield Line(f"{title}, n (%)", "", [""] * len(row.n_missing), row.test)
-    for level, of_level in zip(column.levels, counts, strict=True):
-        if of_level.max() >= FEWEST_PATIENTS:
-            overall, *cells = map(_share, of_level, recorded)
+    low, high = count_ranges(row.counts, row.overall, FEWEST_PATIENTS)
+    recorded = np.append(row.overall.sum(), row.counts.sum(axis=0))
+    yield Line(f"{title}, n (%)", "", [""] * len(row.n_missing), None if _has_small_count(row) else row.test)
+    for level, least, most in zip(column.levels, low, high, strict=True):
+        if least[0] >= FEWEST_PATIENTS:
+            overall, *cells = map(_share, least, most, recorded)
             yield Line(INDENT + level, overall, cells)
     yield from _missing(list(zip([row.overall_missing, *row.n_missing], recorded, strict=True)))
+
+
+def _has_small_count(row: NumericRow | CategoricalRow) -> bool:
+    """Of the few counts that a hidden cell could hold, only one would give the row's p or SMD."""
+    if isinstance(row, NumericRow):
+        return False
+    counts = np.append(row.overall, row.counts)
+    return bool(np.any((counts > 0) & (counts < FEWEST_PATIENTS)))
 
 
 def _missing(sizes: Sequence[tuple[int, int]]) -> Iterator[Line]:
@@ -126,10 +141,12 @@ def _missing(sizes: Sequence[tuple[int, int]]) -> Iterator[Line]:
         yield Line(f"{INDENT}missing", overall, cells)
 
 
-def _share(part: int, whole: int) -> str:
-    if not part:
+def _share(low: int, high: int, whole: int) -> str:
+    if low < high:
+        return f"<{FEWEST_PATIENTS}" if (low, high) == (1, FEWEST_PATIENTS - 1) else f"{low:,} to {high:,}"
+    if not low:
         return "0 (0%)" if whole else ABSENT
-    return f"<{FEWEST_PATIENTS}" if part < FEWEST_PATIENTS else f"{part:,} ({part / whole:.1%})"
+    return f"{low:,} ({low / whole:.1%})"
 
 
 def tukey_pairs(table: TableOne, name: str, shown: Sequence[int]) -> list[Table]:

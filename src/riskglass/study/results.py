@@ -256,7 +256,7 @@ class SampleSize:
 
 @dataclass(frozen=True)
 class TableOne:
-    """Each variable in each group, with a patient counted once. A group of under five patients is left out."""
+    """Each variable in each group, with a patient counted once. A group of under five patients joins another."""
 
     by: str  # what the groups are; empty where there is one group only
     groups: dict[str, Counts]

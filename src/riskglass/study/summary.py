@@ -2,12 +2,12 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.model.rule_scorer import RuleScorer
 from riskglass.model.rules import Wording
 from riskglass.stats.estimate import Estimate
@@ -22,6 +22,7 @@ from riskglass.study.results import (
     Performance,
     Study,
 )
+from riskglass.study.shared_parts import has_small_class, shared_parts
 
 FORMAT = 1  # rises only when a key is taken away or changes its meaning
 
@@ -63,7 +64,7 @@ def _analysis(analysis: Analysis) -> dict[str, Any]:
             "design": design.name,
             "label": design.label,
             "optimistic": design.optimistic,
-            "tested": asdict(design.tested),
+            "tested": _counts(design.tested, False, has_small_class(design.tested)),
         },
         "sample_size": size and asdict(size) | {"enough": size.enough},
         "models": {name: _model(result) for name, result in analysis.models.items()},
@@ -105,8 +106,8 @@ def _model(result: ModelResult) -> dict[str, Any]:
         "optimism": result.optimism,
         "errors": _errors(result.errors),
         "across_folds": {name: asdict(spread) for name, spread in result.across_folds.items()},
-        "folds": [_part(fold) for fold in result.folds],
-        "subgroups": {column: [_part(part) for part in parts] for column, parts in result.subgroups.items()},
+        "folds": _parts(result.folds),
+        "subgroups": {column: _parts(parts) for column, parts in result.subgroups.items()},
         "instability": instability
         and {key: getattr(instability, key) for key in ("n_refits", "mean_absolute_difference", "reclassified")},
         "selection": selection
@@ -138,14 +139,24 @@ def _performance(performance: Performance) -> dict[str, Any]:
 
 
 def _part(part: Part) -> dict[str, Any]:
-    return {"name": part.name, **_counts(part.counts), "metrics": _metrics(part.metrics), "reason": part.reason or None}
+    return _parts([part])[0]
 
 
-def _counts(counts: Counts) -> dict[str, Any]:
-    """A part's small counts would tell a few patients' outcomes, as would the others beside its size."""
-    few = counts.patients < FEWEST_PATIENTS
-    hidden: dict[str, Any] = {"rows": None, "patients": None} if few else {}
-    if few or any(0 < size < FEWEST_PATIENTS for size in counts.classes.values()):
+def _parts(parts: Sequence[Part]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": part.name,
+            **_counts(part.counts, part.hides_size, part.hides_classes),
+            "metrics": _metrics(part.metrics),
+            "reason": part.reason or None,
+        }
+        for part in shared_parts(parts)
+    ]
+
+
+def _counts(counts: Counts, hides_size: bool, hides_classes: bool) -> dict[str, Any]:
+    hidden: dict[str, Any] = {"rows": None, "patients": None} if hides_size else {}
+    if hides_classes:
         hidden |= {"events": None, "classes": dict.fromkeys(counts.classes)}
     return asdict(counts) | hidden
 

@@ -46,6 +46,7 @@ def table_by_split(cohort: Cohort, validation: Validation, splits: list[Split]) 
 
 
 def _table(cohort: Cohort, by: str, groups: dict[str, np.ndarray], with_outcome: bool) -> TableOne:
+    groups = _with_small_joined(cohort, groups)
     counts = {name: count_rows(cohort, rows) for name, rows in groups.items()}
     counts = {name: size for name, size in counts.items() if size.patients >= FEWEST_PATIENTS}
     group_of_row = np.full(len(cohort), -1)
@@ -57,6 +58,16 @@ def _table(cohort: Cohort, by: str, groups: dict[str, np.ndarray], with_outcome:
     columns += zip(cohort.schema.variables, cohort.matrix.T, strict=True)
     rows = [(column, _row(column, values[kept], group_of_row[kept], patients)) for column, values in columns]
     return TableOne(by, counts, tuple(rows), group_of_row)
+
+
+def _with_small_joined(cohort: Cohort, groups: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A group of a few patients joins the next in size. Left out, it would be the difference between two tables."""
+    sizes = {name: n_distinct(people(cohort)[rows]) for name, rows in groups.items() if len(rows)}
+    if len(sizes) < 2 or min(sizes.values()) >= FEWEST_PATIENTS:
+        return groups
+    small, partner = sorted(sizes, key=sizes.__getitem__)[:2]
+    others = {name: rows for name, rows in groups.items() if name not in (small, partner)}
+    return _with_small_joined(cohort, others | {f"{partner} or {small}": np.union1d(groups[small], groups[partner])})
 
 
 def _row(
