@@ -316,3 +316,18 @@ def test_two_saved_sets_are_compared_by_those_who_may_see_both(owner, person):
     )
     assert b"two different" in owner.client.get(url, query | {"second": first.pk}).content
     assert b"valid" in owner.client.get(url, query | {"second": "\0"}).content
+
+
+@pytest.mark.parametrize(
+    ("choices", "words"),
+    [
+        ({}, f"at a risk of about {(simulated_table().relapse == 'yes').mean():.0%}, the cohort's share of events"),
+        ({"prevalence": 0.1}, "at a risk of 10%, the stated prevalence"),
+        ({"thresholds": [0.3]}, "call a risk of 30% or more positive"),
+    ],
+)
+def test_the_page_says_at_which_risk_its_sensitivity_and_specificity_are(person, choices, words):
+    owner = person("owner")
+    text = Screen(rule_model(owner, **choices), owner.client).open().text
+    assert words in text
+    assert "classed as" not in text

@@ -8,6 +8,7 @@ import pandas as pd
 
 from riskglass.charts import theme
 from riskglass.charts.parts import Chart, lines, padded, panel, plot, x_axis, y_axis
+from riskglass.model.model import Model
 from riskglass.report.document import Figure, KeyFigure, KeyFigures
 from riskglass.report.numbers import MEASURES, measured, number, threshold_text
 from riskglass.study.rule_folds import RuleSet
@@ -30,10 +31,23 @@ def size_figure(curve: pd.DataFrame, forest_auc: float, start: RuleSet, now: Rul
         f"In hand, with its 95% interval: {measured(now.metrics, 'auc')}. An AUC of 0.5 is chance, and 1 is perfect. "
         "The blue line is the starting set at other sizes, with no rule struck."
     )
-    if (threshold := now.model.threshold) is not None:
-        note += f" Sensitivity and specificity call a risk of {threshold_text(threshold)} or more positive."
+    if now.model.task == "binary":
+        note += f" {_threshold_note(now.model)}"
     chart = partial(_size_chart, curve, forest_auc, start, now)
     return Figure("sizes", "Held-out AUC against the number of rules.", chart, note)
+
+
+def _threshold_note(model: Model) -> str:
+    if model.threshold is not None:
+        return f"Sensitivity and specificity call a risk of {threshold_text(model.threshold)} or more positive."
+    record = model.provenance
+    if record.target_prevalence is not None:
+        risk = f"{threshold_text(record.target_prevalence)}, the stated prevalence"
+    else:
+        assert record.events
+        assert record.rows
+        risk = f"about {100 * record.events / record.rows:.2g}%, the cohort's share of events"
+    return f"The study states no threshold, so sensitivity and specificity are at a risk of {risk}."
 
 
 def _size_chart(curve: pd.DataFrame, forest_auc: float, start: RuleSet, now: RuleSet) -> Chart:
