@@ -64,7 +64,7 @@ def test_from_a_messy_workbook_to_a_published_model(tab):
     wait_for_result(page)
     tab.check("result")
     with page.expect_download() as download:
-        click(page, "All of these as one zip")
+        click(page, "All that can be shared, as one zip")
     with zipfile.ZipFile(download.value.path()) as archive:
         assert json.loads(archive.read("results.json"))["cohort"]["event"] == "A"
         assert b"0.3," in archive.read("plan.toml")

@@ -12,7 +12,6 @@ from django.shortcuts import get_object_or_404, render
 from riskglass.errors import ModelFileError
 from riskglass.model.model import Model
 from riskglass.report import about
-from riskglass.report.calculator.page import has_calculator
 from riskglass.report.document import NOTICE, Block, KeyFigure, KeyFigures, Paragraph
 from riskglass.web.accounts.models import User
 from riskglass.web.studies.models import Run, SavedModel, Study
@@ -67,10 +66,6 @@ class Tool:
     @property
     def key_figures(self) -> list[KeyFigure]:
         return [figure for block in self.performance if isinstance(block, KeyFigures) for figure in block.figures]
-
-    @property
-    def has_calculator(self) -> bool:
-        return has_calculator(self.model)
 
     @property
     def has_images(self) -> bool:

@@ -58,7 +58,7 @@ def what_if(request: HttpRequest, tool: Tool) -> HttpResponse:
 
 @with_tool
 def calculator(request: HttpRequest, tool: Tool) -> HttpResponse:
-    if not tool.has_calculator:
+    if not tool.saved.has_calculator:
         messages.error(request, "This model has no offline calculator. Use it here instead.")
         return redirect("bedside:model", tool.saved.pk)
     response = HttpResponse(calculator_html(tool.as_published, tool.saved.name))

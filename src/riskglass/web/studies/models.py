@@ -103,6 +103,8 @@ class Run(Inputs):
     name = models.CharField(max_length=200, blank=True)  # for its main model, in place of the usual one
     model = models.ForeignKey("SavedModel", models.SET_NULL, null=True, related_name="validations")
     patient_level = models.BooleanField(default=False)
+    # Release 0.1.0 wrote its files. They may show one patient's value, so they are for the owner alone.
+    may_quote_cells = models.BooleanField(default=False)
     state = models.CharField(max_length=20, choices=State, default=State.WAITING)
     # Its stage, or why it failed. That may quote a cell, so it is for the owner alone.
     message = models.TextField(blank=True)
@@ -121,6 +123,10 @@ class Run(Inputs):
     @property
     def uploads(self) -> Path:
         return self.study.uploads
+
+    def shows_results_to(self, user: User) -> bool:
+        """Among those who can see its study."""
+        return not self.may_quote_cells or self.study.owner_id == user.pk
 
     @property
     def is_active(self) -> bool:
@@ -179,16 +185,16 @@ class SavedModel(models.Model):
 
     @property
     def has_calculator(self) -> bool:
-        return has_calculator(self.load())
+        return has_calculator(self.load()) and not self.load().holds_rows
 
     def load(self) -> Model:
-        return _loaded(self.file)
+        return loaded_model(self.file)
 
 
 def forget_loaded_models() -> None:
-    _loaded.cache_clear()
+    loaded_model.cache_clear()
 
 
 @lru_cache(maxsize=32)
-def _loaded(file: Path) -> Model:
+def loaded_model(file: Path) -> Model:
     return load_model(file)

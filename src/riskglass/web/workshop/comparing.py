@@ -21,6 +21,7 @@ from riskglass.web.studies.models import SavedModel
 from riskglass.web.workshop.forms import PairForm
 
 DOWNLOADS = {"html": "text/html", "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document"}
+_EXACT_CUTS = "A rule set's cut points may show single patients' values. Run its study again to download this."
 
 
 @require_safe
@@ -32,6 +33,11 @@ def compare(request: HttpRequest) -> HttpResponse:
     pair = [form.cleaned_data["first"], form.cleaned_data["second"]]
     alike = pair[0].name == pair[1].name
     models = {saved.name + f" ({place})" * alike: saved.load() for place, saved in enumerate(pair, 1)}
+    if request.GET.get("download") in DOWNLOADS:
+        if any(model.holds_rows for model in models.values()):
+            form.add_error(None, _EXACT_CUTS)
+            return render(request, "workshop/compare.html", context)
+        models = {name: model.shareable() for name, model in models.items()}
     return answer_with(request, compare_rule_sets(models), pair, context)
 
 

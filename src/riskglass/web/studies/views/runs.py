@@ -26,9 +26,11 @@ def run(request: HttpRequest, run_id: UUID) -> HttpResponse:
     if run.state != Run.State.FINISHED:
         return render(request, "studies/unfinished.html", context)
     record(request.user, Action.VIEW, run.study, detail="a result")
-    summary = json.loads((run.folder / SUMMARY).read_bytes())
+    shows_results = run.shows_results_to(request.user)
+    summary = json.loads((run.folder / SUMMARY).read_bytes()) if shows_results else {"html": "", "findings": []}
     reword = for_browser if context["is_owner"] and run.kind != Run.Kind.VALIDATION else for_onlooker
     context |= {
+        "shows_results": shows_results,
         "summary": summary["html"],
         "findings": [Finding(**each | {"message": reword(each["message"])}) for each in summary["findings"]],
         "models": run.saved_models.order_by("created").prefetch_related("published_to"),
