@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from riskglass.data.conforming import conform
-from riskglass.data.new_cohort import conform_cohort
+from riskglass.data.new_cohort import read_new_cohort
 from riskglass.data.ranges import ranges_of
 from riskglass.data.reading import read_cohort
 from riskglass.data.schema import Outcome, Schema, Variable
@@ -81,8 +81,8 @@ def test_a_row_with_no_value_is_withheld(schema, n_variables):
 
 
 def test_validation_keeps_the_values_of_withheld_rows(schema):
-    cohort = conform_cohort(TABLE.assign(age=[620, *TABLE["age"][1:]]), schema)
-    assert (len(cohort), cohort.matrix[0, 0]) == (N, 620)
+    conformed = read_new_cohort(TABLE.assign(age=[620, *TABLE["age"][1:]]), schema).conformed
+    assert (len(conformed.matrix), conformed.matrix[0, 0], conformed.withheld.sum()) == (N, 620, 1)
 
 
 @pytest.mark.parametrize(("name", "low", "high", "value"), [("age", -3, 3, -1), ("age", 1, 400, 300)])
