@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from riskglass.charts.text import printable, titles
 from riskglass.data.dates import CALENDAR_YEAR
 from riskglass.data.levels import spell_number
+from riskglass.data.ranges import ranges_of
 from riskglass.data.schema import POOLED, Schema, Variable
 
 NOT_RECORDED = "not recorded"
+NOT_KNOWN = "not known"
+NOT_MEASURED = "not measured"
 OUTSIDE = "Outside the expected range. Check the value and its unit."
 
 
@@ -36,8 +39,9 @@ def form_fields(schema: Schema) -> list[Field]:
 def _hint(variable: Variable) -> str:
     if variable.low is None or variable.high is None:
         return ""
-    # The range is wider than the training patients', whose extremes would be single patients' values.
-    span = f"{spell_number(variable.low)} to {spell_number(variable.high)}".replace("-", "−")
+    # The range that a warning names. It is wider than the training patients', whose extremes are single patients'.
+    low, high = ranges_of(variable).expected
+    span = f"{spell_number(low)} to {spell_number(high)}".replace("-", "−")
     if variable.unit == CALENDAR_YEAR:
         return f"A date, as 2024-01-31. Expected {span}"
     return f"Expected {span} {variable.unit}".rstrip()
