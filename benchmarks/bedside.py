@@ -1,6 +1,6 @@
 """How long a loaded model takes to explain one patient and draw the three charts as SVG, on simulated cohorts.
 
-    python benchmarks/bedside.py [--variables 5 178] [--models ebm xgboost] [--refits 200]
+    python benchmarks/bedside.py [--variables 5 178] [--models ebm xgboost]
 
 The goal is 0.3 s. The peer is shap's waterfall, one chart of the same contributions, saved as SVG by Matplotlib. The
 first drawing in a process also starts the chart engine, and is shown apart.
@@ -12,7 +12,6 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,15 +21,14 @@ import pandas as pd
 import riskglass as rg
 
 
-def loaded_model(name: str, n_variables: int, n_refits: int) -> tuple[rg.Model, list[dict]]:
+def loaded_model(name: str, n_variables: int) -> tuple[rg.Model, list[dict]]:
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(50, 10, (500, n_variables)).round(1)).add_prefix("measure_")
     ill = frame.iloc[:, :5].sum(axis=1) + rng.normal(0, 15, len(frame)) > 250
     cohort = rg.read_cohort(frame.assign(ill=ill.astype(int)), "ill")
-    model = rg.run_study(cohort, rg.Plan(models=[name], validation={"folds": 2, "repeats": 1, "refits": 2})).model
+    model = rg.run_study(cohort, rg.Plan(models=[name], validation={"folds": 2, "repeats": 1, "refits": 5})).model
     with tempfile.TemporaryDirectory() as folder:
-        # Copies of two refits take as long to score as distinct ones, and far less time to fit.
-        replace(model, refits=model.refits * (n_refits // 2)).save(Path(folder, "model"))
+        model.save(Path(folder, "model"))
         return rg.load_model(Path(folder, "model")), frame[:8].to_dict("records")
 
 
@@ -61,11 +59,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--variables", type=int, nargs="+", default=[5, 178])
     parser.add_argument("--models", nargs="+", default=["ebm", "xgboost", "c50"])
-    parser.add_argument("--refits", type=int, default=200)
     options = parser.parse_args()
     for name in options.models:
         for n_variables in options.variables:
-            model, patients = loaded_model(name, n_variables, options.refits)
+            model, patients = loaded_model(name, n_variables)
             first, *later = (seconds(draw_ours, model, patient) for patient in patients)
             line = f"{name}, {n_variables} variables: {statistics.median(later):.3f} s (first {first:.2f} s)"
             if find_spec("matplotlib"):

@@ -146,7 +146,7 @@ def measure(folder: str, options: argparse.Namespace) -> None:
         first = queue_run(study, plan)
         wait_for(first, lambda: first.state == "finished")
     saved = first.saved_models.get(method="ebm")
-    print(f"{options.rows:,} rows, {len(saved.load().schema.variables)} variables, {len(saved.load().refits)} refits")
+    print(f"{options.rows:,} rows, {len(saved.load().schema.variables)} variables, {options.refits} refits")
 
     with serving(folder) as port:
         time.sleep(READING_SECONDS)

@@ -9,7 +9,8 @@ from django.test import Client
 from riskglass.web.api import schemas
 from riskglass.web.api.models import Token
 from riskglass.web.audit.models import Entry as Logged
-from tests.web.bedside.stock import PATIENT, clinic, of_clinic, saved_model
+from tests.web.bedside.stock import PATIENT, clinic, of_clinic, of_lab, saved_model
+from tests.web.made import make_model
 
 
 @pytest.fixture
@@ -38,10 +39,12 @@ def post(client, saved, action, body):
 def test_the_answers_equal_pythons(owner, method, outcome, refits):
     saved, client = of_clinic(owner, method, outcome, refits=refits), caller(owner)
     patients, model = json.loads(clinic(40).to_json(orient="records")), saved.load()
-    patients[0] |= {"Cornea (µm)": 5000, "Sex": "unheard of"}
+    patients[1] |= {"Cornea (µm)": 5000, "Sex": "unheard of"}
     for chosen in (patients, patients[:1]):
         answer = post(client, saved, "predict", {"patients": chosen}).json()
-        assert answer["predictions"] == model.predict(pd.DataFrame(chosen)).to_dict("records")
+        frame = model.predict(pd.DataFrame(chosen))
+        rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+        assert [{key: each[key] for key in frame} for each in answer["predictions"]] == rows
         assert schemas.Predictions.model_validate(answer, strict=True).version == saved.version
 
     target = "late" if outcome == "stage" else None
@@ -51,8 +54,77 @@ def test_the_answers_equal_pythons(owner, method, outcome, refits):
     assert answer["rules"] == list(explanation.rules)
     for key in ("target", "prediction", "low", "high", "decision", "risks", "baseline", "scale", "warnings"):
         assert answer[key] == getattr(explanation, key)
+    for key in ("baseline_label", "baseline_prediction", "most_useful"):
+        assert answer[key] == getattr(explanation, key)
+    typical = zip([term["term"] for term in answer["terms"]], answer["typical_values"], strict=False)
+    assert dict(typical) == dict(zip(explanation.terms, explanation.typical_values, strict=False))
+    refused = post(client, saved, "explain", {"patient": patients[1]}).json()
+    assert refused.keys() == answer.keys()
+    assert {refused[key] for key in ("prediction", "low", "high", "decision", "baseline", "baseline_prediction")} == {
+        None
+    }
+    assert (refused["withheld"], refused["terms"], refused["risks"]) == (True, [], {})
     logged = Logged.objects.filter(action="predict", model_version=saved.checksum, user="owner")
-    assert [each.detail for each in logged] == ["API, 1 patient explained", "API, 1 patient", "API, 40 patients"]
+    assert [each.detail for each in logged] == ["API, 1 patient explained"] * 2 + ["API, 1 patient", "API, 40 patients"]
+
+
+def predicted(owner, saved, *patients, **more):
+    return post(caller(owner), saved, "predict", {"patients": patients} | more).json()["predictions"]
+
+
+def test_a_withheld_patient_has_null_figures_and_fails_no_other(owner, saved):
+    good, impossible, empty = predicted(owner, saved, PATIENT, PATIENT | {"age": -5}, dict.fromkeys(PATIENT))
+    assert (good["risk"], good["withheld"], good["row_warnings"]) == (saved.load().risk(PATIENT), False, [])
+    for answer, code, variable in ((impossible, "impossible-value", "age"), (empty, "no-value", None)):
+        assert [answer[key] for key in ("risk", "risk_low", "risk_high", "withheld")] == [None, None, None, True]
+        assert answer["row_warnings"] == [
+            {"code": code, "variable": variable, "text": answer["warnings"], "withholds": True}
+        ]
+
+
+def test_a_far_value_is_confirmed_for_the_request_or_for_one_patient(owner, saved):
+    far, names = PATIENT | {"crp [mg/L]": 9000}, ["crp [mg/L]"]
+    risk = saved.load().risk(far, confirmed=names)
+    answers = predicted(owner, saved, far, far | {"confirmed": names}, far | {"confirmed": ["age"]})
+    assert [each["risk"] for each in answers] == [None, risk, None]
+    assert [each["row_warnings"][0]["code"] for each in answers[:2]] == ["extreme-value", "confirmed-extreme"]
+    assert [each["risk"] for each in predicted(owner, saved, far, far | {"confirmed": []}, confirmed=names)] == [
+        risk
+    ] * 2
+    for body in ({"patient": far, "confirmed": names}, {"patient": far | {"confirmed": names}}):
+        assert post(caller(owner), saved, "explain", body).json()["prediction"] == risk
+
+
+def test_not_known_and_not_measured_are_two_answers(owner):
+    saved, patient = of_lab(owner), {"age": 60, "scan": "clear"}
+    variables = caller(owner).get(f"/api/v1/models/{saved.pk}").json()["variables"]
+    assert [(each["missing_effect"], each["is_needed"]) for each in variables] == [(False, False), *[(True, False)] * 2]
+    unknown, undone = predicted(owner, saved, patient | {"lactate": None}, patient | {"lactate": "not measured"})
+    assert undone["risk"] > unknown["risk"] + 0.1
+    assert [each["row_warnings"][-1]["code"] for each in (unknown, undone)] == ["not-known", "not-measured"]
+    assert (unknown["most_useful"], undone["most_useful"]) == ("lactate", None)
+
+
+def test_identifiers_come_back_as_they_were_given(owner, saved):
+    given = ["0012345", "012345", 12345, 2**63 + 1, None]
+    answers = predicted(owner, saved, *(PATIENT | {"MRN": each} for each in given))
+    assert list(map(repr, (each["MRN"] for each in answers))) == list(map(repr, given))
+    answer = post(caller(owner), saved, "explain", {"patient": PATIENT | {"MRN": "0012345"}}).json()
+    assert answer["identifiers"] == {"MRN": "0012345"}
+
+
+def test_one_patients_decimal_comma_does_not_change_anothers_number(owner, saved):
+    comma, point = PATIENT | {"crp [mg/L]": "3,2"}, PATIENT | {"crp [mg/L]": "1.250"}
+    risks = saved.load().risk([PATIENT | {"crp [mg/L]": number} for number in (3.2, 1.25)])
+    assert [each["risk"] for each in predicted(owner, saved, comma, point)] == pytest.approx(risks, abs=1e-12)
+
+
+@pytest.mark.parametrize(("thresholds", "decision"), [([], None), ([0.2], "yes")])
+def test_only_a_stated_threshold_gives_a_class_and_the_keys_are_there_without_one(owner, thresholds, decision):
+    saved = make_model(owner, "rules", thresholds=thresholds)
+    (answer,) = predicted(owner, saved, PATIENT)
+    assert [answer[key] for key in ("prediction", "risk_low", "risk_high")] == [decision, None, None]
+    assert post(caller(owner), saved, "explain", {"patient": PATIENT}).json()["decision"] == decision
 
 
 def test_models_are_listed_with_their_variables_to_those_who_may_use_them(person, owner, saved):
@@ -141,6 +213,8 @@ def test_a_variable_that_one_patient_misspells_is_not_taken_as_missing(owner, sa
         ("predict", {"patients": [{}]}, 422, "'age' is needed"),
         ("predict", {"patients": [PATIENT] * 1001}, 422, "at most 1,000"),
         ("predict", {"patients": [{"note": "x" * 20_000}]}, 413, "Send it in parts"),
+        ("predict", {"patients": [PATIENT], "confirmed": ["aeg"]}, 422, "'aeg' is not one"),
+        ("predict", {"patients": [PATIENT | {"confirmed": [["age"]]}]}, 422, "confirmed must list"),
         ("explain", {"patient": PATIENT, "target": "yes"}, 422, "Leave out target"),
     ],
 )

@@ -34,6 +34,21 @@ def clinic(rows=400, extra=0):
     return marked(pd.concat([table, noise], axis=1))
 
 
+def lab(rows=600):
+    """The tests were mostly left undone in those who died, so "not measured" has an effect of its own."""
+    rng = np.random.default_rng(2)
+    age, lactate = rng.normal(60, 10, rows).round(), rng.lognormal(0.7, 0.4, rows).round(1)
+    died = rng.logistic(size=rows) < 0.08 * (age - 60) + 0.8 * (lactate - 2) - 1
+    undone = rng.random((2, rows)) < np.where(died, 0.5, 0.08)
+    scan = np.where(rng.random(rows) < 0.3 + 0.3 * died, "shadow", "clear")
+    columns = {"lactate": np.where(undone[0], np.nan, lactate), "scan": np.where(undone[1], "", scan)}
+    return marked(pd.DataFrame({"age": age, **columns, "died": np.where(died, "yes", "no")}))
+
+
+def of_lab(owner):
+    return saved_model(owner, table=lab(), refits=5, name="Simulated ward", outcome="died")
+
+
 def saved_model(owner, method="regression", table=None, refits=0, name="Simulated relapse", **data):
     from tests.web.made import make_run, make_study, small_plan
 
@@ -48,7 +63,7 @@ def of_clinic(owner, method, outcome, table=None, refits=0, name="Simulated eye 
 
 
 def as_form(saved, patient=PATIENT):
-    """What a browser posts for these values. Those left out are not recorded."""
+    """What a browser posts for these values. Those left out are not known."""
     return {
         f"v{place}": variable.levels.index(patient[variable.name]) if variable.levels else patient[variable.name]
         for place, variable in enumerate(saved.load().schema.variables)
@@ -60,6 +75,7 @@ def publish_all(owner):
     wide = clinic(150, extra=300).rename(columns={"Sex": MARKUP}).replace({"male": MARKUP})
     models = {
         "Glaucoma at first visit": of_clinic(owner, "ebm", "diagnosis", refits=10),
+        "Ward": of_lab(owner),
         "Glaucoma rules": of_clinic(owner, "rules", "diagnosis"),
         "Stage": of_clinic(owner, "regression", "stage", refits=5),
         "Field loss": of_clinic(owner, "regression", "Field loss (dB)"),

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import riskglass as rg
+from riskglass.data.conforming import Conformed
 from riskglass.data.schema import POOLED
 from riskglass.web.bedside.entries import Entry
 from tests.web.made import simulated_table, small_plan
@@ -38,14 +39,16 @@ def test_the_pooled_level_can_be_chosen(model):
 def test_every_unreadable_value_is_named_at_once(model):
     entry = Entry.read(model, ["999", "high", "7", "0"])
     assert entry.patient is None
-    assert "would count as not recorded" in entry.errors[0]
+    assert "would count as no value" in entry.errors[0]
     assert "not a number" in entry.errors[1]
     assert "listed levels" in entry.errors[2]
 
 
 @pytest.mark.parametrize("text", ["abc", "1e400", "inf", "nan", "7\x00", "1" * 101, "1,234"])
 def test_text_is_never_scored_as_missing(model, text):
-    assert Entry.read(model, [text, "50", "1", "0"]).errors.keys() == {0}
+    entry = Entry.read(model, [text, "50", "1", "0"])
+    assert [control.is_at_fault for control in entry.controls] == [True, False, False, False]
+    assert entry.patient is None or entry.patient.withheld[0]
 
 
 def test_a_form_without_values_has_no_patient(model):
@@ -55,7 +58,6 @@ def test_a_form_without_values_has_no_patient(model):
 
 @given(st.floats(-1e12, 1e12).filter(lambda age: age != 999), st.floats(0, 1e4), st.sampled_from([0, 1, np.nan]))
 def test_a_row_survives_the_form_and_a_stored_case_to_the_last_digit(model, age, crp, sex):
-    patient = model.conform(dict.fromkeys(variable.name for variable in model.schema.variables))
-    patient.matrix[0] = [age, crp, sex, 1]
+    patient = Conformed.of_matrix(np.array([[age, crp, sex, 1]]))
     stored = Entry.of_values(model, Entry.of_row(model, patient).values)
     np.testing.assert_array_equal(stored.patient.matrix, patient.matrix)

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from riskglass.report.numbers import risk_text
 from tests.web.bedside.stock import MARKUP, clinic
 from tests.web.serving import FIRST_USER, Tab
 
@@ -132,9 +133,62 @@ def test_from_a_file_to_one_patient_and_to_all_the_predictions(clinician):
     predictions = pd.read_csv(io.BytesIO(Path(download.value.path()).read_bytes()))
     clinician.check("bedside-list")
     page.get_by_role("link", name="Row 4", exact=True).click()
-    expect(page.locator(".big")).to_have_text(f"{predictions.risk[2]:.1%}")
-    expect(page.locator(".warnings")).to_contain_text("outside the")
+    assert predictions.risk.isna().tolist() == [row == 2 for row in range(30)]
+    expect(page.locator("#result")).to_contain_text("No prediction")
+    expect(page.get_by_label("Age (years)")).to_have_accessible_description(re.compile("is impossible"))
     clinician.check("bedside-row")
+    page.get_by_role("link", name="Back to the list").click()
+    page.get_by_role("link", name="Row 5", exact=True).click()
+    expect(page.locator(".big")).to_have_text(risk_text(predictions.risk[3]))
+
+
+def test_a_far_value_is_withheld_until_it_is_ticked_and_a_new_one_needs_a_new_tick(clinician):
+    page = choose(clinician, "Ward")
+    lactate, tick = page.locator("#values").get_by_label("lactate", exact=True), page.get_by_label("I confirm that")
+    calculate(page, {"age": "60", "lactate": "900"})
+    expect(page.locator(".big, #result svg")).to_have_count(0)
+    expect(lactate).to_be_focused()
+    expect(lactate).to_have_accessible_description(re.compile("far outside"))
+    clinician.check("bedside-withheld")
+
+    page.locator("#values").get_by_label("I confirm that 900").check()
+    calculate(page, {})
+    expect(page.locator(".hero")).to_contain_text("confirmed extreme value")
+    clinician.check("bedside-confirmed")
+    assert_prints_on_one_page(page, "bedside-confirmed")
+
+    lactate.fill("950")
+    expect(tick).to_have_count(0)
+    calculate(page, {})
+    expect(page.locator(".big")).to_have_count(0)
+    expect(tick).not_to_be_checked()
+
+
+def test_not_measured_is_chosen_apart_from_not_known(clinician):
+    page = choose(clinician, "Ward")
+    form = page.locator("#values")
+    expect(form.get_by_role("radio", name="not known")).to_be_checked()
+    form.get_by_label("scan").select_option(label="clear")
+    calculate(page, {"age": "60"})
+    risks = [page.locator(".big").inner_text()]
+    page.locator(".gaps").get_by_role("link", name="Give lactate").click()
+    expect(form.get_by_label("lactate", exact=True)).to_be_focused()
+
+    form.get_by_role("radio", name="not measured").check()
+    expect(page.locator("#result")).to_have_count(0)
+    calculate(page, {})
+    expect(page.locator(".gaps")).to_contain_text("lactate is taken as not measured")
+    risks.append(page.locator(".big").inner_text())
+    form.get_by_label("scan").select_option(label="not measured")
+    calculate(page, {})
+    risks.append(page.locator(".big").inner_text())
+    unknown, one_undone, both_undone = (float(risk.strip("%")) for risk in risks)
+    assert unknown < one_undone < both_undone
+    clinician.check("bedside-not-measured")
+
+    calculate(page, {"lactate": "2"})
+    expect(form.get_by_role("radio")).to_have_count(0)
+    expect(page.locator(".gaps")).not_to_contain_text("lactate")
 
 
 @pytest.mark.parametrize(
@@ -168,7 +222,7 @@ def test_hundreds_of_variables_can_be_searched_and_still_print_on_one_page(clini
     page.get_by_label("Find a variable").press("Enter")
     page.keyboard.type("55")
     page.keyboard.press("Enter")
-    expect(page.locator(".warnings")).to_contain_text("more warnings")
+    expect(page.locator(".gaps")).to_contain_text("would narrow it most")
     expect(page.locator("#values").get_by_label("number 299")).to_have_value("55")
     clinician.check("bedside-wide")
     assert_prints_on_one_page(page, "bedside-wide")

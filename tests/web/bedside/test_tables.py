@@ -11,8 +11,8 @@ from riskglass.web.audit.models import Entry as Logged
 from riskglass.web.bedside import held as holding
 from riskglass.web.bedside import patients
 from riskglass.web.bedside.held import held
-from tests.web.bedside.stock import saved_model
-from tests.web.bedside.test_views import figure, url
+from tests.web.bedside.stock import of_lab, saved_model
+from tests.web.bedside.test_views import beside, figure, url
 from tests.web.made import simulated_table
 
 
@@ -29,7 +29,7 @@ def test_the_download_has_pythons_predictions_in_line_with_the_files_rows(owner,
     address = upload(owner, saved, (tmp_path / "ward.xlsx").read_bytes(), "ward.xlsx").url
     download = pd.read_csv(io.BytesIO(owner.client.get(f"{address}&download").content))
     np.testing.assert_allclose(download.risk, saved.load().predict(tmp_path / "ward.xlsx").risk, rtol=1e-13)
-    assert download.patient[[0, 4]].tolist() == ["'@SUM(A1)", "SIM0004"]
+    assert download.patient_id[[0, 4]].tolist() == ["'@SUM(A1)", "SIM0004"]
     assert figure(owner.client.get(f"{address}&row={download.row[29]:.0f}")) == risk_text(download.risk[29])
     assert "That row holds no patient" in owner.client.get(f"{address}&row=5").text
     assert "SIM0029" in owner.client.get(f"{address}&page=2").text
@@ -40,8 +40,45 @@ def test_the_download_has_pythons_predictions_in_line_with_the_files_rows(owner,
 def test_the_blank_table_filled_in_for_one_patient_opens_at_once_with_the_files_warning(owner, saved):
     content = owner.client.get(url("upload", saved) + "?blank").content + b"71,9.5,diverse,yes\n"
     response = owner.client.get(upload(owner, saved, content).url)
-    assert figure(response)
-    assert "which the model does not know" in response.text
+    assert figure(response) is None
+    assert "which the model does not know" in beside(response, "v2")
+
+
+def test_the_list_and_its_download_withhold_average_and_keep_identifiers_as_typed(owner, tmp_path):
+    saved = of_lab(owner)
+    content = b"""MRN,row,age,lactate,scan
+0012345,R-001,60,2,clear
+012345,R-002,60,900,clear
+12345,R-003,60,,clear
+0000001,R-004,60,not measured,clear
+0000002,R-005,-5,2,clear
+"""
+    (tmp_path / "ward.csv").write_bytes(content)
+    address, risks = upload(owner, saved, content).url, saved.load().risk(tmp_path / "ward.csv")
+    assert np.isnan(risks).tolist() == [False, True, False, False, True]
+    assert risks[3] > risks[2] + 0.1
+
+    page = owner.client.get(address)
+    rows = page.context["rows"]
+    assert [row.prediction for row in rows] == ["" if np.isnan(risk) else risk_text(risk) for risk in risks]
+    assert [[each.code for each in row.refusals] for row in rows] == [
+        [],
+        ["extreme-value"],
+        [],
+        [],
+        ["impossible-value"],
+    ]
+    assert [(row.values[1], row.is_incomplete) for row in rows[2:4]] == [("not known", True), ("not measured", True)]
+    assert all(words in page.text for words in (">0012345<", ">012345<", "No prediction for 2 rows", "is impossible"))
+    assert figure(owner.client.get(f"{address}&row=5")) == risk_text(risks[3])
+    assert 'value="not measured" checked' in beside(owner.client.get(f"{address}&row=5"), "v1")
+    assert 'name="v1-real" value="900"' in owner.client.get(f"{address}&row=3").text
+
+    download = pd.read_csv(io.BytesIO(owner.client.get(f"{address}&download").content), dtype={"MRN": str})
+    assert download.MRN.tolist() == ["0012345", "012345", "12345", "0000001", "0000002"]
+    assert (download.row[0], download.file_row[0]) == ("R-001", 2)
+    np.testing.assert_allclose(download.risk, risks, rtol=1e-13)
+    assert "prediction" not in download
 
 
 def test_an_upload_is_held_for_its_sender_alone_and_apart_from_their_others(person, owner, saved):

@@ -1,4 +1,6 @@
+import html
 import re
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
@@ -15,8 +17,9 @@ from riskglass.web.api.models import Token
 from riskglass.web.audit.models import Entry as Logged
 from riskglass.web.bedside.models import Case
 from riskglass.web.bedside.warming import warm_up
-from tests.web.bedside.stock import PATIENT, as_form, saved_model
-from tests.web.made import small_plan
+from tests.web.bedside.stock import PATIENT, as_form, of_lab, saved_model
+from tests.web.bedside.test_first_release import FACTS, RELEASE
+from tests.web.made import make_model, simulated_table, small_plan
 
 
 def url(name, saved, *more):
@@ -26,6 +29,11 @@ def url(name, saved, *more):
 def figure(response):
     found = re.search(r'class="big">(.*?)<', response.text)
     return found and found[1]
+
+
+def beside(response, key):
+    """One field's part of the page."""
+    return html.unescape(re.search(rf'<label for="{key}">.*?</div>\n</div>', response.text, re.S)[0])
 
 
 @pytest.mark.parametrize("method", [name for name in CATALOGUE if name not in ("svm", "local-linear")])
@@ -160,6 +168,108 @@ def test_an_image_is_scored_from_its_upload_and_never_from_a_path(owner, saved, 
     assert answer.json()["errors"][0]["variable"] == "photo"
 
 
-def test_a_nearly_empty_form_says_so_and_a_full_one_does_not(owner, saved):
-    assert "3 of the 4 values are not recorded" in owner.client.post(url("model", saved), {"v0": 71}).text
+def test_blanks_give_the_average_and_a_link_to_the_value_most_worth_finding(owner, saved):
+    model, blank = saved.load(), dict.fromkeys(PATIENT) | {"age": 71}
+    response, explanation = owner.client.post(url("model", saved), {"v0": 71}), model.explain(blank)
+    assert figure(response) == risk_text(explanation.risk) != risk_text(model.predictions(explanation.row[None])[0])
+    assert "an average over what they could be" in response.text.partition("Incomplete.")[2]
+    assert f'href="#v{list(PATIENT).index(explanation.most_useful)}">Give ' in response.text
     assert "Incomplete." not in owner.client.post(url("model", saved), as_form(saved)).text
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "reason", "can_confirm"), [("v0", "-5", "is impossible", False), ("v1", "9000", "is far", True)]
+)
+def test_a_withheld_patient_has_a_reason_at_the_field_and_no_number(owner, saved, key, text, reason, can_confirm):
+    for view, headers in (("model", {}), ("what-if", {"hx_request": "true"})):
+        response = owner.client.post(url(view, saved), as_form(saved) | {key: text}, headers=headers)
+        assert figure(response) is None
+        assert "No prediction" in response.text
+        assert 'class="drawing"' not in response.text
+        assert reason in beside(response, key)
+        assert ("I confirm" in beside(response, key)) == can_confirm
+        assert response.text.count("aria-invalid") == 1
+    ticked = owner.client.post(url("model", saved), as_form(saved) | {key: text, f"{key}-real": text})
+    assert bool(figure(ticked)) == can_confirm
+
+
+def test_a_tick_confirms_one_value_and_a_stored_case_remembers_it(owner, saved):
+    form = as_form(saved) | {"v1": "9000", "v1-real": "9000"}
+    risk = risk_text(saved.load().risk(PATIENT | {"crp [mg/L]": 9000}, confirmed=["crp [mg/L]"]))
+    first = owner.client.post(url("model", saved), form)
+    again = dict(first.context["entry"].hidden)
+    stored = owner.client.post(url("store", saved), again | {"label": "Bed 4"}, follow=True)
+    for response in (first, stored):
+        assert html.unescape(figure(response)) == risk
+        assert "Rests on a confirmed extreme value" in response.text
+        assert 'value="9000" checked' in beside(response, "v1")
+    assert figure(owner.client.post(url("model", saved), form | {"v1": "9001"})) is None
+    assert 'value="9000" checked' in owner.client.post(url("model", saved), form | {"v0": "old"}).text
+
+
+def test_a_what_if_withholds_a_far_value_until_it_is_confirmed(owner, saved):
+    def tried(**more):
+        form = as_form(saved) | {"variable": 1, "to1": "9000"} | more
+        return owner.client.post(url("what-if", saved), form, headers={"hx_request": "true"})
+
+    assert "Instead" not in tried().text + tried(**{"v1": "8000", "v1-real": "8000"}).text
+    assert "is far outside" in beside(tried(), "to1")
+    assert "It was confirmed as real" in tried(**{"to1-real": "9000"}).text.partition("Instead: 9000")[2]
+
+
+def test_a_warning_with_a_semicolon_stays_one_warning(owner):
+    saved = saved_model(owner, table=simulated_table().rename(columns={"crp [mg/L]": "crp; first"}))
+    response = owner.client.post(url("model", saved), as_form(saved) | {"v1": "9000", "v1-real": "9000"})
+    (warning,) = response.context["result"].warnings
+    assert (warning.code, warning.variable) == ("confirmed-extreme", "crp; first")
+    assert f"<li>{warning.text}</li>" in response.text
+
+
+@pytest.mark.parametrize(("name", "key", "choice"), [("lactate", "v1", "v1-blank"), ("scan", "v2", "v2")])
+def test_not_measured_is_a_choice_of_its_own_and_is_stored(owner, name, key, choice):
+    saved, patient = of_lab(owner), {"age": 60, "lactate": 2, "scan": "clear"}
+    form = as_form(saved, patient) | {key: ""}
+    unknown, undone = (saved.load().risk(patient | {name: text}) for text in (None, "not measured"))
+    assert undone > unknown + 0.1
+    blank = owner.client.get(url("model", saved))
+    assert all(words in beside(blank, key) for words in ("not known", "not measured"))
+    assert "not measured" not in beside(blank, "v0")
+    assert figure(owner.client.post(url("model", saved), form)) == risk_text(unknown)
+    chosen = owner.client.post(url("model", saved), form | {choice: "not measured"})
+    stored = owner.client.post(url("store", saved), dict(chosen.context["entry"].hidden) | {"label": "4"}, follow=True)
+    for response in (chosen, stored):
+        assert figure(response) == risk_text(undone)
+        assert f"{name} is taken as not measured" in response.text
+        assert f"<dt>{name}</dt><dd>not measured</dd>" in response.text
+
+
+def test_a_model_of_format_1_says_which_values_it_needs(owner, saved):
+    with zipfile.ZipFile(RELEASE / "web-data.zip") as archive:
+        saved.file.write_bytes(archive.read(f"studies/{FACTS['study']}/runs/{FACTS['run']}/model.riskglass"))
+    variables, form = saved.load().schema.variables, as_form(saved, FACTS["patient"])
+    assert {variable.missing_effect for variable in variables} == {True, False}
+    assert figure(owner.client.post(url("model", saved), form)) == risk_text(FACTS["risk"])
+    blank = owner.client.get(url("model", saved))
+    for place, variable in enumerate(variables):
+        key = f"v{place}"
+        assert ("not measured" if variable.missing_effect else "needed") in beside(blank, key)
+        assert "not known" not in beside(blank, key)
+        response = owner.client.post(url("model", saved), form | {key: ""})
+        assert bool(figure(response)) == variable.missing_effect
+        assert ("The model needs this value" in beside(response, key)) != variable.missing_effect
+
+
+def test_the_baseline_is_shown_with_the_typical_patients_values(owner, saved):
+    model = saved.load()
+    text = html.unescape(owner.client.post(url("model", saved), as_form(saved)).text)
+    shown = re.search(r"Baseline.</strong> (\S+) for the study's typical patient: (.*?)\.</p>", text)
+    typical = dict(pair.split("\xa0=\xa0") for pair in shown[2].split(", "))
+    by_name = {variable.name: typical[variable.title] for variable in model.schema.variables}
+    assert shown[1] == risk_text(model.risk(by_name))
+
+
+@pytest.mark.parametrize("thresholds", [[], [0.2]])
+def test_only_a_stated_threshold_classes_a_patient(owner, thresholds):
+    saved = make_model(owner, thresholds=thresholds)
+    text = owner.client.post(url("model", saved), as_form(saved)).text
+    assert ("classed as" in text) == bool(thresholds)

@@ -12,9 +12,8 @@ from pydantic_core import to_json
 
 from riskglass.data.wording import count, listing
 from riskglass.report.document import NOTICE
-from riskglass.report.reasons import reasons_sentence
 from riskglass.web.accounts.models import User
-from riskglass.web.api import errors, schemas
+from riskglass.web.api import answers, errors, schemas
 from riskglass.web.api.models import Token
 from riskglass.web.api.patients import read_patients
 from riskglass.web.audit.log import Action, record
@@ -74,10 +73,8 @@ def predict(request: HttpRequest, model_id: UUID, body: schemas.PredictRequest) 
     """The risk or predicted value of one patient or many, with its interval and warnings."""
     saved = _usable(request, model_id)
     model = saved.load()
-    frame = model.predict(read_patients(model, body.patients))
-    record(request.auth, Action.PREDICT, model=saved, detail=f"API, {count(len(frame), 'patient')}")
-    names = frame.columns.tolist()
-    predictions = [dict(zip(names, row, strict=True)) for row in frame.to_numpy(object).tolist()]
+    predictions = answers.predictions(model, read_patients(model, body.patients, body.confirmed))
+    record(request.auth, Action.PREDICT, model=saved, detail=f"API, {count(len(predictions), 'patient')}")
     # Not checked against its schema, which would take longer than predicting. A test does that.
     answer = {"version": saved.version, "notice": NOTICE, "event": model.schema.outcome.event}
     return HttpResponse(to_json(answer | {"predictions": predictions}, inf_nan_mode="null"), content_type=JSON)
@@ -93,21 +90,13 @@ def explain(request: HttpRequest, model_id: UUID, body: schemas.ExplainRequest) 
     """One patient's prediction, with what each variable or rule adds to it."""
     saved = _usable(request, model_id)
     model = saved.load()
-    patient = read_patients(model, [body.patient])
-    if body.target is not None and body.target not in (classes := model.classes * (model.task == "multiclass")):
+    patient = read_patients(model, [body.patient], body.confirmed)
+    classes = model.classes if model.task == "multiclass" else ()
+    if body.target is not None and body.target not in classes:
         raise HttpError(422, f"target must be one of {listing(classes, 50)}." if classes else _NO_TARGET)
-    explanation = model.explain(patient, body.target)
+    explanation = answers.explanation(model, patient, body.target)
     record(request.auth, Action.PREDICT, model=saved, detail="API, 1 patient explained")
-    terms = zip(explanation.terms, explanation.values, explanation.contributions.tolist(), strict=True)
-    return vars(explanation) | {
-        "version": saved.version,
-        "notice": NOTICE,
-        "reasons": reasons_sentence(explanation, model.schema.outcome.title),
-        "terms": [
-            {"term": term, "value": value, "contribution": size}
-            for term, value, size in sorted(terms, key=lambda term: -abs(term[2]))
-        ],
-    }
+    return explanation | {"version": saved.version, "notice": NOTICE}
 
 
 @api.get("/openapi.json", include_in_schema=False)
@@ -134,7 +123,7 @@ def _usable_query(user_id: int, role: str, model_id: UUID) -> tuple[str, tuple]:
 
 
 def _described(tool: Tool) -> dict[str, Any]:
-    model, outcome = tool.model, tool.model.schema.outcome
+    model, outcome, needed = tool.model, tool.model.schema.outcome, set(tool.needed)
     return {
         "id": tool.saved.pk,
         "name": tool.saved.name,
@@ -151,5 +140,8 @@ def _described(tool: Tool) -> dict[str, Any]:
             name: {"estimate": each.estimate, "low": each.low, "high": each.high}
             for name, each in model.performance.items()
         },
-        "variables": [vars(each) | {"is_image_score": bool(each.image)} for each in model.schema.variables],
+        "variables": [
+            vars(each) | {"is_image_score": bool(each.image), "is_needed": each.name in needed}
+            for each in model.schema.variables
+        ],
     }

@@ -2,10 +2,12 @@
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from riskglass.data.conforming import Confirmed, Conformed, PatientError, conform
+from riskglass.data.conforming import Conformed, PatientError, conform
 from riskglass.data.wording import quote
 from riskglass.model.model import Model
 from riskglass.web.api.schemas import Problem
@@ -20,16 +22,41 @@ class RefusedError(Exception):
         self.problems = problems
 
 
-def read_patients(model: Model, patients: Sequence[dict[str, Any]], confirmed: Confirmed = ()) -> Conformed:
-    """A refusal names every variable at fault in the first patient that has one."""
+def read_patients(model: Model, patients: Sequence[dict[str, Any]], confirmed: Sequence[str] = ()) -> Conformed:
+    """A refusal names every variable at fault in the first patient that has one.
+
+    `confirmed` holds for every patient. One may have a list of that name too, which no variable's value can be.
+    """
+    _check_confirmed(model, confirmed, None)
+    values, by_confirmed = [], defaultdict(list)
     for place, patient in enumerate(patients):
-        if odd := [name for name, value in patient.items() if not (_is_text(name) and _is_value(value))]:
+        own = dict(patient)
+        if isinstance(own.get("confirmed"), list):
+            _check_confirmed(model, own["confirmed"], place)
+            by_confirmed[frozenset([*own.pop("confirmed"), *confirmed])].append(place)
+        if odd := [name for name, value in own.items() if not (_is_text(name) and _is_value(value))]:
             wanted = f"must be a finite number, text of at most {LONGEST_TEXT:,} characters, true, false or null"
             raise _refused({_shown(name): f"{quote(name)} {wanted}." for name in odd}, place)
+        values.append(own)
+    schema = without_images(model.schema)
     try:
-        return conform(patients, without_images(model.schema), model.settings, confirmed)
+        conformed = conform(values, schema, model.settings, confirmed)
     except PatientError as error:
         raise _refused(error.by_column or {None: str(error)}, error.position) from None
+    warnings = list(conformed.warnings)  # A confirmation changes nothing else.
+    for names, places in by_confirmed.items():
+        again = conform([values[place] for place in places], schema, model.settings, names)
+        for place, own_warnings in zip(places, again.warnings, strict=True):
+            warnings[place] = own_warnings
+    return replace(conformed, warnings=warnings)
+
+
+def _check_confirmed(model: Model, names: Sequence[Any], place: int | None) -> None:
+    known = {variable.name for variable in model.schema.variables}
+    for name in names:
+        if not (isinstance(name, str) and name in known):
+            message = f"confirmed must list the model's variables, and {quote(_shown(str(name)))} is not one."
+            raise RefusedError([Problem(message=message, patient=place)])
 
 
 def _refused(messages: Mapping[Any, str], place: int) -> RefusedError:

@@ -8,7 +8,16 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 from riskglass.data.schema import Kind, Task
 
 MOST_PATIENTS = 1000
-_VALUES = {"type": "object", "additionalProperties": {"type": ["number", "string", "boolean", "null"]}}
+_VALUES = {
+    "type": "object",
+    "properties": {"confirmed": {"type": "array", "items": {"type": "string"}}},
+    "additionalProperties": {"type": ["number", "string", "boolean", "null"]},
+}
+_GIVING = (
+    'every variable by name: null if it is not known, or "not measured" if the test was not done. '
+    "Identifiers come back as they were given."
+)
+_CONFIRMED = "The variables whose extreme values are real."
 # The values are checked apart, so that an error can name the variable.
 Patient = Annotated[dict[str, Any], WithJsonSchema(_VALUES)]
 
@@ -19,14 +28,18 @@ class PredictRequest(BaseModel):
     patients: list[Patient] = Field(
         min_length=1,
         max_length=MOST_PATIENTS,
-        description=f"From 1 to {MOST_PATIENTS:,} patients. Each gives every variable by name, null if not recorded.",
+        description=f"From 1 to {MOST_PATIENTS:,} patients. Each gives {_GIVING}",
+    )
+    confirmed: list[str] = Field(
+        default=[], description=f"{_CONFIRMED} It holds for all the patients. Each may have its own such list too."
     )
 
 
 class ExplainRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    patient: Patient = Field(description="Every variable by name, null if not recorded.")
+    patient: Patient = Field(description=f"It gives {_GIVING}")
+    confirmed: list[str] = Field(default=[], description=_CONFIRMED)
     target: str | None = Field(
         default=None, description="Of several classes, the one to explain. By default the likeliest."
     )
@@ -41,6 +54,8 @@ class Variable(BaseModel):
     low: float | None = Field(description="With high, the expected range of a number.")
     high: float | None
     has_missing: bool = Field(description="Whether a training patient lacked it.")
+    missing_effect: bool = Field(description='Whether "not measured" has an effect of its own.')
+    is_needed: bool = Field(description="Whether the prediction is withheld without it.")
     is_image_score: bool = Field(description="If so it takes a score, never an image or a path.")
 
 
@@ -59,7 +74,9 @@ class Model(BaseModel):
     outcome: str
     classes: list[str] = Field(description="Empty for a continuous outcome.")
     event: str | None = Field(description="The class whose risk a binary model gives.")
-    threshold: float | None = Field(description="The event is predicted from this risk up.")
+    threshold: float | None = Field(
+        description="The event is predicted from this risk up. With none, nobody is classed."
+    )
     intended_use: str
     caveats: list[str] = Field(description="To show beside its predictions, such as that it is of simulated data.")
     performance: dict[str, Estimate] = Field(description="Validated measures by name, with 95% intervals.")
@@ -70,21 +87,36 @@ class Models(BaseModel):
     models: list[Model] = Field(description="Those that you may use.")
 
 
-class Prediction(BaseModel):
-    """Several classes each have risk_<class>, with its _low and _high. What a model does not give is left out."""
+class RowWarning(BaseModel):
+    code: str = Field(description="Stable, such as extreme-value.")
+    variable: str | None = Field(description="The one that it is about, if any.")
+    text: str
+    withholds: bool = Field(description="Whether it is a reason for having no prediction.")
+
+
+class Checked(BaseModel):
+    withheld: bool = Field(description="If so, every figure is null, and the warnings say why.")
+    warnings: str = Field(description="Empty where the model can vouch for every value.")
+    row_warnings: list[RowWarning] = Field(description="The same warnings, one by one.")
+    most_useful: str | None = Field(description="The unknown variable that would narrow the prediction most.")
+
+
+class Prediction(Checked):
+    """Several classes each have risk_<class>, with its _low and _high. Each identifier has its own name."""
 
     model_config = ConfigDict(extra="allow")
 
     risk: float | None = Field(default=None, description="Of the event, for a binary outcome.")
     risk_low: float | None = Field(default=None, description="With risk_high, its 95% interval.")
     risk_high: float | None = None
-    prediction: str | float | None = Field(default=None, description="The class, or the value of a continuous outcome.")
+    prediction: str | float | None = Field(
+        default=None, description="The class, if the model gives one, or the value of a continuous outcome."
+    )
     prediction_low: float | None = Field(
         default=None, description="With prediction_high, a value's 95% prediction interval."
     )
     prediction_high: float | None = None
     rules: str | None = Field(default=None, description="The numbers of the rules that fired.")
-    warnings: str = Field(description="Empty where the model can vouch for every value.")
 
 
 class Answer(BaseModel):
@@ -103,21 +135,24 @@ class Term(BaseModel):
     contribution: float
 
 
-class Explanation(Answer):
-    target: str = Field(description="The class whose risk is explained, or the continuous outcome.")
-    prediction: float = Field(description="That risk, or the predicted value.")
+class Explanation(Checked, Answer):
+    identifiers: dict[str, Any] = Field(description="The patient's, as they were given.")
+    target: str | None = Field(description="The class whose risk is explained, or the continuous outcome.")
+    prediction: float | None = Field(description="That risk, or the predicted value.")
     low: float | None = Field(description="With high, its 95% interval.")
     high: float | None
     decision: str | None = Field(description="The class at the model's threshold, or the likeliest of several.")
     risks: dict[str, float] = Field(description="Every class's.")
     reasons: str = Field(description="The explanation as a sentence.")
-    baseline: float = Field(description="With the contributions, it adds up to the model's score.")
+    baseline: float | None = Field(description="With the contributions, it adds up to the model's score.")
+    baseline_label: str = Field(description="Whom the baseline stands for.")
+    baseline_prediction: float | None = Field(description="The risk or predicted value at the baseline.")
     terms: list[Term] = Field(description="From the largest contribution.")
+    typical_values: list[str] = Field(description="For each of the terms, where a typical patient is the baseline.")
     scale: str = Field(description="Of the baseline and the contributions.")
     method: str = Field(description="How the contributions were found.")
     calibration: float | None = Field(description="The step from the score to the prediction, if the model has one.")
     rules: list[str] = Field(description="Those that fired.")
-    warnings: str = Field(description="Empty where the model can vouch for every value.")
 
 
 class Problem(BaseModel):

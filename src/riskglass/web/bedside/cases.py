@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from riskglass.web.audit.log import Action, record
-from riskglass.web.bedside.entries import Entry, posted_texts
+from riskglass.web.bedside.entries import Entry
 from riskglass.web.bedside.models import Case
 from riskglass.web.bedside.pages import Tool, page, with_tool
 from riskglass.web.bedside.views import patient_page
@@ -36,11 +36,12 @@ def listing(request: HttpRequest, tool: Tool) -> HttpResponse:
 @require_POST
 @with_tool
 def store(request: HttpRequest, tool: Tool) -> HttpResponse:
-    entry = Entry.read(tool.model, posted_texts(tool.model, request.POST))
+    entry = Entry.of_post(tool.model, request.POST)
     form = CaseForm(request.POST, instance=Case(owner=request.user, model=tool.saved))
     if not (entry.patient and form.is_valid()):
         return patient_page(request, tool, entry, case_form=form, origin=request.POST.get("origin", ""))
     form.instance.values = entry.values
+    form.instance.confirmed, form.instance.not_measured = entry.confirmed, entry.not_measured
     stored = form.save()
     record(request.user, Action.SAVE, model=tool.saved, detail="case")
     return redirect("bedside:case", tool.saved.pk, stored.pk)
@@ -50,7 +51,8 @@ def store(request: HttpRequest, tool: Tool) -> HttpResponse:
 def case(request: HttpRequest, tool: Tool, case_id: UUID) -> HttpResponse:
     stored = get_object_or_404(request.user.cases, model=tool.saved, pk=case_id)
     record(request.user, Action.VIEW, model=tool.saved, detail="case")
-    return patient_page(request, tool, Entry.of_values(tool.model, stored.values), origin=stored.label, case=stored)
+    entry = Entry.of_values(tool.model, stored.values, stored.confirmed, stored.not_measured)
+    return patient_page(request, tool, entry, origin=stored.label, case=stored)
 
 
 @require_POST

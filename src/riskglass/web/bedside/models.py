@@ -13,7 +13,9 @@ class Case(models.Model):
     owner = models.ForeignKey(User, models.CASCADE, related_name="cases")
     model = models.ForeignKey(SavedModel, models.CASCADE, related_name="cases")
     label = models.CharField(max_length=100)
-    values = models.JSONField()  # each variable's name, and its value as text: empty if it was not recorded
+    values = models.JSONField()  # each variable's name, and its value as text: empty if there is none
+    confirmed = models.JSONField(default=list)  # the names of the variables whose extreme values are real
+    not_measured = models.JSONField(default=list)  # the names of those whose blanks are not merely unknown
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -14,6 +14,7 @@ from riskglass.model.model import Model
 from riskglass.report import about
 from riskglass.report.document import NOTICE, Block, KeyFigure, KeyFigures, Paragraph
 from riskglass.web.accounts.models import User
+from riskglass.web.bedside.entries import needed_variables
 from riskglass.web.studies.models import Run, SavedModel, Study
 
 
@@ -66,6 +67,14 @@ class Tool:
     @property
     def key_figures(self) -> list[KeyFigure]:
         return [figure for block in self.performance if isinstance(block, KeyFigures) for figure in block.figures]
+
+    @property
+    def needed(self) -> list[str]:
+        return needed_variables(self.model)
+
+    @property
+    def has_missing_effects(self) -> bool:
+        return any(variable.missing_effect for variable in self.model.schema.variables)
 
     @property
     def has_images(self) -> bool:

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -11,54 +12,51 @@ import pandas as pd
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
-from riskglass.charts.text import brief, class_label, printable, shortened, titles
+from riskglass.charts.text import class_label, printable, shortened, titles
 from riskglass.data import limits
 from riskglass.data.cells import spell_cell
 from riskglass.data.cohort import Cohort
-from riskglass.data.conforming import Conformed, conform, conform_cells, load_needed
+from riskglass.data.conforming import Conformed, conform
 from riskglass.data.export import csv_for_excel
+from riskglass.data.row_warnings import RowWarning
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import match_name
-from riskglass.model.explanation import shown_value
+from riskglass.model.blanks import OF_BLANKS
 from riskglass.model.model import Model
 from riskglass.report.numbers import number, risk_text
-from riskglass.web.bedside.entries import unconverted, without_images
+from riskglass.web.bedside.entries import unconverted, value_text, value_warnings, without_images
 
 MOST_VALUES = 2_000_000  # rows times the model's variables
-LISTED_VARIABLES = 4
+LISTED_VARIABLES, LISTED_IDENTIFIERS = 4, 3
+LONGEST_IDENTIFIER = 64  # characters, as in a SHA-256
 
 
 class Row(NamedTuple):
+    """A withheld row has no `prediction`, and its `refusals` say why."""
+
     number: int
-    label: str
+    identifiers: list[str]
     values: list[str]
     prediction: str
-    is_flagged: bool
+    refusals: list[RowWarning]
+    is_doubted: bool
+    is_incomplete: bool
 
 
 @dataclass(frozen=True)
 class Patients:
-    """`labels` holds the patient column's cells, and is empty for a table without that column."""
-
     conformed: Conformed
-    labels: list[str]
 
     @classmethod
     def of_upload(cls, model: Model, upload: UploadedFile) -> Self:
         """Cells are never opened as paths: an image's column must hold scores."""
-        names = [variable.name for variable in model.schema.variables]
         with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
             suffix = Path(upload.name).suffix
             path = Path(folder, "upload" + suffix * bool(re.fullmatch(r"\.\w{1,8}", suffix)))
             with path.open("wb") as stream:
                 stream.writelines(upload.chunks())
-            cells, reading = load_needed(path, model.settings, names)
-        limits.check_limit(len(cells.row_numbers) * len(names), MOST_VALUES, "values", "Upload it in parts.")
-        labels = []
-        if column := model.schema.patient and match_name(model.schema.patient, cells.names):
-            raw = cells[column].as_text()
-            labels = np.array([*(raw.texts or ()), ""], object)[raw.values].tolist()
-        return cls(conform_cells(cells, without_images(model.schema), reading), labels)
+            conformed = conform(path, without_images(model.schema), model.settings)
+        limits.check_limit(conformed.matrix.size, MOST_VALUES, "values", "Upload it in parts.")
+        return cls(model.conform(conformed))
 
     @classmethod
     def of_cohort(cls, model: Model, cohort: Cohort) -> Self:
@@ -68,9 +66,11 @@ class Patients:
         }
         reading = ReadSettings(units=unconverted(model.schema.variables))
         conformed = conform(cohort.predictors.assign(**scores), without_images(model.schema), reading)
-        column = cohort.schema.patient
-        labels = list(map(spell_cell, cohort.table[column].tolist())) if column in cohort.table else []
-        return cls(replace(conformed, row_numbers=cohort.row_numbers, first_row=None), labels)
+        identifiers = {}
+        if (column := cohort.schema.patient) and column in cohort.table:
+            identifiers[column] = np.array(list(map(spell_cell, cohort.table[column].tolist())), object)
+        conformed = replace(conformed, row_numbers=cohort.row_numbers, first_row=None, identifier_cells=identifiers)
+        return cls(model.conform(conformed))
 
     def __len__(self) -> int:
         return len(self.conformed.matrix)
@@ -82,28 +82,47 @@ class Patients:
         found = np.flatnonzero(self.conformed.row_numbers == int(row))
         return int(found[0]) if len(found) else None
 
-    def label(self, position: int) -> str:
-        return shortened(printable(self.labels[position]), 40) if self.labels else ""
+    @property
+    def identifier_names(self) -> list[str]:
+        return list(self.conformed.identifier_cells)[:LISTED_IDENTIFIERS]
+
+    def identifiers(self, position: int) -> list[str]:
+        cells = (self.conformed.identifier_cells[name][position] for name in self.identifier_names)
+        return [shortened(printable(cell or ""), LONGEST_IDENTIFIER) for cell in cells]
+
+    @property
+    def n_withheld(self) -> int:
+        return int(self.conformed.withheld.sum())
+
+    @property
+    def n_doubted(self) -> int:
+        """Of the rows that have a prediction."""
+        return sum(bool(value_warnings(own)) for own in compress(self.conformed.warnings, ~self.conformed.withheld))
 
     def rows(self, model: Model, positions: range) -> list[Row]:
-        shown, variables = self.conformed.take(positions), model.schema.variables[:LISTED_VARIABLES]
-        return [
-            Row(
-                int(shown.row_numbers[place]),
-                self.label(position),
-                [brief(shown_value(*pair)) for pair in zip(variables, shown.matrix[place], strict=False)],
-                _written(model, prediction),
-                bool(shown.warnings[place]),
+        found, rows = model.predict_rows(self.conformed.take(positions)), []
+        shown, variables = found.conformed, model.schema.variables[:LISTED_VARIABLES]
+        for place, (position, warnings) in enumerate(zip(positions, shown.warnings, strict=True)):
+            cells = zip(variables, shown.matrix[place], found.unknown[place], strict=False)
+            rows.append(
+                Row(
+                    number=int(shown.row_numbers[place]),
+                    identifiers=self.identifiers(position),
+                    values=[value_text(*cell) for cell in cells],
+                    prediction="" if shown.withheld[place] else _written(model, found.estimates.values[place]),
+                    refusals=[warning for warning in warnings if warning.withholds],
+                    is_doubted=bool(value_warnings(warnings)),
+                    is_incomplete=any(warning.code in OF_BLANKS for warning in warnings),
+                )
             )
-            for place, (position, prediction) in enumerate(zip(positions, model.predictions(shown.matrix), strict=True))
-        ]
+        return rows
 
     def predictions_csv(self, model: Model) -> str:
-        """`Model.predict`, after each row's number and patient. It lines up with the file's own rows."""
-        frame = model.predict(replace(self.conformed, first_row=None))
-        if self.labels:
-            frame.insert(0, "patient", self.labels)
-        frame.insert(0, "row", self.conformed.row_numbers.astype(str))
+        """`Model.predict`, after each row's number. It lines up with the file's own rows."""
+        frame, name = model.predict(replace(self.conformed, first_row=None)), "row"
+        while name in frame:  # an identifier keeps its name
+            name = f"file_{name}"
+        frame.insert(0, name, self.conformed.row_numbers.astype(str))
         return csv_for_excel(self.conformed.aligned(frame))
 
 
@@ -123,4 +142,4 @@ def column_titles(model: Model) -> list[str]:
 def _written(model: Model, prediction: np.ndarray) -> str:
     if model.task == "multiclass":
         return f"{model.classes[prediction.argmax()]} ({risk_text(prediction.max())})"
-    return (number if model.task == "continuous" else risk_text)(float(prediction))
+    return (number if model.task == "continuous" else risk_text)(float(prediction[0]))

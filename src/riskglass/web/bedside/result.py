@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 from riskglass.charts.contributions import MOST_BARS, contribution_bars
 from riskglass.charts.text import brief, class_label, shortened, titles
-from riskglass.data.row_warnings import join_warnings
+from riskglass.data.row_warnings import RowWarning
 from riskglass.model.bedside import leading_variables
 from riskglass.model.blanks import OF_BLANKS
-from riskglass.model.explanation import Explanation, shown_value
+from riskglass.model.explanation import Explanation
 from riskglass.report.bedside import Bedside
 from riskglass.report.document import Figure, Table
 from riskglass.report.numbers import number, risk_text, threshold_text
 from riskglass.report.reasons import CLOSE_CALL, limits_text, terms_table
-from riskglass.web.bedside.entries import Control, Entry
+from riskglass.web.bedside.entries import CONFIRMED, Control, Entry, is_ticked, posted_text, value_text
 
-PRINTED_VALUES = 33
+PRINTED_VALUES, TYPICAL_VALUES = 33, 8
 CROWD, CROWD_WIDTH = 100, 20
 
 
@@ -83,8 +83,41 @@ class Result:
         )
 
     @property
-    def gaps(self) -> str:
-        return join_warnings(warning for warning in self.explanation.row_warnings if warning.code in OF_BLANKS)
+    def warnings(self) -> list[RowWarning]:
+        """Confirmed values come first, as only the first few are printed."""
+        return sorted(self.entry.warnings, key=lambda warning: warning.code != CONFIRMED)
+
+    @property
+    def gaps(self) -> list[RowWarning]:
+        """What is not known comes first, for the same reason."""
+        of_blanks = [warning for warning in self.explanation.row_warnings if warning.code in OF_BLANKS]
+        return sorted(of_blanks, key=lambda warning: warning.code == "not-measured")
+
+    @property
+    def most_useful(self) -> Control | None:
+        return self._control_of(self.explanation.most_useful)
+
+    @property
+    def refusals(self) -> list[tuple[RowWarning, Control | None]]:
+        """Why the prediction is withheld, each reason with the input that it is about."""
+        return [(each, self._control_of(each.variable)) for each in self.explanation.row_warnings if each.withholds]
+
+    def _control_of(self, name: str | None) -> Control | None:
+        return next((control for control in self.entry.controls if control.field.variable.name == name), None)
+
+    @property
+    def baseline(self) -> str:
+        explanation = self.explanation
+        written = number if explanation.risk is None else risk_text
+        return f"{written(explanation.baseline_prediction)} for {explanation.baseline_label}"
+
+    @property
+    def typical_values(self) -> list[tuple[str, str]]:
+        """The baseline patient's, for the variables that count most here. The table of terms has them all."""
+        pairs = zip(self.explanation.variables, self.explanation.typical_values, strict=False)
+        typical = {places[0]: value for places, value in pairs if len(places) == 1 and value}
+        shown = [(title, brief(typical[place])) for place, title in self.leading if place in typical]
+        return shown[:TYPICAL_VALUES]
 
     @property
     def crowd(self) -> list[tuple[int, int, bool]]:
@@ -139,33 +172,33 @@ class Result:
         lines = (
             min(len(explanation.terms), MOST_BARS) + n_values / 3 + len(explanation.rules) + len(self.entry.warnings)
         )
-        return lines + bool(self.gaps) <= 20
+        return lines + 2 * len(self.gaps) + bool(self.typical_values) <= 20
 
     def value_text(self, place: int) -> str:
-        return brief(shown_value(self.entry.model.schema.variables[place], self.explanation.row[place]))
+        variable = self.entry.model.schema.variables[place]
+        return value_text(variable, self.explanation.row[place], self.explanation.unknown[place])
 
     @cached_property
     def change(self) -> "Change":
         places = {str(place): place for place, _ in self.leading}
         place = places.get(self.choices.get("variable", ""), self.leading[0][0])
-        return Change(self, place, self.choices.get(f"to{place}"))
+        if (key := f"to{place}") not in self.choices:
+            return Change(self, place, self.entry)
+        changed = self.entry.with_text(place, posted_text(self.choices, key), is_ticked(self.choices, key))
+        return Change(self, place, changed)
 
 
 @dataclass(frozen=True)
 class Change:
-    """The variable at `place` takes `text`, which is None until a value is tried."""
+    """The variable at `place` has another value in `entry`, once one is tried."""
 
     before: Result
     place: int
-    text: str | None
-
-    @cached_property
-    def entry(self) -> Entry:
-        return self.before.entry if self.text is None else self.before.entry.with_text(self.place, self.text)
+    entry: Entry
 
     @cached_property
     def after(self) -> Result | None:
-        if self.entry.patient is None or self.entry.texts == self.before.entry.texts:
+        if self.entry.patient is None or self.entry.patient.withheld[0] or self.entry.texts == self.before.entry.texts:
             return None
         return Result(self.entry, {"target": str(self.before.target)})
 
@@ -190,8 +223,11 @@ class Change:
         return "+" * (step > 0) + number(100 * step, ".1f"), "percentage points"
 
     @property
-    def new_warnings(self) -> list[str]:
-        return [text for text in self.entry.warnings if text not in self.before.entry.warnings]
+    def new_warnings(self) -> list[RowWarning]:
+        assert self.after
+        return [
+            each for each in self.after.explanation.row_warnings if each not in self.before.explanation.row_warnings
+        ]
 
     @cached_property
     def curve(self) -> Figure:

@@ -9,6 +9,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from riskglass.data.row_warnings import ROW_CODES
 from riskglass.data.wording import count, without_advice
 from riskglass.errors import RiskglassError
 from riskglass.web.attachments import attached
@@ -23,7 +24,6 @@ from riskglass.web.studies.wording import for_browser
 
 ROWS_ON_A_PAGE, MOST_PROBLEMS = 25, 10
 CSV = "text/csv; charset=utf-8"
-ROW_DOUBTS = ("out-of-range", "unknown-unit", "unseen-level")  # each row shows its own
 
 
 class FileForm(forms.Form):
@@ -73,7 +73,7 @@ def _uploaded(request: HttpRequest, tool: Tool) -> HttpResponse:
         reading = [
             replace(finding, message=_without_settings(finding.message))
             for finding in patients.conformed.findings
-            if finding.code not in ROW_DOUBTS
+            if finding.code not in ROW_CODES  # each row shows its own
         ]
         return _choose(request, tool, patients, "your file", key=request.GET["key"], reading=reading)
     response = HttpResponse(patients.predictions_csv(tool.model), content_type=CSV)
@@ -86,7 +86,7 @@ def _choose(request: HttpRequest, tool: Tool, patients: Patients, source: str, *
     """The row that the address asks for, or else the list."""
     row = request.GET.get("row", "").strip()
     if (position := patients.position(row)) is not None:
-        origin = " · ".join(filter(None, [patients.label(position), f"Row {row} of {source}"]))
+        origin = " · ".join(filter(None, [*patients.identifiers(position), f"Row {row} of {source}"]))
         entry = Entry.of_row(tool.model, patients.conformed.take([position]))
         return patient_page(request, tool, entry, origin=origin, list_page=position // ROWS_ON_A_PAGE + 1, **context)
     listed = Paginator(range(len(patients)), ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
@@ -99,8 +99,7 @@ def _choose(request: HttpRequest, tool: Tool, patients: Patients, source: str, *
         page=listed,
         rows=patients.rows(tool.model, range(listed.start_index() - 1, listed.end_index())),
         titles=column_titles(tool.model),
-        n_flagged=sum(map(bool, patients.conformed.warnings)),
-        has_labels=bool(patients.labels),
+        patients=patients,
         span=patients.conformed.row_numbers[[0, -1]].tolist(),
         **context,
     )

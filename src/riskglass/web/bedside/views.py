@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from riskglass.report.calculator.page import calculator_html
 from riskglass.web.attachments import attached
 from riskglass.web.audit.log import Action, record
-from riskglass.web.bedside.entries import Entry, key_of, posted_texts
+from riskglass.web.bedside.entries import Entry, key_of, posted
 from riskglass.web.bedside.images import uploaded_score
 from riskglass.web.bedside.pages import Tool, page, with_tool
 from riskglass.web.bedside.result import Result
@@ -48,8 +48,8 @@ def model(request: HttpRequest, tool: Tool) -> HttpResponse:
 @require_POST
 @with_tool
 def what_if(request: HttpRequest, tool: Tool) -> HttpResponse:
-    entry = Entry.read(tool.model, posted_texts(tool.model, request.POST))
-    if not (request.htmx and entry.patient):
+    entry = Entry.of_post(tool.model, request.POST)
+    if not request.htmx or entry.patient is None or entry.patient.withheld[0]:
         return patient_page(request, tool, entry, origin=request.POST.get("origin", ""))
     record(request.user, Action.PREDICT, model=tool.saved, detail="what if")
     result = Result(entry, request.POST)
@@ -87,7 +87,7 @@ def patient_page(request: HttpRequest, tool: Tool, entry: Entry, **context: Any)
 
 def _typed(request: HttpRequest, tool: Tool) -> Entry:
     """An uploaded image gives way to its score at once, and is not kept."""
-    texts, errors = posted_texts(tool.model, request.POST), {}
+    (texts, confirmed), errors = posted(tool.model, request.POST), {}
     for place, variable in enumerate(tool.model.schema.variables):
         if variable.image and (upload := request.FILES.get(f"image-{key_of(place)}")):
             record(request.user, Action.UPLOAD, model=tool.saved, detail="bedside image")
@@ -95,4 +95,4 @@ def _typed(request: HttpRequest, tool: Tool) -> Entry:
                 texts[place] = repr(uploaded_score(variable.image, upload))
             except ValidationError as error:
                 texts[place], errors[place] = "", error.messages[0]
-    return Entry.read(tool.model, texts, errors)
+    return Entry.read(tool.model, texts, confirmed, errors)

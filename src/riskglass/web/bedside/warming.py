@@ -8,6 +8,7 @@ from django.db import connection
 
 from riskglass.charts.contributions import contribution_bars
 from riskglass.charts.rendering import draw
+from riskglass.data.conforming import Conformed
 from riskglass.errors import RiskglassError
 from riskglass.model.explanation import Explanation
 from riskglass.model.model import Model
@@ -37,4 +38,6 @@ def warm_while_typing(model: Model) -> None:
 
 
 def _nobody(model: Model) -> Bedside:
-    return bedside(model, dict.fromkeys(variable.name for variable in model.schema.variables))
+    """Each first level, and the low end of each range. A row of blanks would be withheld, and warm nothing."""
+    row = [0 if variable.levels else variable.low or 0 for variable in model.schema.variables]
+    return bedside(model, Conformed.of_matrix(np.array([row], float)))

@@ -6,9 +6,10 @@ let scrolled = 0;
 
 document.addEventListener("input", ({ target }) => {
   if (target.id === "find") return showMatches(target.value);
+  // What was said of the old value, and its confirmation, do not hold for the new one.
+  if (target.type !== "checkbox") target.closest(".field")?.querySelectorAll(".remark, .real").forEach((old) => old.remove());
   if (target.closest("#what-if")) return byId("comparison").replaceChildren();
   if (!target.closest("#values")) return;
-  target.closest(".field").querySelector(".remark")?.remove();
   byId("result")?.remove();
   byId("waiting").hidden = false;
 });
@@ -19,6 +20,15 @@ function showMatches(text) {
   for (const field of fields) field.hidden = !field.querySelector("label").textContent.toLowerCase().includes(wanted);
   byId("none-found").hidden = fields.some((field) => !field.hidden);
 }
+
+// A link to a field puts the cursor in it, even where a search has hidden it.
+document.addEventListener("click", (event) => {
+  const input = byId(event.target.closest("a[href^='#v']")?.hash.slice(1));
+  if (!input) return;
+  event.preventDefault();
+  input.closest(".field").hidden = false;
+  input.focus();
+});
 
 // Enter in the search box goes to the first match, and does not calculate.
 document.addEventListener("keydown", (event) => {
