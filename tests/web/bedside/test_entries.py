@@ -16,6 +16,8 @@ def model():
     table = simulated_table().rename(columns={"crp [mg/L]": "crp [mg/dL]"})
     table.loc[:2, "smoker"] = ["pipe", "cigars", "snuff"]
     table.loc[3:40, "smoker"] = "former"
+    table = table.astype({"crp [mg/dL]": object})
+    table.loc[50:59, "crp [mg/dL]"] = "<1"  # in enough rows for the model to keep its recoding
     data = {
         "units": {"crp [mg/dL]": {"mg/L": 1, "mg/dL": 10}},
         "missing": {"age": ["999"]},
