@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from riskglass.data.audit import MOST_NAMED
-from riskglass.data.columns import TypedColumn
+from riskglass.data.columns import NotedCells, TypedColumn
 from riskglass.data.holders import Holders
 from riskglass.data.schema import FEWEST_PATIENTS, POOLED
 from riskglass.data.wording import EXCLUDE, count, join, quote, row_list, setting, toml
@@ -87,7 +87,8 @@ def _note(column: TypedColumn, code: str, holders: Holders | None) -> str:
     note = column.notes[code]
     if isinstance(note, str):
         return f"{quote(column.name)} ({note})"
-    quoted, unquoted = [], []
+    quoted: list[NotedCells] = []
+    unquoted: list[NotedCells] = []
     for cells in note:
         is_common = holders is not None and holders.are_enough(column.row_numbers[cells.positions])
         (quoted if cells.is_usual_code or is_common else unquoted).append(cells)

@@ -148,7 +148,7 @@ class ReadSettings(BaseModel):
         """These settings with `change` applied to every text of a cell that they quote. None takes an entry out."""
         tables: dict[str, dict[str, Any]] = {}
         for setting in ("missing", "not_missing", "levels", "recode", "units"):
-            tables[setting] = table = {}
+            table = tables.setdefault(setting, {})
             for column, given in getattr(self, setting).items():
                 entries = (Entry(setting, column, text, given[text] if setting == "recode" else None) for text in given)
                 changed = [(old, new) for old in entries if (new := change(old))]

@@ -44,7 +44,7 @@ def count_ranges(counts: np.ndarray, overall: np.ndarray, fewest: int) -> CountR
     is_small = (counts > 0) & (counts < fewest)
     is_rare = (overall < fewest) & (counts.any(axis=1) | (overall > 0))
     levels = with_partner(is_small.any(axis=1) | is_rare, overall)
-    groups = with_partner(is_small.any(axis=0) | counts[is_rare].any(axis=0), counts.sum(axis=0))
+    groups = with_partner(counts.sum(axis=0, where=is_small | is_rare[:, None]) > 0, counts.sum(axis=0))
     is_open = with_partner(is_rare, overall)  # the levels whose own totals are hidden
     groups[counts[is_open & ~is_rare].argmax(axis=1)] = True  # where a rare level could have had one more
     block = np.outer(levels, groups)

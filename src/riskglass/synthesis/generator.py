@@ -146,7 +146,7 @@ class Generator:
             if stratum.mixers.within is not None:
                 normal[rows] += stratum.mixers.within(even_noise(len(rows), n_columns, rng))
         if independence := self.smoothing.independence:
-            loose = rng.standard_normal(own.shape)[patients]  # a patient's rows stay alike
+            loose = rng.standard_normal((len(own), n_columns))[patients]  # a patient's rows stay alike
             if self.strata[0].mixers.within is not None:
                 loose = (loose + rng.standard_normal(normal.shape)) / np.sqrt(2)
             normal = np.sqrt(1 - independence) * normal + np.sqrt(independence) * loose

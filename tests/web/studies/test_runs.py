@@ -19,6 +19,7 @@ from riskglass.web.audit.models import Entry
 from riskglass.web.studies import tasks, uploads, work
 from riskglass.web.studies.models import Run, SavedModel, Study
 from riskglass.web.studies.sources import is_within
+from tests.data.test_sealing import text_of
 from tests.web.made import make_model, make_run, make_study, simulated_table, small_plan
 
 
@@ -114,6 +115,27 @@ def test_a_stand_in_is_the_owners_to_pass_on(me, colleague):
     assert "SIM0001" not in table.to_csv()
     for name in ("simulated-stand-in.csv", "everything.zip"):
         assert colleague.get("download", run, file=name).status_code == 404
+
+
+def test_a_stand_in_of_too_few_patients_is_refused(me):
+    study = make_study(me.user, table=simulated_table().head(24))
+    me.post("stand-in", study)
+    run = study.runs.get()
+    assert run.state == "failed"
+    assert "24 patients are too few" in me.text("run", run)
+
+
+def test_a_note_marked_as_no_value_reaches_no_colleague(me, colleague):
+    table = simulated_table().astype({"age": str})
+    table.loc[7, "age"] = "ask Mrs Zqxv"
+    study = make_study(me.user, table=table)
+    study.shared_with.add(colleague.user)
+    me.correct(study, "age", [("ask Mrs Zqxv", "missing", "")])
+    study.refresh_from_db()
+    run = tasks.queue_run(study, small_plan().changed(data=study.load_plan().data))
+    pages = colleague.text("run", run) + colleague.text("study", study)
+    assert "'age' (row 9)" in pages
+    assert "zqxv" not in pages.lower() + text_of(downloaded(colleague, run, "everything.zip"))
 
 
 def test_only_the_owner_reads_why_a_run_failed(me, colleague):
