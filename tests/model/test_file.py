@@ -33,9 +33,9 @@ def with_manifest(path, **changes):
 
 @pytest.mark.parametrize("kind", ["splines", "tables"])
 @pytest.mark.parametrize("task", ["binary", "multiclass", "continuous"])
-@pytest.mark.parametrize("n_refits", [0, 200])
-def test_a_loaded_model_predicts_the_same_and_saves_to_the_same_bytes(tmp_path, kind, task, n_refits):
-    model = random_model(kind, task, n_refits=n_refits)
+@pytest.mark.parametrize("intervals", [False, True])
+def test_a_loaded_model_predicts_the_same_and_saves_to_the_same_bytes(tmp_path, kind, task, intervals):
+    model = random_model(kind, task, intervals=intervals)
     model.save(tmp_path / "first")
     loaded = load_model(tmp_path / "first")
     pd.testing.assert_frame_equal(loaded.predict(PATIENTS), model.predict(PATIENTS), check_exact=True)
@@ -57,8 +57,8 @@ def test_a_missing_file_or_a_folder_says_what_to_give(tmp_path):
 
 
 def test_a_later_format_asks_for_an_upgrade(path):
-    with pytest.raises(ModelFileError, match=r"format 2.*Upgrade"):
-        load_model(with_manifest(path, format=2, unknown="key"))
+    with pytest.raises(ModelFileError, match=r"format 3.*Upgrade"):
+        load_model(with_manifest(path, format=3, unknown="key"))
 
 
 @pytest.mark.parametrize(
@@ -117,9 +117,9 @@ def test_a_file_that_declares_too_much_is_refused_before_it_is_unpacked(path):
 
 def test_a_model_too_large_to_load_is_not_saved_over_an_earlier_one(path, monkeypatch):
     earlier = path.read_bytes()
-    monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 20_000)
-    with pytest.raises(ModelFileError, match="fewer refits"):
-        random_model("tables", "binary", n_refits=200).save(path)
+    monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 2_000)
+    with pytest.raises(ModelFileError, match="fewer variables"):
+        random_model("tables", "binary").save(path)
     assert path.read_bytes() == earlier
 
 

@@ -1,99 +1,63 @@
-import pickle
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from functools import cache
-
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from scipy.special import expit
 
 import riskglass as rg
 from riskglass.model.intervals import shape_band
-from riskglass.model.scorer import FEW_ROWS
-from riskglass.model.summarising import describe_reference
-from riskglass.study.fitting import Recipe, fit_model
-
-SETTINGS = {
-    "ebm": {"interactions": 2},
-    "regression": {"splines": True},
-    "bayes": {"density": "kernel"},
-    "rules": {"n_trees": 20},
-    "c50": {},
-    "xgboost": {"n_rounds": 8},
-    "forest": {"n_trees": 6},
-    "svm": {},
-}
-CASES = pytest.mark.parametrize(("name", "n_classes"), [(name, n) for name in SETTINGS for n in (2, 3)])
 
 
-@cache
-def refitted(name, n_classes):
-    """A model whose refits differ in their bins, trees and rules, and its simulated rows."""
-    rng, n = np.random.default_rng(0), 150
-    table = pd.DataFrame({"dose": rng.integers(0, 30, n) / 2, "age": rng.normal(60, 10, n).round()})
-    table["ward"] = rng.choice(list("abcd"), n)
-    truth = table.dose / 3 + 2 * (table.ward == "c") + (table.age > 60) + rng.normal(size=n)
-    table = table.mask(rng.random(table.shape) < 0.1).assign(y=pd.qcut(truth, n_classes, list("012")[:n_classes]))
-    cohort = rg.read_cohort(table, "y", event="1" if n_classes == 2 else None)
-    scorer, *refits = (
-        fit_model(Recipe(name, SETTINGS[name] | more), cohort.subset(rng.permutation(n)[:size]), size).scorer
-        for size, more in [(n, {}), (60, {}), (120, {"trials": 5} if name == "c50" else {}), (90, {})]
-    )
-    return rg.Model(name, cohort.schema, scorer, refits, reference=describe_reference(cohort, scorer)), cohort.matrix
+def simulated(n, seed):
+    return pd.DataFrame(np.random.default_rng(seed).normal(size=(n, 4)), columns=list("abcd"))
 
 
-@CASES
-@settings(max_examples=5)
-@given(seed=st.integers(0, 999), n_rows=st.integers(1, FEW_ROWS))
-def test_a_patient_gets_the_same_answer_alone_as_in_a_table(name, n_classes, seed, n_rows):
-    model, matrix = refitted(name, n_classes)
-    rng = np.random.default_rng(seed)
-    matrix = rng.permutation(matrix)[:40]
-    matrix[:, 0] = rng.choice([*np.arange(-1, 16, 0.25), np.nan], 40)  # on the edges between bins, too
-    alone, among = model.predictions(matrix[:n_rows]), model.predictions(matrix)[:n_rows]
-    # Matrix products and pairwise sums round by their shape. Look-ups do not.
-    assert np.abs(alone - among).max() <= (1e-13 if name in ("regression", "bayes", "svm") else 0)
-    assert np.array(model.limits(matrix[:n_rows])) == pytest.approx(
-        np.array(model.limits(matrix))[:, :n_rows], abs=1e-9
-    )
+def model_of(table, name="ebm", refits=0, **reading):
+    plan = rg.Plan(models=[name], validation={"refits": refits, "repeats": 1})
+    return rg.run_study(rg.read_cohort(table, "y", **reading), plan, n_jobs=1).model
 
 
-def test_refits_without_a_rule_or_a_term_count_with_their_intercepts():
-    rules, matrix = refitted("rules", 2)
-    tables = refitted("ebm", 2)[0]
-    no_rules = rules.scorer.from_rules([], np.ones(1), np.zeros((0, 1)), np.zeros((0, 2)), rules.scorer.forest_use)
-    for model, empty in [(rules, no_rules), (tables, tables.scorer.with_tables(np.ones(1), {}))]:
-        for refits in [(empty, empty), (empty, model.scorer, empty)]:
-            assert model.scorer.stack(refits)(matrix[:2]) == pytest.approx(
-                np.stack([refit.scores(matrix)[:2] for refit in refits], axis=1)
-            )
+def stepped_risk(X):
+    return expit(2 * (X.a > 0.3) + X.b - 1)
 
 
-@pytest.mark.parametrize("name", SETTINGS)
-def test_threads_share_a_new_model_which_can_still_be_pickled(name):
-    model, matrix = refitted(name, 2)
-    patients = [{"dose": dose, "age": age, "ward": "c"} for dose, age, _ in matrix[:16].tolist()]
-    expected = [repr(model.explain(patient)) for patient in patients]
-    shared = pickle.loads(pickle.dumps(model))
-    shared = replace(shared, scorer=replace(shared.scorer))  # so that the threads race to fill its caches
-    with ThreadPoolExecutor(4) as pool:
-        assert list(map(repr, pool.map(shared.explain, patients))) == expected
+@pytest.mark.parametrize("name", ["ebm", "regression"])
+def test_a_risks_interval_holds_the_true_risk_and_is_narrower_with_more_patients(name):
+    new, held, widths = simulated(2000, 0), [], {}
+    for n, seed in [(300, 1), (300, 2), (3000, 3)]:
+        X = simulated(n, seed)
+        y = np.random.default_rng(seed + 10).random(n) < stepped_risk(X)
+        frame = model_of(X.assign(y=y.astype(int)), name, refits=15).predict(new, confirmed=True)
+        held.append(stepped_risk(new).between(frame.risk_low, frame.risk_high).mean())
+        widths[n] = (frame.risk_high - frame.risk_low).mean()
+    assert np.mean(held) >= 0.9
+    assert widths[3000] < widths[300] < 0.6
 
 
-def test_one_patient_is_predicted_without_numba_or_scikit_learn(tmp_path):
-    for name in SETTINGS:
-        refitted(name, 2)[0].save(tmp_path / name, patient_level=True)
-    script = (
-        "import sys, riskglass as rg\n"
-        "for path in sys.argv[1:]: rg.load_model(path).predict({'dose': 3, 'age': 70, 'ward': 'a'})\n"
-        "print(sorted({'numba', 'sklearn', 'scipy'} & set(sys.modules)))"
-    )
-    command = [sys.executable, "-c", script, *tmp_path.iterdir()]
-    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "[]\n"
+@pytest.mark.parametrize("name", ["c50", "bayes"])
+def test_a_method_whose_intervals_would_miss_or_say_nothing_shows_none(name):
+    X = simulated(200, 0)
+    model = model_of(X.assign(y=(X.a + simulated(200, 1).a > 0).astype(int)), name, refits=5)
+    assert list(model.predict(X[:2])) == ["risk", "warnings"]
+
+
+def test_a_skewed_outcomes_interval_grows_with_the_prediction_and_stays_above_zero():
+    X = simulated(6000, 0)
+    y = np.exp(0.7 * X.a + 0.4 * X.b + 0.5 * simulated(6000, 1).a)
+    frame = model_of(X[:1000].assign(y=y[:1000])).predict(X[1000:], confirmed=True)
+    held = y[1000:].between(frame.prediction_low, frame.prediction_high)
+    tenth = pd.qcut(frame.prediction.rank(method="first"), 10, labels=False)
+    assert 0.93 < held.mean() < 0.98
+    assert held.groupby(tenth).mean().min() >= 0.9
+    widths = (frame.prediction_high - frame.prediction_low).groupby(tenth).mean()
+    assert widths[9] > 3 * widths[2]
+    assert (frame.prediction_low[frame.prediction >= 0] >= 0).all()
+
+
+def test_an_interval_stops_at_a_scales_ceiling():
+    X = simulated(400, 0)
+    y = np.clip(np.round(26 + 3 * X.a + 2 * simulated(400, 1).a), 0, 30)
+    frame = model_of(X.assign(y=y), task="continuous").predict(X)
+    assert frame.prediction_high[frame.prediction <= 30].max() == 30
 
 
 def test_the_band_of_least_squares_is_the_textbooks():

@@ -23,7 +23,8 @@ ENDS = (0.02, 0.98)  # the knots lie between these quantiles of the scores
 # error is their spread times a factor. These figures are from simulations other than benchmarks/intervals.py's own.
 LEAST_FACTOR, MOST_FACTOR, FACTOR_EVENTS = 1.4, 2.2, 15
 OUTWARD = 1.5  # Shrinkage pulls risks to the middle, so an interval reaches this many spreads an SD further out.
-MISFIT = 2.5  # times the distance from a flexible model, for a model that may be unable to follow the truth
+REACH = 3.0  # in log-odds from the cohort's mean risk: about 5% to 95% for a common outcome
+MISFIT = 3.0  # times the distance from a flexible model, for a model that may be unable to follow the truth
 
 PRIOR_PATIENTS = 150  # The errors near a knot count as much as all the errors when they are this many patients'.
 LEAST_SCALE = 0.1  # of the mean error
@@ -49,30 +50,37 @@ def risk_intervals(
     """
     classes = range(risks.shape[1]) if risks.shape[1] > 1 else [1]
     n_events = [min(n_distinct(patients[y == code]), n_distinct(patients[y != code])) for code in classes]
-    scores = log_odds(risks)
-    spreads = spread_about(scores, map(log_odds, refitted))
-    others = scores if flexible is None else log_odds(flexible)
-    knots, below, above = np.stack(list(map(_risk_margins, scores.T, spreads.T, others.T, n_events)), axis=1)
+    scores, replicates = log_odds(risks).T, log_odds(refitted).transpose(2, 0, 1)
+    others = scores if flexible is None else log_odds(flexible).T
+    knots, below, above = np.stack(list(map(_risk_margins, scores, replicates, others, n_events)), axis=1)
     return IntervalTable(knots.round(1), below.round(2), above.round(2), NO_BOUNDS)
 
 
 def _risk_margins(
-    scores: np.ndarray, spreads: np.ndarray, others: np.ndarray, n_events: int
+    scores: np.ndarray, replicates: np.ndarray, others: np.ndarray, n_events: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    lowest, highest = np.quantile(scores, ENDS)
-    knots = np.linspace(lowest, highest, N_KNOTS)
-    # A middling risk moves most with its log-odds, so such patients set the spread that no interval goes below.
-    typical = np.sqrt(np.average(spreads**2, weights=_steepness(scores)))
-    parabola = np.linalg.lstsq(np.vander(np.clip(scores, lowest, highest), 3), np.log(spreads + 1e-3))[0]
-    local = np.clip(np.exp(np.polyval(parabola, knots)), typical, max(typical, spreads.max()))
-
+    """The knots and the margins below and above, for one class's log-odds (rows,) and its refits' (refits, rows)."""
     middle = logit(np.clip(expit(scores).mean(), 1e-9, 1 - 1e-9))
-    distance = (knots - middle) / max(np.sqrt(np.mean((scores - middle) ** 2)), 1e-9)
+    lowest, highest = np.quantile(scores, ENDS)
+    knots = middle + np.sinh(np.linspace(*np.arcsinh([lowest - middle, highest - middle]), N_KNOTS))
+
+    def distance_from(changed: np.ndarray) -> float:
+        """As a normal error's SD. It counts what moves a risk: middling patients, and scores that are not extreme."""
+        own, moved = (np.clip(each, middle - REACH, middle + REACH) for each in (scores, np.atleast_2d(changed)))
+        return np.sqrt(np.pi / 2) * np.average(np.abs(moved - own).mean(axis=0), weights=_steepness(scores))
+
+    spread, misfit = distance_from(replicates), MISFIT * distance_from(others)
     factor = min(LEAST_FACTOR + FACTOR_EVENTS / max(n_events, 1), MOST_FACTOR)
-    inward = Z * factor * (typical + local) / 2
-    outward = Z * factor * local + OUTWARD * typical * np.abs(distance)
-    misfit = MISFIT * np.sqrt(np.average((scores - others) ** 2, weights=_steepness(scores) + _steepness(others)))
-    below, above = np.where(distance < 0, outward, inward), np.where(distance < 0, inward, outward)
+    # Past the reach, refits agree that a risk is tiny or near certain, but not on how much so.
+    beyond = np.maximum(np.abs(knots - middle) - REACH, 0)
+    spreads = spread_about(scores, replicates)
+    parabola = np.linalg.lstsq(np.vander(np.clip(scores, lowest, highest), 3), np.log(spreads + 1e-3))[0]
+    far_spread = np.clip(np.exp(np.polyval(parabola, knots)), spread, max(spread, spreads.max()))
+
+    in_sds = (knots - middle) / max(np.sqrt(np.mean((scores - middle) ** 2)), 1e-9)
+    inward = Z * factor * spread + beyond / 2
+    outward = Z * factor * np.where(beyond > 0, far_spread, spread) + OUTWARD * spread * np.abs(in_sds)
+    below, above = np.where(in_sds < 0, outward, inward), np.where(in_sds < 0, inward, outward)
     return knots, np.hypot(below, misfit), np.hypot(above, misfit)
 
 
