@@ -42,6 +42,7 @@ from riskglass.model.tables import TableScorer
 from riskglass.stats.estimate import Estimate
 from riskglass.study.fitting import Recipe, fit_model
 
+STORED = Path(__file__).parents[1] / "tests" / "stored"
 VARIABLES = (
     Variable(name="age", unit="years", kind="numeric", low=20, high=90, has_missing=True),
     Variable(name="sex", kind="nominal", levels=("F", "M")),
@@ -220,8 +221,11 @@ def try_file(content: bytes) -> str:
         predictions, explanations = model.predict(PATIENTS), model.explain_each(PATIENTS)
     except DataError:
         return "loaded, but wants other columns"
-    assert np.isfinite(predictions.select_dtypes("number").to_numpy()).all()
-    assert all(np.isfinite(explanation.score) and repr(explanation) for explanation in explanations)
+    given = [not explanation.withheld for explanation in explanations]
+    assert np.isfinite(predictions[given].select_dtypes("number").to_numpy()).all()
+    assert all(
+        repr(explanation) and (explanation.withheld or np.isfinite(explanation.score)) for explanation in explanations
+    )
     return "predicted"
 
 
@@ -236,7 +240,7 @@ def valid_files() -> list[bytes]:
         for name, task in FITTED:
             fitted_model(name, task).save(path, patient_level=True)
             files.append(path.read_bytes())
-    return files
+    return files + [path.read_bytes() for path in sorted(STORED.glob("*/models/*-binary.riskglass"))]
 
 
 def run_case(files: list[bytes], seed: int, case: int) -> str:

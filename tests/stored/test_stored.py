@@ -4,13 +4,16 @@ import io
 import json
 import shutil
 import tomllib
+import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import requests
 
 import riskglass as rg
+from fuzz.model_file import unzipped, zipped
 from riskglass.model.file import SCORERS
 from riskglass.study.catalogue import CATALOGUE
 from tests.web.serving import PASSWORD, serving
@@ -39,6 +42,41 @@ def test_a_stored_model_predicts_as_it_did(path):
     pd.testing.assert_frame_equal(now[promised], then[promised], rtol=1e-9, atol=1e-12)
     assert model.performance
     assert len(model.explain_each(patients)) == len(then)
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("0.1.0/models/*.riskglass")), ids=short)
+def test_a_format_1_model_withholds_for_a_blank_that_it_never_saw(path):
+    model, patients = rg.load_model(path), pd.read_csv(path.parents[1] / "simulated-patients.csv")
+    name = next(
+        variable.name
+        for variable in map(model.schema.variables.__getitem__, model.scorer.used_variables)
+        if not variable.has_missing
+    )
+    explanations = model.explain_each(patients.assign(**{name: None}))
+    assert all(explanation.withheld for explanation in explanations)
+    assert name in explanations[0].warnings
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("0.1.0/models/*.riskglass")), ids=short)
+def test_a_format_1_model_is_saved_again_without_refits_or_exact_cuts(path, tmp_path):
+    model, patients = rg.load_model(path), path.parents[1] / "simulated-patients.csv"
+    if model.holds_rows:
+        with pytest.raises(rg.ModelFileError, match="patient_level"):
+            model.save(tmp_path / "again")
+    model.save(tmp_path / "again", patient_level=model.holds_rows)
+    again = rg.load_model(tmp_path / "again")
+    assert not any("refit" in name for name in zipfile.ZipFile(tmp_path / "again").namelist())
+    assert again.holds_rows == again.exact_cuts == model.holds_rows
+    then, now = (each.expected(each.conform(patients)) for each in (model, again))
+    assert np.abs(now - then).mean() <= 0.1 * then.std() + 0.03
+
+
+def test_a_format_1_threshold_that_nobody_chose_is_dropped():
+    parts = unzipped((HERE / "0.1.0/models/ebm-binary.riskglass").read_bytes())
+    reason = "No threshold was chosen, so this is the cohort's share of events, and not a clinical choice."
+    manifest = json.dumps(json.loads(parts["model.json"]) | {"threshold_reason": reason})
+    assert rg.load_model(io.BytesIO(zipped(parts))).threshold is not None
+    assert rg.load_model(io.BytesIO(zipped(parts | {"model.json": manifest.encode()}))).threshold is None
 
 
 def within(part, whole):

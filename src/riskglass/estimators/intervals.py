@@ -24,6 +24,7 @@ ENDS = (0.02, 0.98)  # the knots lie between these quantiles of the scores
 LEAST_FACTOR, MOST_FACTOR, FACTOR_EVENTS = 1.4, 2.2, 15
 OUTWARD = 1.5  # Shrinkage pulls risks to the middle, so an interval reaches this many spreads an SD further out.
 REACH = 3.0  # in log-odds from the cohort's mean risk: about 5% to 95% for a common outcome
+MOST_INWARD = 2.0  # in log-odds. Were true risks often further in than this, their mean could not be the model's.
 MISFIT = 3.0  # times the distance from a flexible model, for a model that may be unable to follow the truth
 
 PRIOR_PATIENTS = 150  # The errors near a knot count as much as all the errors when they are this many patients'.
@@ -78,7 +79,7 @@ def _risk_margins(
     far_spread = np.clip(np.exp(np.polyval(parabola, knots)), spread, max(spread, spreads.max()))
 
     in_sds = (knots - middle) / max(np.sqrt(np.mean((scores - middle) ** 2)), 1e-9)
-    inward = Z * factor * spread + beyond / 2
+    inward = np.minimum(Z * factor * spread + beyond / 2, MOST_INWARD + np.abs(knots - middle) / 2)
     outward = Z * factor * np.where(beyond > 0, far_spread, spread) + OUTWARD * spread * np.abs(in_sds)
     below, above = np.where(in_sds < 0, outward, inward), np.where(in_sds < 0, inward, outward)
     return knots, np.hypot(below, misfit), np.hypot(above, misfit)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from riskglass.model.c50_walk import Committees
+from riskglass.model.c50_walk import Committee
 from riskglass.model.calibrated import CalibratedScorer
 from riskglass.model.scorer import MAX_VARIABLES
 
@@ -80,10 +80,10 @@ class C50Scorer(CalibratedScorer):
         return np.unique(self.variables[self.variables >= 0])
 
     def raw_scores(self, matrix: np.ndarray) -> np.ndarray:
-        return self.committee.probabilities(matrix)[:, 0, -self.n_outputs :]
+        return self.committee.probabilities(matrix)[:, -self.n_outputs :]
 
     def uncalibrated(self, matrix: np.ndarray) -> np.ndarray:
-        return self.committee.log_odds(matrix)[:, 0]
+        return self.committee.log_odds(matrix)
 
     def branches(self, root: int, names: Sequence[str], levels: Sequence[Sequence[Any]]) -> Iterator[Branch]:
         """One tree in reading order. `levels` has a tuple for each variable, which is empty for a number."""
@@ -110,13 +110,12 @@ class C50Scorer(CalibratedScorer):
         return self.n_trees + np.cumsum(self.n_children) - self.n_children
 
     @cached_property
-    def committee(self) -> Committees:
+    def committee(self) -> Committee:
         n_trees, weights = self.n_trees, self.counts.sum(axis=1)
         parents, of_children = np.repeat(np.arange(len(weights)), self.n_children), weights[n_trees:] + 1e-100
-        return Committees(
-            n_trees=np.array([n_trees]),
+        return Committee(
             roots=np.arange(n_trees),
-            priors=np.tile(self.priors, (n_trees, 1)),
+            priors=self.priors,
             variables=self.variables,
             thresholds=self.thresholds,
             n_children=self.n_children,

@@ -4,19 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskglass.model.runs import sum_runs
 from riskglass.model.scorer import row_blocks
 
 _MOST_PATHS = 1 << 22  # followed at once: a row with missing values may reach every leaf
 
 
 @dataclass(frozen=True, eq=False)
-class Committees:
-    """The nodes of one or more `C50Scorer`s, with the places that their order implies written out."""
+class Committee:
+    """The nodes of a `C50Scorer`, with the places that their order implies written out."""
 
-    n_trees: np.ndarray  # (committees,)
     roots: np.ndarray  # (trees,)
-    priors: np.ndarray  # (trees, classes)
+    priors: np.ndarray  # (classes,)
     variables: np.ndarray
     thresholds: np.ndarray
     n_children: np.ndarray
@@ -28,27 +26,27 @@ class Committees:
     leaf_values: np.ndarray  # (nodes, classes + 1): each class's share of a node, then the node's weight
 
     def log_odds(self, matrix: np.ndarray) -> np.ndarray:
-        """Shape (rows, committees, outputs). No probability is 0 or 1, so they need no softening."""
+        """Shape (rows, outputs). No probability is 0 or 1, so they need no softening."""
         logs = np.log(np.maximum(self.probabilities(matrix), 1e-300))
-        return logs[..., 1:] - logs[..., :1] if logs.shape[2] == 2 else logs
+        return logs[..., 1:] - logs[..., :1] if logs.shape[1] == 2 else logs
 
     def probabilities(self, matrix: np.ndarray) -> np.ndarray:
-        """Shape (rows, committees, classes): a lone tree's own, or a committee's shares of the votes."""
-        found = np.empty((len(matrix), len(self.n_trees), self.priors.shape[1]))
+        """Shape (rows, classes): a lone tree's own, or a committee's shares of the votes."""
+        if len(self.roots) > 1:
+            # One more vote, shared by all the classes, keeps a unanimous committee's log-odds finite.
+            support = self.tally(matrix) + 1 / len(self.priors)
+            return support / support.sum(axis=1, keepdims=True)
+        found = np.empty((len(matrix), len(self.priors)))
         for rows in row_blocks(len(matrix), len(self.variables), _MOST_PATHS):
-            shares, probabilities = self._by_tree(matrix[rows])
-            if len(self.roots) > len(self.n_trees):
-                # One more vote, shared by all the classes, keeps a unanimous committee's log-odds finite.
-                support = sum_runs(_votes(shares, probabilities), self.n_trees) + 1 / found.shape[2]
-                alone = probabilities[:, np.cumsum(self.n_trees) - 1]
-                probabilities = np.where(self.n_trees[:, None] == 1, alone, support / support.sum(2, keepdims=True))
-            found[rows] = probabilities
+            found[rows] = self._by_tree(matrix[rows])[1][:, 0]
         return found
 
     def tally(self, matrix: np.ndarray) -> np.ndarray:
         """The votes of all the trees: shape (rows, classes)."""
-        blocks = row_blocks(len(matrix), len(self.variables), _MOST_PATHS)
-        return np.concatenate([_votes(*self._by_tree(matrix[rows])).sum(axis=1) for rows in blocks])
+        found = np.empty((len(matrix), len(self.priors)))
+        for rows in row_blocks(len(matrix), len(self.variables), _MOST_PATHS):
+            found[rows] = _votes(*self._by_tree(matrix[rows])).sum(axis=1)
+        return found
 
     def _by_tree(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The leaves' shares, and those drawn towards the priors: each of shape (rows, trees, classes)."""

@@ -3,13 +3,6 @@
 import numpy as np
 
 
-def sum_runs(parts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """From (rows, parts, outputs) to (rows, runs, outputs). A run may be empty."""
-    sums, filled = np.zeros((len(parts), len(sizes), parts.shape[2])), sizes > 0
-    sums[:, filled] = np.add.reduceat(parts, (np.cumsum(sizes) - sizes)[filled], axis=1, dtype=np.float64)
-    return sums
-
-
 def sum_in_order(first: np.ndarray, parts: np.ndarray) -> np.ndarray:
     """Add (rows, parts, outputs) to `first` as a loop would, so that a row gets the same bits alone as in a table."""
     terms = np.empty((len(parts), 1 + parts.shape[1], len(first)))

@@ -49,8 +49,13 @@ def assemble(
     for pair in (term for term in tables if len(term) == 2):
         hidden = _rare_cells(grid, pair, weights[pair], target.patients)
         table = tables[pair].reshape(*hidden.shape, -1)
-        *effects, pure[pair] = purify(table * target.unit, np.where(hidden, 0, weights[pair]))
+        counted = np.where(hidden, 0, weights[pair])
+        blurred = _blurred(counted, grid.cells(pair), target.patients)
+        down, across, pure[pair] = purify(table * target.unit, np.where(hidden, 0, blurred))
+        mean = np.tensordot(counted, pure[pair]) / (counted.sum() or 1)
+        pure[pair] -= mean
         pure[pair][hidden] = 0
+        effects = down + mean, across
         for axis, variable in enumerate(pair):
             final[variable,] += effects[axis][grid.pair_bins[grid.axes.of(variable)]]
             np.moveaxis(pure[pair], axis, 0)[_never_seen(grid, variable, weights[pair].sum(axis=1 - axis))] = 0
@@ -71,6 +76,15 @@ def assemble(
         final = {term: table - table.mean(axis=-1, keepdims=True) for term, table in final.items()}
     scorer = TableScorer.from_tables(intercept, grid.edges, [grid.pair_bins], final)
     return scorer, {term: weights[term] for term in final}
+
+
+def _blurred(weights: np.ndarray, cells: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """With their mean in the cells of under five patients. A pure table's digits would give the exact weights back."""
+    small = too_few(cells, patients, weights.size).reshape(weights.shape)
+    if not small.any():
+        return weights
+    small |= weights == 0
+    return np.where(small, weights[small].mean(), weights)
 
 
 def _rare_cells(grid: Grid, pair: Term, weights: np.ndarray, patients: np.ndarray) -> np.ndarray:
