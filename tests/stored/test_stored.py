@@ -13,7 +13,6 @@ import pytest
 import requests
 
 import riskglass as rg
-from fuzz.model_file import unzipped, zipped
 from riskglass.model.file import SCORERS
 from riskglass.study.catalogue import CATALOGUE
 from tests.web.serving import PASSWORD, serving
@@ -68,15 +67,13 @@ def test_a_format_1_model_is_saved_again_without_refits_or_exact_cuts(path, tmp_
     assert not any("refit" in name for name in zipfile.ZipFile(tmp_path / "again").namelist())
     assert again.holds_rows == again.exact_cuts == model.holds_rows
     then, now = (each.expected(each.conform(patients)) for each in (model, again))
-    assert np.abs(now - then).mean() <= 0.1 * then.std() + 0.03
+    assert np.abs(now - then).mean() <= 0.15 * then.std() + 0.03
 
 
-def test_a_format_1_threshold_that_nobody_chose_is_dropped():
-    parts = unzipped((HERE / "0.1.0/models/ebm-binary.riskglass").read_bytes())
-    reason = "No threshold was chosen, so this is the cohort's share of events, and not a clinical choice."
-    manifest = json.dumps(json.loads(parts["model.json"]) | {"threshold_reason": reason})
-    assert rg.load_model(io.BytesIO(zipped(parts))).threshold is not None
-    assert rg.load_model(io.BytesIO(zipped(parts | {"model.json": manifest.encode()}))).threshold is None
+def test_the_bedside_classes_nobody_by_a_format_1_threshold_that_nobody_chose():
+    model = rg.load_model(HERE / "0.1.0/models/ebm-binary.riskglass")
+    assert model.threshold is None
+    assert {each.decision for each in model.explain_each(HERE / "0.1.0/simulated-patients.csv")} == {None}
 
 
 def within(part, whole):

@@ -5,14 +5,11 @@ from pathlib import Path
 
 from riskglass.cli.console import say, show_findings
 from riskglass.data.conforming import Conformed
-from riskglass.data.row_warnings import join_warnings
+from riskglass.data.row_warnings import ROW_CODES, join_warnings
 from riskglass.data.wording import count
 from riskglass.findings import Finding
 from riskglass.model.model import Model
 from riskglass.report.patients import MOST_PATIENTS, write_explanations
-
-# The findings that sum up every row's warnings.
-_OF_ROWS = ("infinite-value", "out-of-range", "unknown-unit", "unseen-level")
 
 
 def explain_patients(
@@ -27,6 +24,6 @@ def explain_patients(
 
 def _show_warnings(conformed: Conformed, rows: Sequence[int]) -> None:
     """How the file was read, and what the model cannot vouch for in the chosen rows, or else in any."""
-    show_findings(finding for finding in conformed.findings if not (rows and finding.code in _OF_ROWS))
+    show_findings(finding for finding in conformed.findings if not (rows and finding.code in ROW_CODES))
     flagged = zip(conformed.row_numbers.tolist(), map(join_warnings, conformed.warnings), strict=True)
     show_findings(Finding("row", "warning", f"Row {row}: {text}") for row, text in flagged if text and row in rows)

@@ -63,7 +63,7 @@ def _risk_margins(
     """The knots and the margins below and above, for one class's log-odds (rows,) and its refits' (refits, rows)."""
     middle = logit(np.clip(expit(scores).mean(), 1e-9, 1 - 1e-9))
     lowest, highest = np.quantile(scores, ENDS)
-    knots = middle + np.sinh(np.linspace(*np.arcsinh([lowest - middle, highest - middle]), N_KNOTS))
+    knots = middle + np.sinh(np.linspace(np.arcsinh(lowest - middle), np.arcsinh(highest - middle), N_KNOTS))
 
     def distance_from(changed: np.ndarray) -> float:
         """As a normal error's SD. It counts what moves a risk: middling patients, and scores that are not extreme."""

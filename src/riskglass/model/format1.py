@@ -22,9 +22,9 @@ _ERROR_TO_SPREAD = {"rules": 2.0, "trees": 2.5, "voting-trees": 2.5, "support-ve
 def upgraded(
     model: Model, arrays: Mapping[str, np.ndarray], n_refits: int, error_range: tuple[float, float] | None
 ) -> Model:
-    """It predicts as it did, apart from a threshold that nobody chose and a blank that it never saw."""
+    """It predicts as it did, apart from a blank that it never saw."""
     if model.threshold_reason.startswith(_UNCHOSEN_THRESHOLD):
-        model = replace(model, threshold=None, threshold_reason="")
+        model = replace(model, threshold=None, threshold_reason="", unchosen_threshold=model.threshold)
     return replace(
         model,
         schema=with_missing_effects(model.schema),

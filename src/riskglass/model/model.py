@@ -54,6 +54,8 @@ class Model:
         Summaries of the training patients, for charts and explanations.
     exact_cuts : bool
         Whether its cuts may lie between single patients, as in a file of format 1. See `shareable`.
+    unchosen_threshold : float or None
+        The share of events, which a file of format 1 kept as its threshold. Only `predict`'s table classes by it.
     """
 
     name: str
@@ -68,6 +70,7 @@ class Model:
     settings: ReadSettings = field(default_factory=ReadSettings)
     reference: Reference | None = None
     exact_cuts: bool = False
+    unchosen_threshold: float | None = None
 
     def __post_init__(self) -> None:
         _check_schema(self.schema)
@@ -116,7 +119,9 @@ class Model:
             scorer=self._shareable_scorer,
             intervals=self.intervals if isinstance(self.intervals, IntervalTable) else None,
             provenance=self.provenance.model_copy(update={"caveats": (*self.provenance.caveats, ROUNDED_CUTS)}),
+            settings=self.settings.without_cell_texts(self.schema),
             exact_cuts=False,
+            unchosen_threshold=None,
         )
 
     def view(self, cohort: Cohort) -> Cohort:

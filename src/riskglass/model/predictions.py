@@ -35,7 +35,10 @@ class Predictions:
     @property
     def decisions(self) -> np.ndarray | None:
         """Each row's predicted class, as a position in the model's classes. None for a model that classes nobody."""
-        values, threshold = self.estimates.values, self.model.threshold
+        return self._classed_at(self.model.threshold)
+
+    def _classed_at(self, threshold: float | None) -> np.ndarray | None:
+        values = self.estimates.values
         if self.model.task == "multiclass":
             return values.argmax(axis=1)
         return None if threshold is None else (values[:, 0] >= threshold).astype(np.intp)
@@ -48,7 +51,8 @@ class Predictions:
             for suffix, part in (("", found.values), ("_low", found.low), ("_high", found.high)):
                 if part is not None:
                     columns[name + suffix] = part[:, output]
-        if (decisions := self.decisions) is not None:
+        threshold = model.unchosen_threshold if model.threshold is None else model.threshold
+        if (decisions := self._classed_at(threshold)) is not None:
             classes = pa.array(model.classes, pa.large_string())
             columns["prediction"] = _texts(classes.take(pa.array(decisions, mask=conformed.withheld)))
         if isinstance(model.scorer, RuleScorer):

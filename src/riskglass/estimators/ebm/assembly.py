@@ -83,7 +83,7 @@ def _blurred(weights: np.ndarray, cells: np.ndarray, patients: np.ndarray) -> np
     small = too_few(cells, patients, weights.size).reshape(weights.shape)
     if not small.any():
         return weights
-    small |= weights == 0
+    small |= (weights == 0) & np.outer(weights.any(axis=1), weights.any(axis=0))
     return np.where(small, weights[small].mean(), weights)
 
 
