@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 import riskglass as rg
 from riskglass.model.attribution import TYPICAL
@@ -49,6 +49,17 @@ def test_a_blank_gives_the_mean_risk_given_the_other_values(proxy):
     strong = LINK * proxy + np.sqrt(1 - LINK**2) * np.random.default_rng(0).normal(size=100_000)
     risk = model_of().risk(PATIENT | {"strong": None, "proxy": proxy})
     assert risk == pytest.approx(expit(2.5 * strong - 2).mean(), abs=0.06)  # the model itself is only an estimate
+
+
+def test_blanks_are_averaged_over_the_population_that_the_model_is_for():
+    table = simulated().copy()
+    table["y"] = (table.pop("score") + np.random.default_rng(1).logistic(size=len(table)) > 0).astype(int)
+    population = pd.concat([table[table.y == 0], table[table.y == 1].sample(frac=0.1, random_state=0)])
+    plan = rg.Plan(prevalence=population.y.mean(), validation={"refits": 0, "repeats": 1, "folds": 2})
+    blank = population.assign(strong=np.nan, proxy=np.nan)
+    shift = logit(population.y.mean()) - logit(table.y.mean())
+    for model in (rg.run_study(rg.read_cohort(table, "y"), plan, n_jobs=1).model, model_of().recalibrated(1, shift)):
+        assert np.nanmean(model.risk(blank)) == pytest.approx(population.y.mean(), abs=0.015)
 
 
 def test_a_blank_measurement_gives_its_conditional_mean():

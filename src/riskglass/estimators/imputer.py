@@ -25,31 +25,36 @@ class _Margin(NamedTuple):
     cuts: np.ndarray
 
 
-def fit_imputer(cohort: Cohort) -> Imputer:
+def fit_imputer(cohort: Cohort, prevalence: float | None = None) -> Imputer:
+    """`prevalence` is the share of events where the model will be used, if that is not the cohort's."""
     variables = cohort.schema.variables
     rows = one_row_each(cohort, np.arange(len(cohort)))[: max(MOST_CELLS // len(variables), 500)]
     unmeasured = np.flatnonzero([variable.missing_effect for variable in variables])
     matrix = cohort.matrix[rows]
     columns = np.column_stack([matrix, np.isnan(matrix[:, unmeasured])]).T
     kinds = [*(variable.kind for variable in variables), *["ordinal"] * len(unmeasured)]
-    groups = np.unique(outcome_groups(cohort, GROUPS_OF_A_MEASUREMENT)[rows], return_inverse=True)[1]
+    every_group = outcome_groups(cohort, GROUPS_OF_A_MEASUREMENT)
+    n_groups = len(cohort.schema.outcome.levels) or GROUPS_OF_A_MEASUREMENT
+    groups, priors = every_group[rows], (np.bincount(every_group, minlength=n_groups) + 0.5) / len(cohort)
+    if prevalence is not None:
+        priors = np.array([1 - prevalence, prevalence])
 
-    margins = [_margin(values, kind, groups) for values, kind in zip(columns, kinds, strict=True)]
+    margins = [_margin(values, kind, groups, n_groups) for values, kind in zip(columns, kinds, strict=True)]
     scores = np.column_stack(
         [_normal_scores(own, margin, groups) for own, margin in zip(columns, margins, strict=True)]
     )
     return Imputer(
         unmeasured=unmeasured,
         starts=np.cumsum([0, *(len(margin.points) for margin in margins)]),
-        log_priors=np.log(np.bincount(groups) / len(groups)).round(2),
-        loadings=np.array([_loadings(scores, groups == group) for group in range(groups.max() + 1)]),
+        log_priors=np.log(priors).round(2),
+        loadings=np.array([_loadings(scores, groups == group) for group in range(n_groups)]),
         **{name: np.hstack([getattr(margin, name) for margin in margins]) for name in _Margin._fields},
     )
 
 
-def _margin(values: np.ndarray, kind: str, groups: np.ndarray) -> _Margin:
+def _margin(values: np.ndarray, kind: str, groups: np.ndarray, n_groups: int) -> _Margin:
     known = ~np.isnan(values)
-    counts = np.zeros((groups.max() + 1, 1))
+    counts = np.zeros((n_groups, 1))
     points = np.zeros(1)
     if known.any():
         points = _slice_medians(values[known]) if kind == "numeric" else np.unique(values[known])
@@ -119,7 +124,7 @@ def _loadings(scores: np.ndarray, members: np.ndarray) -> np.ndarray:
     n_rows, n_columns = scores.shape
     spare = max(members.sum() - n_columns - FEWEST_IN_A_GROUP, 0)
     own_part = spare / (spare + 2 * n_columns)
-    weighted = scores * np.sqrt(np.where(members, own_part / members.mean(), 0) + 1 - own_part)[:, None]
+    weighted = scores * np.sqrt(np.where(members, own_part * n_rows / max(members.sum(), 1), 0) + 1 - own_part)[:, None]
     weighted /= np.maximum(np.linalg.norm(weighted, axis=0), 1e-9)
 
     n_factors = int(np.clip(n_rows // FEWEST_IN_A_GROUP, 1, min(MOST_FACTORS, n_columns)))

@@ -4,11 +4,11 @@ A patient belongs to a group by Bayes' rule. Within it, the normal scores of all
 the unknown scores are normal given the known ones. The draws are fixed, and a patient always gets the same answer.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -84,11 +84,21 @@ class Imputer(PlainArrays):
         return len(self.log_priors) * DRAWS_IN_A_GROUP
 
     def fits(self, schema: Schema) -> bool:
-        """Whether it has the schema's variables, and draws none but their levels."""
-        return self.n_variables == len(schema.variables) and all(
-            not variable.levels or set(self.points[start:end].tolist()) <= set(range(len(variable.levels)))
-            for variable, (start, end) in zip(schema.variables, pairwise(self.starts), strict=False)
+        """Whether it has the schema's variables and classes, and draws none but their levels."""
+        has_its_groups = len(schema.outcome.levels) in (0, len(self.log_priors))
+        return (
+            has_its_groups
+            and self.n_variables == len(schema.variables)
+            and all(
+                not variable.levels or set(self.points[start:end].tolist()) <= set(range(len(variable.levels)))
+                for variable, (start, end) in zip(schema.variables, pairwise(self.starts), strict=False)
+            )
         )
+
+    def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
+        """For a model of classes that is moved to other patients, among whom the classes are more or less common."""
+        shifts = np.append(0, shift) if len(self.log_priors) == 2 else shift
+        return replace(self, log_priors=slope * self.log_priors + shifts)
 
     def draw(self, matrix: np.ndarray, unknown: np.ndarray) -> Draws:
         """Fill the `unknown` cells, which are NaN. Any other NaN was not measured, and stays so."""

@@ -215,12 +215,15 @@ class Model:
             *self.provenance.changes,
             f"Recalibrated with slope {slope:.4g} and shift {shifts}. {reason}".strip(),
         )
-        # A continuous outcome's intervals are the old model's errors.
-        intervals = None if self.task == "continuous" else self.intervals
+        intervals, imputer = None, self.imputer  # a continuous outcome's intervals were the old model's errors
+        if self.classes:
+            intervals = self.intervals and self.intervals.rescaled(slope, shift)
+            imputer = self.imputer and self.imputer.rescaled(slope, shift)
         return replace(
             self,
             scorer=self.scorer.rescaled(slope, shift),
-            intervals=None if intervals is None else intervals.rescaled(slope, shift),
+            intervals=intervals,
+            imputer=imputer,
             performance={},
             provenance=self.provenance.model_copy(update={"design": "", "optimistic": False, "changes": changes}),
         )

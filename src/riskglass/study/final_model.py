@@ -39,7 +39,7 @@ def final_model(
         schema=fitted.schema or cohort.schema,
         scorer=fitted.scorer,
         intervals=intervals,
-        imputer=fit_imputer(cohort),
+        imputer=fit_imputer(cohort, plan.prevalence),
         threshold=fitted.threshold if has_threshold else None,
         threshold_reason=threshold_reason(plan) if has_threshold else "",
         performance=validated.metrics,
