@@ -60,11 +60,11 @@ def test_the_comparator_is_shown_and_compared_on_the_same_rows(study):
     assert (comparison.verdict == "unclear") == (comparison.difference.low < 0 < comparison.difference.high)
 
 
-def test_instability_is_that_of_the_refits_in_the_model(study):
-    model, instability = study.model, study.analyses[0].primary.instability
+def test_instability_is_that_of_the_refits_that_the_study_keeps(study):
+    model, instability, refits = study.model, study.analyses[0].primary.instability, study.analyses[0].primary.refits
     final = model.predictions(study.cohort.matrix)
-    refitted = np.array([replace(model, scorer=refit).predictions(study.cohort.matrix) for refit in model.refits])
-    assert instability.n_refits == len(model.refits) == 12
+    refitted = np.array([replace(model, scorer=refit).predictions(study.cohort.matrix) for refit in refits])
+    assert instability.n_refits == len(refits) == 12
     assert instability.mean_absolute_difference == pytest.approx(np.abs(refitted - final).mean())
     assert instability.reclassified == pytest.approx(((refitted >= 0.3) != (final >= 0.3)).mean())
 
@@ -88,7 +88,7 @@ def test_the_saved_plan_repeats_the_study_and_the_saved_model_equals_the_fitted_
 def test_quick_gives_the_same_final_model_and_another_seed_other_folds(study):
     quick = run_study(study.cohort, study.plan.quick(), n_jobs=1)
     assert np.array_equal(quick.model.predictions(study.cohort.matrix), study.model.predictions(study.cohort.matrix))
-    assert (quick.model.refits, len(quick.analyses[0].design.splits)) == ((), 5)
+    assert (quick.model.intervals, len(quick.analyses[0].design.splits)) == (None, 5)
     other = run_study(study.cohort, small_plan(seed=1), n_jobs=1)
     assert not np.array_equal(other.analyses[0].primary.held_out.splits, quick.analyses[0].primary.held_out.splits)
 
@@ -144,7 +144,9 @@ def test_a_target_prevalence_weights_the_measures():
     assert metrics["ppv"] == pytest.approx(true / (true + false))
     assert metrics["auc_pr_chance"] == pytest.approx(0.05)
     assert metrics["observed_expected"] == pytest.approx(1, abs=0.15)
-    assert study.model.threshold == study.model.provenance.target_prevalence == 0.05
+    assert (
+        study.analyses[0].primary.validated.thresholds[0].threshold == study.model.provenance.target_prevalence == 0.05
+    )
 
 
 def test_an_existing_score_is_compared_where_recorded_and_is_no_predictor():
@@ -166,7 +168,7 @@ def test_bootstrap_optimism_is_harrell_s():
     study = study_of(simulated_table(), {"design": "bootstrap", "refits": 20})
     cohort, model, result = study.cohort, study.model, study.analyses[0].primary
     gaps = []
-    for number, refit in enumerate(model.refits):
+    for number, refit in enumerate(result.refits):
         rows, risks = jobs.resample(cohort, 0, number), replace(model, scorer=refit).predictions(cohort.matrix)
         gaps.append(peer.roc_auc_score(cohort.outcome[rows], risks[rows]) - peer.roc_auc_score(cohort.outcome, risks))
     assert result.optimism["auc"] == pytest.approx(np.mean(gaps))

@@ -1,6 +1,7 @@
 """A run: its progress while it lasts, and then its result or why it has none."""
 
 import json
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -27,7 +28,9 @@ def run(request: HttpRequest, run_id: UUID) -> HttpResponse:
         return render(request, "studies/unfinished.html", context)
     record(request.user, Action.VIEW, run.study, detail="a result")
     shows_results = run.shows_results_to(request.user)
-    summary = json.loads((run.folder / SUMMARY).read_bytes()) if shows_results else {"html": "", "findings": []}
+    summary: dict[str, Any] = {"html": "", "findings": []}
+    if shows_results:
+        summary = json.loads((run.folder / SUMMARY).read_bytes())
     reword = for_browser if context["is_owner"] and run.kind != Run.Kind.VALIDATION else for_onlooker
     context |= {
         "shows_results": shows_results,
