@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from riskglass import Plan, read_cohort, run_study
+from riskglass import Plan, load_model, read_cohort, run_study
 from riskglass.report.calculator.page import write_calculator
 
+STORED = Path(__file__).parents[2] / "stored" / "0.1.0" / "models"
 AWKWARD = {"age": "__proto__", "marker": "</script><b>x", "grade": "constructor", "sex": "\"'`${x}` {{7*7}} <!--"}
 
 
@@ -54,10 +56,12 @@ def wide_model():
 
 @cache
 def model_of(kind):
-    """Such as "binary ebm", or "recalibrated binary ebm", which is also marked as fitted on simulated data."""
+    """Such as "binary ebm", "stored ebm-binary" of format 1, or "recalibrated binary ebm", marked as simulated."""
     if kind in ("awkward", "wide"):
         return awkward_model() if kind == "awkward" else wide_model()
     task, name = kind.split(maxsplit=1)
+    if task == "stored":
+        return load_model(STORED / f"{name}.riskglass")
     if task != "recalibrated":
         return fitted(cohort_frame(task), name, "ill" if task == "binary" else None)
     model = model_of(name).recalibrated(0.7, -1.3)
@@ -76,6 +80,9 @@ class Calculator:
     def field(self, name):
         return self.page.locator(f"#field-{[each.name for each in self.model.schema.variables].index(name)}")
 
+    def tick(self, name, label):
+        return self.field(name).locator("..").get_by_label(label)
+
     def enter(self, patient):
         for variable in self.model.schema.variables:
             if variable.name in patient and variable.levels:
@@ -93,7 +100,8 @@ class Calculator:
 
     @property
     def shows_result(self):
-        return bool(self.page.locator("#result *").count()) or "%" in self.page.locator("#status").inner_text()
+        shown = self.page.locator("#result :is(data, svg, .decision)").count()
+        return bool(shown) or "%" in self.page.locator("#status").inner_text()
 
 
 @pytest.fixture

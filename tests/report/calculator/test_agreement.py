@@ -11,20 +11,32 @@ import pytest
 from riskglass import DataError, bedside
 from riskglass.data.cells import spell_cell
 from riskglass.data.dates import CALENDAR_YEAR
+from riskglass.data.ranges import NO_LIMIT, ranges_of
 from riskglass.data.settings import ReadSettings
-from riskglass.report.reasons import gaps_text, reasons_sentence, terms_table
+from riskglass.model.attribution import UNKNOWN_TERM
+from riskglass.model.blanks import OF_BLANKS
+from riskglass.report.fields import NOT_MEASURED
+from riskglass.report.reasons import reasons_sentence, terms_table
 
 KINDS = [
     *(f"{task} {name}" for task in ("binary", "multiclass") for name in ("ebm", "regression", "bayes", "rules")),
     *(f"continuous {name}" for name in ("ebm", "regression", "least-squares", "steepest-descent")),
     *(f"recalibrated binary {name}" for name in ("ebm", "regression", "bayes", "rules")),
+    *(f"stored {name}" for name in ("ebm-binary", "ebm-continuous", "rules-binary", "bayes-multiclass")),
+    "stored regression-multiclass",
 ]
-TYPE_AND_READ = """patients => patients.map((typed) => {
+TYPE_AND_READ = """([patients, isConfirmed]) => patients.map((typed) => {
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-  all(".field input, .field select").forEach((input, column) => (input.value = typed[column]));
+  all(".field").forEach((field, column) => {
+    const [entry, isNotMeasured] = [field.querySelector(".entry"), typed[column] === "not measured"];
+    entry.value = !isNotMeasured ? typed[column] : entry.matches("select") ? "not-measured" : "";
+    all(".not-measured input", field).forEach((tick) => (tick.checked = isNotMeasured));
+    all(".confirmation input", field).forEach((tick) => (tick.checked = isConfirmed));
+  });
   document.forms[0].requestSubmit();
   const text = (selector) => all(selector).map((each) => each.textContent.trim());
   const numbers = (selector) => all(selector).map((each) => Number(each.value));
+  const warning = ({ dataset, textContent }) => [dataset.code, dataset.variable ?? null, textContent];
   return JSON.stringify({
     predictions: numbers("#result .key-figures data"),
     contributions: numbers("#result td data"),
@@ -32,82 +44,137 @@ TYPE_AND_READ = """patients => patients.map((typed) => {
     cells: all("#result tbody tr").map((row) => all("td", row).map((cell) => cell.textContent)),
     decision: text("#result .decision")[0] ?? null,
     sentence: text("#result .verdict")[0],
-    warnings: text("#result .warnings").join().replace("Warning. ", ""),
-    gaps: text("#result .gaps").join().replace("Incomplete. ", ""),
+    warnings: all("#result .warnings span").map(warning),
+    blanks: all("#result .blanks span").map(warning),
     rules: text("#result .rules li"),
     problems: text(".problem").filter(Boolean),
+    isRead: all("#result *").length > 0,
   });
 })"""
+N_PATIENTS = 500
+NOISE = 1e-12
 
 
-def on_the_page(calculator, patients):
+def on_the_page(calculator, patients, confirmed=False):
     def typed(variable, text):
-        return str(variable.levels.index(text)) if variable.levels and text else text
+        return str(variable.levels.index(text)) if text in variable.levels else text
 
     variables = calculator.model.schema.variables
     texts = [[typed(variable, patient[variable.name]) for variable in variables] for patient in patients]
-    return list(map(json.loads, calculator.page.evaluate(TYPE_AND_READ, texts)))
+    return list(map(json.loads, calculator.page.evaluate(TYPE_AND_READ, [texts, confirmed])))
 
 
 def edges_of(model, column):
-    """Every number at which the scorer or a refit changes, and the ends of the expected range."""
-    edges = [model.schema.variables[column].low, model.schema.variables[column].high]
-    for scorer in (model.scorer, *model.refits):
-        if scorer.kind == "tables":
-            edges += list(scorer.edges[scorer.edge_starts[column] : scorer.edge_starts[column + 1]])
-        elif scorer.kind == "rules":
-            edges += [bound for bound in scorer.bounds[scorer.variables == column].ravel() if abs(bound) < 1e99]
-        elif scorer.kind == "splines":
-            edges += list(scorer.knots[column])
+    """Every number at which the scorer or the imputer changes."""
+    scorer, imputer, edges = model.scorer, model.imputer, [model.schema.variables[column].low]
+    if scorer.kind == "tables":
+        edges += list(scorer.edges[scorer.edge_starts[column] : scorer.edge_starts[column + 1]])
+    elif scorer.kind == "rules":
+        edges += [bound for bound in scorer.bounds[scorer.variables == column].ravel() if abs(bound) < 1e99]
+    elif scorer.kind == "splines":
+        edges += list(scorer.knots[column])
+    if imputer is not None:
+        edges += list(imputer.points[imputer.starts[column] : imputer.starts[column + 1]])
     return edges
 
 
-def typed_patients(model, n=1000):
-    """Half of the numbers lie on an edge or one float from it, some are out of range, and a seventh are missing."""
+def typed_numbers(model, column, n, rng):
+    """Half lie on an edge or one float from it, and one in fifteen on, near or beyond a limit of the checks."""
+    variable = model.schema.variables[column]
+    ranges, reach = ranges_of(variable), (variable.high - variable.low) / 8
+    ends = [*ranges.expected, *ranges.far, *ranges.possible, ranges.smallest, 2 * ranges.far[1]]
+    limits = [end for end in ends if 1e-100 < abs(end) < NO_LIMIT]
+    edges = np.where(rng.random(n) < 2 / 15, rng.choice(limits, n), rng.choice(edges_of(model, column), n))
+    near = np.where(edges == 0, 0, np.nextafter(edges, edges + rng.choice([-1, 0, 0, 1], n)))
+    anywhere = rng.uniform(variable.low - reach / 4, variable.high + reach, n).round(2)
+    return list(map(spell_cell, np.where(rng.random(n) < 0.5, near, anywhere).tolist()))
+
+
+def typed_patients(model, n=N_PATIENTS):
+    """Each lacks none, a few or most of its values, and the last lacks them all."""
     rng, columns = np.random.default_rng(1), {}
+    share_blank = np.append(rng.choice([0, 0.15, 0.6], n - 1, p=[0.4, 0.4, 0.2]), 1)
     for column, variable in enumerate(model.schema.variables):
-        if variable.levels:
-            texts = rng.choice(variable.levels, n).tolist()
-        else:
-            edges, reach = rng.choice(edges_of(model, column), n), (variable.high - variable.low) / 8
-            near = np.nextafter(edges, edges + rng.choice([-1, 0, 0, 1], n))
-            anywhere = rng.uniform(variable.low - reach, variable.high + reach, n).round(2)
-            texts = list(map(spell_cell, np.where(rng.random(n) < 0.5, near, anywhere).tolist()))
-        columns[variable.name] = ["" if rng.random() < 1 / 7 else text for text in texts]
-    patients = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    return [patient if any(patient.values()) else patients[0] for patient in patients]
+        texts = rng.choice(variable.levels, n) if variable.levels else typed_numbers(model, column, n, rng)
+        blanks = rng.choice(["", NOT_MEASURED] if variable.missing_effect and model.imputer else [""], n)
+        columns[variable.name] = np.where(rng.random(n) < share_blank, blanks, texts).tolist()
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def nothing_narrows(model, explanation):
+    """Whether every draw has the same scores, so that rounding alone picks the value that is most worth knowing."""
+    if explanation.most_useful is None:
+        return False
+    rows = model.imputer.draw(explanation.row[None], explanation.unknown[None]).rows[0]
+    return np.ptp(model.scorer.scores(rows), axis=0).max() < NOISE
+
+
+def check_explanation(own, explanation, model):
+    warnings = [[warning.code, warning.variable, warning.text] for warning in explanation.row_warnings]
+    assert own["warnings"] == [warning for warning in warnings if warning[0] not in OF_BLANKS]
+    blanks = [warning for warning in warnings if warning[0] in OF_BLANKS]
+    if nothing_narrows(model, explanation):
+        assert (own["blanks"][:-1], own["blanks"][-1][0]) == (blanks[:-1], "not-known")
+    else:
+        assert own["blanks"] == blanks
+    sizes = dict(zip((cells[0] for cells in own["cells"]), own["contributions"], strict=True))
+    assert sizes == pytest.approx(dict(zip(explanation.terms, explanation.contributions, strict=True)), abs=1e-9)
+    assert (own["decision"], tuple(own["rules"])) == (explanation.decision, explanation.rules)
+    # Python words what is left of a rounding, such as 1e-17, where the page has 0.
+    exact = np.where(np.abs(explanation.contributions) < NOISE, 0, explanation.contributions)
+    explanation = replace(explanation, contributions=exact)
+    assert own["sentence"] == reasons_sentence(explanation, model.schema.outcome.title)
+    if not explanation.withheld:
+        assert own["baseline"] == pytest.approx(explanation.baseline, abs=1e-9)
+        assert sorted(own["cells"]) == sorted(terms_table(explanation).rows)
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_thousand_patients_get_pythons_answers(models, opened, kind):
-    model = models(kind)
-    patients = typed_patients(model)
-    shown, explanations = on_the_page(opened(model), patients), model.explain_each(patients)
-    expected = model.predict(patients).select_dtypes(float).to_numpy()
-    assert expected.shape == (1000, 9 if model.task == "multiclass" else 3)
+def test_patients_of_every_sort_get_pythons_answers(models, opened, kind):
+    calculator, model = opened(models(kind)), models(kind).shareable()
+    typed, codes, terms = typed_patients(model), set(), set()
+    for patients, confirmed in ((typed[::2], True), (typed[1::2], False)):
+        conformed = model.conform(patients, confirmed=confirmed)
+        shown, expected = on_the_page(calculator, patients, confirmed), model.predict(conformed).select_dtypes(float)
+        for own, numbers, explanation in zip(shown, expected.to_numpy(), model.explain_each(conformed), strict=True):
+            if not own["isRead"]:  # a number that was a code in the model's data
+                assert "is a code" in own["problems"][0]
+                continue
+            assert own["predictions"] == ([] if explanation.withheld else pytest.approx(numbers.tolist(), abs=1e-9))
+            check_explanation(own, explanation, model)
+            codes |= {warning.code for warning in explanation.row_warnings}
+            terms |= set(explanation.terms)
+    assert codes >= {"no-value", "out-of-range", "extreme-value", "confirmed-extreme", "impossible-value"}
+    if kind.startswith("stored"):
+        assert "value-needed" in codes
+    else:
+        assert "not-known" in codes
+        assert UNKNOWN_TERM in terms
+    if kind.endswith(("ebm", "ebm-binary")):
+        assert "not-measured" in codes
+
+
+def test_a_wide_form_that_is_half_blank_gets_pythons_answers(models, opened):
+    model, rng = models("wide"), np.random.default_rng(0)
+    texts = np.where(rng.random((20, 60)) < 0.5, "", rng.normal(size=(20, 60)).round(2).astype(str))
+    patients = [{f"item {column}": text for column, text in enumerate(row)} for row in texts.tolist()]
+    shown, expected = on_the_page(opened(model), patients), model.predict(patients).select_dtypes(float)
     np.testing.assert_allclose([own["predictions"] for own in shown], expected, rtol=0, atol=1e-9)
-    for own, explanation in zip(shown, explanations, strict=True):
-        sizes = dict(zip((cells[0] for cells in own["cells"]), own["contributions"], strict=True))
-        assert sizes == pytest.approx(dict(zip(explanation.terms, explanation.contributions, strict=True)), abs=1e-9)
-        assert own["baseline"] == pytest.approx(explanation.baseline, abs=1e-9)
-        assert own["warnings"] == explanation.warnings
-        assert own["gaps"] == gaps_text(explanation)
-        assert (own["decision"], tuple(own["rules"])) == (explanation.decision, explanation.rules)
-        assert own["sentence"] == reasons_sentence(explanation, "result")
-    for own, explanation in zip(shown[:50], explanations, strict=False):
-        assert sorted(own["cells"]) == sorted(terms_table(explanation).rows)
-    assert len({explanation.warnings for explanation in explanations}) > 10
+    for own, explanation in zip(shown, model.explain_each(patients), strict=True):
+        check_explanation(own, explanation, model)
 
 
-def test_the_tested_ebm_has_pairs(models):
+def test_the_tested_models_have_pairs_and_intervals(models):
+    assert all(models(f"{task} ebm").intervals for task in ("binary", "multiclass", "continuous"))
     assert sum(len(term) == 2 for term in models("binary ebm").scorer.terms) == 2
 
 
-def test_a_model_without_refits_threshold_or_ranges_gives_the_risk_alone(models, opened):
-    model = replace(models("binary ebm"), refits=(), threshold=None, reference=None)
-    calculator, (patient,) = opened(model), typed_patients(model, 1)
+def test_a_model_without_intervals_threshold_or_ranges_gives_the_risk_alone(models, opened):
+    model = replace(models("binary ebm"), intervals=None, threshold=None, reference=None)
+    calculator, patient = opened(model), PATIENT | {"age": ""}
     (shown,) = on_the_page(calculator, [patient])
     assert (shown["predictions"], shown["decision"]) == (pytest.approx([model.risk(patient)], abs=1e-9), None)
+    check_explanation(shown, model.explain(patient), model)
     calculator.draw({})
     assert calculator.page.locator("#result svg").count() == 2
 
@@ -122,10 +189,11 @@ def test_a_number_is_read_as_python_reads_it_or_is_refused(models, opened):
     noise = ["".join(rng.choice(list("0112345.,,-e "), size)) for size in rng.integers(1, 7, 600)]
     texts = [*READ, *REFUSED, *filter(str.strip, noise)]
     patients = [PATIENT | {"age": text, "marker": marker} for marker in ("1.4", "1,4") for text in texts]
+    first, *others = model.schema.variables
+    unbounded = first.model_copy(update={"low": None, "high": None})  # so that no number is withheld
+    model = replace(model, schema=model.schema.model_copy(update={"variables": (unbounded, *others)}))
     shown = on_the_page(opened(model), patients)
-    assert [bool(own["problems"]) for own in shown[: len(READ + REFUSED)]] == [False] * len(READ) + [True] * len(
-        REFUSED
-    )
+    assert [own["isRead"] for own in shown[: len(READ + REFUSED)]] == [True] * len(READ) + [False] * len(REFUSED)
     for patient, own in zip(patients, shown, strict=True):
         if own["problems"]:
             assert own["predictions"] == []
@@ -146,10 +214,21 @@ def test_a_code_for_missing_is_refused_and_a_recoded_number_is_recoded(models, o
         model.risk(PATIENT | {"age": "1"})
 
 
+def test_what_the_training_file_used_for_missing_is_no_measurement(models, opened):
+    model = models("binary regression")
+    first, *others = model.schema.variables
+    coded = first.model_copy(update={"missing_codes": ("0",), "missing_ranges": ((77.0, 79.0),)})
+    model = replace(model, schema=model.schema.model_copy(update={"variables": (coded, *others)}))
+    patients = [PATIENT | {"age": age} for age in ("0", "0.0", "77", "78.5", "79", "80")]
+    is_code = ["is a code" in "".join(own["problems"]) for own in on_the_page(opened(model), patients)]
+    assert is_code == np.isnan(model.conform(patients).matrix[:, 0]).tolist() == [True] * 5 + [False]
+
+
 def test_a_date_is_read_as_python_reads_it(models, opened):
     model = models("binary regression")
     first, *others = model.schema.variables
-    dated = model.schema.model_copy(update={"variables": (first.model_copy(update={"unit": CALENDAR_YEAR}), *others)})
+    first = first.model_copy(update={"unit": CALENDAR_YEAR, "low": None, "high": None})
+    dated = model.schema.model_copy(update={"variables": (first, *others)})
     model = replace(model.recalibrated(0.001), schema=dated)  # so that a year's risk is not 1
     patients = [PATIENT | {"age": text} for text in ("2024-02-29", "2021.5", "2023-02-29", "03/04/2021", "20240131")]
     shown = on_the_page(opened(model), patients)
@@ -177,11 +256,12 @@ def paths(svg, colour):
     [("binary ebm", None), ("multiclass bayes", "A"), ("continuous regression", None), ("binary rules", None)],
 )
 def test_the_charts_are_those_that_python_draws(models, opened, kind, target):
-    model, patient = models(kind), PATIENT | {"age": "85", "weight (kg)": "600", "grade": "not recorded"}
+    model, patient = models(kind), PATIENT | {"age": "85", "weight (kg)": "140", "marker": "", "sex": "not known"}
     calculator = opened(model)
     if target:
         calculator.page.get_by_label("Explain the risk of").select_option(label=target)
     calculator.draw(patient)
+    patient |= {"sex": ""}
     drawn = calculator.page.locator("#result svg").evaluate_all("all => all.map((svg) => svg.outerHTML)")
     for svg, figure in zip(drawn, bedside(model, patient, target).figures, strict=True):
         # The page has the risk above the bars, and not as their title.

@@ -6,16 +6,19 @@ from dataclasses import replace
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from riskglass import RiskglassError, bedside
+from riskglass import RiskglassError, bedside, load_model
 from riskglass.data.schema import ImageHead
 from riskglass.report.about import description
 from riskglass.report.calculator import scope
 from riskglass.report.calculator.page import calculator_html, has_calculator, write_calculator
 from riskglass.report.document import NOTICE
-from riskglass.report.fields import OUTSIDE
 from riskglass.report.reasons import CLOSE_CALL
 
 PATIENT = {"age": 71, "marker": "1,4", "grade": "mild", "sex": "M", "weight (kg)": 80, "ward": "east"}
+
+
+def unpacked_tables(page):
+    return zlib.decompress(base64.b64decode(re.search('id="tables">([^<]+)', page)[1])).decode()
 
 
 def serious_findings(page):
@@ -60,9 +63,11 @@ def test_a_new_patient_starts_from_nothing_and_nothing_is_kept(models, opened):
 def test_it_works_by_keyboard_alone(models, opened):
     model = models("binary ebm")
     page = opened(model).page
-    for text in PATIENT.values():
+    for name, text in PATIENT.items():
         page.keyboard.press("Tab")
         page.keyboard.type(str(text))
+        if name == "marker":
+            page.keyboard.press("Tab")  # past its "Not measured"
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert page.get_by_role("status").text_content().strip() == bedside(model, PATIENT).reasons
@@ -75,8 +80,11 @@ def test_axe_finds_nothing_serious_and_nothing_is_wider_than_the_screen(models, 
     page.set_viewport_size({"width": width, "height": 1000})
     calculator.calculate({"age": "old"})
     assert serious_findings(page) == []
-    calculator.draw(PATIENT | {"age": 600})
-    page.get_by_text("Every term.").click()
+    calculator.calculate(PATIENT | {"weight (kg)": 800})
+    assert serious_findings(page) == []
+    calculator.tick("weight (kg)", "This value is real").check()
+    calculator.draw({"age": ""})
+    page.get_by_text("Every term").click()
     assert serious_findings(page) == []
     assert page.evaluate("document.documentElement.scrollWidth") == width
 
@@ -84,13 +92,13 @@ def test_axe_finds_nothing_serious_and_nothing_is_wider_than_the_screen(models, 
 def test_markup_in_names_levels_and_units_stays_text(models, opened):
     model = models("awkward")
     calculator = opened(model)
-    values = [600, 1.4, "__proto__", "<script>alert(1)</script>", 80, "east"]
+    values = [110, 1.4, "__proto__", "<script>alert(1)</script>", 80, "east"]
     patient = {variable.name: value for variable, value in zip(model.schema.variables, values, strict=True)}
     calculator.draw(patient)
     page, expected = calculator.page, bedside(model, patient)
     assert page.locator("b, i, u, img").count() == 0
-    assert page.locator("script").count() == 3
-    assert page.locator(".field label").all_inner_texts() == [variable.title for variable in model.schema.variables]
+    assert page.locator("script").count() == 4
+    assert page.locator(".field .title").all_inner_texts() == [variable.title for variable in model.schema.variables]
     assert page.locator("#result .verdict").inner_text() == expected.reasons
     assert page.locator("#result .warnings").inner_text() == f"Warning. {expected.explanation.warnings}"
     assert {"constructor", "__proto__", "</script><b>x"} <= set(page.locator(".gauges text").all_text_contents())
@@ -108,7 +116,7 @@ def test_a_result_prints_on_one_page_with_its_values_and_the_notice(models, open
     printed = page.locator("body").inner_text()
     assert NOTICE in printed
     assert ("item 7: 1.25" if kind == "wide" else "age: 71; marker: 1.4") in printed
-    assert ("48 other terms" in printed) == (kind == "wide")
+    assert ("49 other terms" in printed) == (kind == "wide")
     assert "Calculate" not in printed
 
 
@@ -132,7 +140,7 @@ def test_the_policy_allows_no_connection_and_no_other_script(models):
 def test_the_file_holds_no_identifier_and_no_rare_level(study, models):
     for model, secret, known in ((study("binary").model, "MRN7", "severe"), (models("binary ebm"), '"x"', '"east"')):
         page = calculator_html(model)
-        tables = zlib.decompress(base64.b64decode(re.search('id="tables">([^<]+)', page)[1])).decode()
+        tables = unpacked_tables(page)
         assert known in tables
         assert secret not in tables.replace('"x":', "").replace('"field":"x"', "")
         assert "MRN7" not in page.partition('id="tables"')[0]
@@ -156,8 +164,6 @@ def test_a_model_of_images_or_past_a_limit_is_refused(models, monkeypatch):
     assert "images" in scope.refusal(
         replace(model, schema=model.schema.model_copy(update={"variables": (scored, *others)}))
     )
-    monkeypatch.setattr(scope, "MOST_NUMBERS", 100)
-    assert "fewer `refits`" in scope.refusal(model)
     monkeypatch.setattr(scope, "MOST_VARIABLES", 5)
     assert "has 6 variables" in scope.refusal(model)
 
@@ -167,28 +173,103 @@ def test_a_calculator_is_not_written_over_a_model_file(models, tmp_path):
         write_calculator(models("binary ebm"), tmp_path / "model.riskglass")
 
 
+def test_a_model_that_cannot_be_made_shareable_is_refused(models):
+    model = models("stored ebm-binary")
+    unranged = tuple(variable.model_copy(update={"low": None, "high": None}) for variable in model.schema.variables)
+    model = replace(model, reference=None, schema=model.schema.model_copy(update={"variables": unranged}))
+    assert not has_calculator(model)
+    with pytest.raises(RiskglassError, match="cannot be shared"):
+        calculator_html(model)
+
+
+@pytest.mark.parametrize("kind", ["stored ebm-binary", "stored rules-binary", "continuous ebm"])
+def test_the_file_holds_nothing_that_the_shared_model_file_does_not(models, kind, tmp_path):
+    models(kind).save(tmp_path / "model.riskglass")
+    saved = load_model(tmp_path / "model.riskglass")
+    assert not saved.exact_cuts
+    assert unpacked_tables(calculator_html(models(kind))) == unpacked_tables(calculator_html(saved))
+
+
+def test_the_calculator_of_sixty_variables_is_well_under_a_megabyte(models):
+    assert len(calculator_html(models("wide")).encode()) < 700_000
+
+
 def test_a_nearly_empty_form_says_so_and_the_dials_show_what_was_given(models, opened):
     calculator = opened(models("wide"))
     calculator.draw({"item 59": 0.5})
     page = calculator.page
-    assert page.locator(".brief").inner_text().startswith("Warning. 59 values are missing")
-    assert not page.locator(".warnings").is_visible()
-    assert "59 of the 60 values are not recorded" in page.locator(".gaps").inner_text()
+    assert "and 53 more are not known" in page.locator(".blanks").inner_text()
     assert "item 59" in page.locator(".gauges text").all_text_contents()
-    assert (
-        "item 59"
-        in bedside(calculator.model, {f"item {n}": 0.5 if n == 59 else "" for n in range(60)}).gauges.drawing.svg
-    )
 
 
 def test_a_value_out_of_range_is_marked_at_its_field_until_it_is_changed(models, opened):
     calculator = opened(models("binary ebm"))
-    calculator.calculate(PATIENT | {"age": 710})
+    calculator.calculate(PATIENT | {"age": 120})
     remarks = calculator.page.locator(".remark:not(:empty)")
-    assert remarks.all_inner_texts() == [OUTSIDE]
-    assert calculator.page.locator(".gaps").count() == 0
+    assert remarks.all_inner_texts() == [calculator.model.explain(PATIENT | {"age": 120}).warnings]
+    assert calculator.shows_result
     calculator.enter({"age": 71})
     assert remarks.count() == 0
+
+
+def test_an_impossible_value_is_withheld_and_cannot_be_confirmed(models, opened):
+    calculator = opened(models("binary ebm"))
+    calculator.calculate(PATIENT | {"age": 620})
+    assert not calculator.shows_result
+    assert "is impossible" in calculator.page.locator(":focus[aria-invalid=true] ~ .problem").inner_text()
+    assert not calculator.tick("age", "This value is real").is_visible()
+
+
+def test_a_far_value_is_withheld_until_that_very_number_is_confirmed(models, opened):
+    calculator = opened(models("binary ebm"))
+    tick, mark = calculator.tick("weight (kg)", "This value is real"), calculator.page.locator(".key-figures .marked")
+    assert not tick.is_visible()
+    calculator.calculate(PATIENT | {"weight (kg)": 800})
+    assert not calculator.shows_result
+    tick.check()
+    calculator.calculate({"sex": "F"})
+    assert mark.is_visible()
+    calculator.calculate({"weight (kg)": 8000})
+    assert not calculator.shows_result
+    assert not tick.is_checked()
+    calculator.calculate({"weight (kg)": 80})
+    assert (calculator.shows_result, mark.count(), tick.is_visible()) == (True, 0, False)
+
+
+def test_not_measured_is_a_choice_of_its_own_wherever_it_has_an_effect(models, opened):
+    calculator = opened(models("binary ebm"))
+    page, tick = calculator.page, calculator.tick("marker", "Not measured")
+
+    def codes():
+        return page.locator(".blanks span").evaluate_all("all => all.map((span) => span.dataset.code)")
+
+    assert page.get_by_label("Not measured").count() == page.locator("[value=not-measured]").count() == 1
+    calculator.calculate(PATIENT | {"marker": "", "grade": "not known"})
+    assert codes() == ["not-known"]
+    calculator.enter({"marker": 2, "grade": "not measured"})
+    tick.check()
+    calculator.calculate({})
+    assert (calculator.field("marker").input_value(), codes()) == ("", ["not-measured"] * 2)
+    calculator.calculate({"marker": 2})
+    assert (tick.is_checked(), codes()) == (False, ["not-measured"])
+    tick.check()
+    page.get_by_role("button", name="New patient").click()
+    assert (tick.is_checked(), calculator.field("marker").get_attribute("placeholder")) == (False, "not known")
+
+
+def test_without_an_imputer_a_blank_that_has_an_effect_can_only_be_not_measured(models, opened):
+    calculator = opened(replace(models("binary ebm"), imputer=None))
+    assert calculator.page.get_by_label("Not measured").count() == 0
+    assert calculator.field("marker").get_attribute("placeholder") == "not measured"
+    assert calculator.field("grade").locator("option").first.inner_text() == "not measured"
+    assert "not known" not in calculator.field("grade").inner_text()
+
+
+def test_without_a_threshold_nobody_is_classed(models, opened):
+    calculator = opened(replace(models("binary ebm"), threshold=None))
+    calculator.draw(PATIENT)
+    assert calculator.page.locator(".decision").count() == 0
+    assert not re.search("classed|threshold", calculator.page.locator("main").inner_text())
 
 
 def test_a_close_call_is_named_only_where_the_interval_spans_the_threshold(models, opened):

@@ -27,16 +27,16 @@ SETTINGS = {
 }
 
 
-def blank_patients(model: Model) -> list[Bedside]:
-    """A patient with nothing recorded, for each class that can be explained."""
-    nobody = Conformed.of_matrix(np.full((1, len(model.schema.variables)), np.nan))
+def placeholder_patients(model: Model) -> list[Bedside]:
+    """A row of zeros, for each class that can be explained. Only what is the same for every patient is read from it."""
+    nobody = Conformed.of_matrix(np.zeros((1, len(model.schema.variables))))
     targets = model.classes if model.task == "multiclass" else [None]
     return [Bedside(model, model.explain(nobody, target)) for target in targets]
 
 
-def view(blank: Bedside) -> dict[str, Any]:
+def view(patient: Bedside) -> dict[str, Any]:
     """All that differs with the class that is explained."""
-    model, explanation = blank.model, blank.explanation
+    model, explanation = patient.model, patient.explanation
     panels = [what_if_panel(model, axis) for axis in get_args(Axis)]
     label = (
         explanation.target if explanation.risk is None else class_label(model.schema.outcome.title, explanation.target)
@@ -44,9 +44,11 @@ def view(blank: Bedside) -> dict[str, Any]:
     return {
         "label": printable(label),
         "baseline": explanation.baseline,
-        "bars": _figure(blank.bars, bar_panel([], explanation.scale)),
-        "whatIf": _figure(blank.what_if, what_if_grid(model, explanation.target, panels)),
-        **_dials(blank),
+        "baselineLabel": explanation.baseline_label,
+        "baselinePrediction": explanation.baseline_prediction,
+        "bars": _figure(patient.bars, bar_panel([], explanation.scale)),
+        "whatIf": _figure(patient.what_if, what_if_grid(model, explanation.target, panels)),
+        **_dials(patient),
     }
 
 
@@ -60,17 +62,17 @@ def curves(model: Model) -> list[dict[str, Any]]:
     return found
 
 
-def _dials(blank: Bedside) -> dict[str, Any]:
-    columns, groups, found = range(len(blank.explanation.row)), blank.groups, dict[str, Any]()
-    readings = blank.readings(columns, len(columns))
+def _dials(patient: Bedside) -> dict[str, Any]:
+    columns, groups, found = range(len(patient.explanation.row)), patient.groups, dict[str, Any]()
+    readings = patient.readings(columns, len(columns))
     found["spans"] = {column: own.dial.span for column, own in readings.items()}
-    if blank.gauges:
+    if patient.gauges:
         faces = {column: face(own.title, own.dial, groups) for column, own in readings.items()}
-        found["gauges"] = _sketch(blank.gauges, gauge_board(min(len(faces), MOST_GAUGES), groups), faces, MOST_GAUGES)
-    if blank.radar:
+        found["gauges"] = _sketch(patient.gauges, gauge_board(min(len(faces), MOST_GAUGES), groups), faces, MOST_GAUGES)
+    if patient.radar:
         spokes = {column: spoke(own.title, own.dial, groups) for column, own in readings.items() if own.dial.is_ordered}
-        web = radar_web(min(len(spokes), MOST_AXES), [blank.label], groups)
-        found["radar"] = _sketch(blank.radar, web, spokes, MOST_AXES)
+        web = radar_web(min(len(spokes), MOST_AXES), [patient.label], groups)
+        found["radar"] = _sketch(patient.radar, web, spokes, MOST_AXES)
     return found
 
 

@@ -3,37 +3,39 @@
 import base64
 import hashlib
 import zlib
-from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import vl_convert
 from markupsafe import Markup
 from pydantic_core import to_json
 
-from riskglass.charts.text import class_labels, printable
+from riskglass.charts.text import class_labels
 from riskglass.errors import RiskglassError
-from riskglass.model.explanation import Explanation
-from riskglass.model.model import SIMULATED, Model
-from riskglass.model.rule_scorer import RuleScorer
-from riskglass.model.rules import NO_RULE, Wording
+from riskglass.model.model import Model
 from riskglass.output import whole_file
 from riskglass.report import about
-from riskglass.report.bedside import Bedside
-from riskglass.report.calculator import figures
-from riskglass.report.calculator.checks import checks
+from riskglass.report.calculator.figures import placeholder_patients
 from riskglass.report.calculator.scope import refusal
-from riskglass.report.calculator.terms import listed
+from riskglass.report.calculator.tables import tables
 from riskglass.report.document import NOTICE
-from riskglass.report.fields import NOT_RECORDED, OUTSIDE, form_fields
+from riskglass.report.fields import NOT_KNOWN, NOT_MEASURED, form_fields
 from riskglass.report.html import templates
-from riskglass.report.numbers import threshold_text
-from riskglass.report.reasons import CLOSE_CALL, MOST_REASONS, WORTH_NAMING
 from riskglass.study.arguments import expect
 
-_SCRIPTS = ("scoring", "wording", "form", "charts", "page")
+# They are joined into one module, and the last starts the page.
+_SCRIPTS = (
+    *("arithmetic", "scorer", "imputer", "estimates", "attribution", "warnings", "prediction"),
+    *("wording", "charts", "sheet", "reading", "form", "page"),
+)
+
+
+class Scripts(NamedTuple):
+    own: str
+    packed_vega: str
+    digests: str  # of both as they run
 
 
 def has_calculator(model: Model) -> bool:
@@ -54,72 +56,46 @@ def calculator_html(model: Model, name: str = "") -> str:
     if reason := refusal(model):
         raise RiskglassError(reason)
     model = model.shareable()
-    blanks, style = figures.blank_patients(model), templates().get_template("calculator/calculator.css").render()
+    placeholders, scripts = placeholder_patients(model), page_scripts()
+    style = templates().get_template("calculator/calculator.css").render()
     template = templates().get_template("calculator/calculator.html")
     return template.render(
         model=model,
         title=about.model_title(model, name),
         about=about,
         notice=NOTICE,
-        not_recorded=NOT_RECORDED,
+        not_known=NOT_KNOWN,
+        not_measured=NOT_MEASURED,
+        has_missing_effects=any(variable.missing_effect for variable in model.schema.variables),
         fields=form_fields(model.schema),
         classes=class_labels(model.schema.outcome),
-        scale=blanks[0].explanation.scale,
-        tables=Markup(_packed(_lines(model, blanks))),
+        explanation=placeholders[0].explanation,
+        tables=Markup(_packed(to_json(tables(model, placeholders)))),
         style=Markup(style),
-        scripts=list(map(Markup, page_scripts())),
-        policy=_policy(style),
+        vega=Markup(scripts.packed_vega),
+        script=Markup(scripts.own),
+        policy=_policy(style, scripts),
     )
 
 
-def _lines(model: Model, blanks: list[Bedside]) -> Iterator[dict[str, Any]]:
-    """What the script knows of the model, then the scorer, then each refit."""
-    yield {
-        "task": model.task,
-        "classes": list(map(printable, class_labels(model.schema.outcome))),
-        "threshold": model.threshold,
-        "thresholdText": None if model.threshold is None else threshold_text(model.threshold),
-        "simulated": SIMULATED.text if model.provenance.simulated else "",
-        "variables": [checks(model, variable) for variable in model.schema.variables],
-        "titles": _term_titles(model, blanks[0].explanation),
-        "noRule": NO_RULE * isinstance(model.scorer, RuleScorer),
-        "notRecorded": NOT_RECORDED,
-        "outside": OUTSIDE,
-        "closeCall": CLOSE_CALL,
-        "mostReasons": MOST_REASONS,
-        "worthNaming": WORTH_NAMING,
-        "charts": figures.SETTINGS | {"curves": figures.curves(model)},
-        "views": list(map(figures.view, blanks)),
-    }
-    yield listed(model.scorer, model.schema)
-
-
-def _term_titles(model: Model, explanation: Explanation) -> list[str]:
-    if not isinstance(model.scorer, RuleScorer):
-        return list(map(printable, explanation.terms))
-    words = (Wording.of(model.schema).rule(rule.conditions) for rule in model.scorer.rules)
-    return [printable(f"Rule {number}: {rule}") for number, rule in enumerate(words, start=1)]
-
-
-def _packed(lines: Iterator[dict[str, Any]]) -> str:
-    """Lines of JSON, deflated, in base64. So no name can end the element, and only one refit is in memory as lists."""
-    packer = zlib.compressobj(level=4)
-    parts = [packer.compress(to_json(line) + b"\n") for line in lines]
-    return base64.b64encode(b"".join([*parts, packer.flush()])).decode()
+def _packed(content: bytes) -> str:
+    """Deflated, in base64: a third to a half of the size, and no name in it can end the element."""
+    return base64.b64encode(zlib.compress(content)).decode()
 
 
 @cache
-def page_scripts() -> tuple[str, str]:
-    """Vega with its libraries, whose notices are in licences.txt, and our own script. Bundling takes a second."""
+def page_scripts() -> Scripts:
+    """Our own script, and Vega with its libraries, whose notices are in licences.txt. Bundling takes a second."""
     folder = files("riskglass.report") / "templates" / "calculator"
     own = "\n".join((folder / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
-    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;"), own
+    # A function in place of a module keeps Vega's names to itself, and runs as soon as it is put on the page.
+    vega = f'(() => {{"use strict"; {vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")}\n}})();'
+    return Scripts(own, _packed(vega.encode()), f"{_digest(own)} {_digest(vega)}")
 
 
-def _policy(style: str) -> str:
+def _policy(style: str, scripts: Scripts) -> str:
     """Only this very style and these scripts may run, and nothing may be fetched or sent."""
-    scripts = " ".join(map(_digest, page_scripts()))
-    allowed = f"script-src {scripts}; style-src {_digest(style)}; img-src data:"
+    allowed = f"script-src {scripts.digests}; style-src {_digest(style)}; img-src data:"
     return f"default-src 'none'; {allowed}; form-action 'none'; base-uri 'none'"
 
 

@@ -3,7 +3,7 @@
 from riskglass.data.wording import quote
 from riskglass.model.model import Model
 
-KINDS = ("tables", "splines", "densities", "rules")  # the scorers that scorers.js reads
+KINDS = ("tables", "splines", "densities", "rules")  # the scorers that scorer.js reads
 MOST_VARIABLES = 1000
 
 
@@ -15,6 +15,11 @@ def refusal(model: Model) -> str:
         return (
             f"The model {model.name!r} is neither additive nor a rule set, so it has no offline calculator. "
             f"Fit one with --model ebm, regression, bayes, rules, least-squares or steepest-descent. {instead}"
+        )
+    if model.holds_rows:
+        return (
+            f"The model {model.name!r} cannot be shared without showing its patients' values, so it has no offline "
+            f"calculator. Fit it again. {instead}"
         )
     if images := [variable.name for variable in variables if variable.image]:
         return f"The model scores the images in {quote(images[0])}, which an offline calculator cannot do. {instead}"

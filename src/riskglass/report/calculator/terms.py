@@ -17,7 +17,7 @@ Term = dict[str, Any]
 
 def listed(scorer: Any, schema: Schema) -> dict[str, Any]:
     if isinstance(scorer, RuleScorer):
-        return _scorer(scorer, _rules(scorer)) | {"rounds": True}
+        return _scorer(scorer, _rules(scorer)) | {"isRuleSet": True}
     if isinstance(scorer, TableScorer):
         return _scorer(scorer, [_table(*parts) for parts in _tables(scorer)])
     return _scorer(scorer, [_main_effect(scorer, place, len(own.levels)) for place, own in enumerate(schema.variables)])
@@ -35,7 +35,7 @@ def _tables(scorer: TableScorer) -> Iterator[tuple[tuple[int, ...], list[np.ndar
 
 def _table(variables: tuple[int, ...], cuts: list[np.ndarray], cells: np.ndarray) -> Term:
     """`cells` has the shape (cells, outputs)."""
-    return {"kind": "table", "variables": variables, "cuts": [own.tolist() for own in cuts], "cells": cells.T.tolist()}
+    return {"kind": "table", "variables": variables, "cuts": [own.tolist() for own in cuts], "cells": cells.tolist()}
 
 
 def _main_effect(scorer: SplineScorer | DensityScorer, variable: int, n_levels: int) -> Term:

@@ -13,11 +13,12 @@ function leadingColumns(row, terms) {
   return [...sizes.keys()].sort((a, b) => sizes[b] - sizes[a]);
 }
 
-function barsSpec(model, { row, view, terms }) {
+function barsSpec(model, { view, terms }) {
   const { mostBars } = model.charts;
-  const [ordered, most] = [largestFirst(terms), mostBars + (terms.length === mostBars + 1)];
-  const rows = ordered.slice(0, most).map(({ title, variables, size }) => {
-    const label = model.noRule ? title : `${shortened(title, 38)} = ${brief(shownValues(model, row, variables))}`;
+  const most = terms.length === mostBars + 1 ? terms.length : mostBars; // one term alone is never called the rest
+  const ordered = largestFirst(terms);
+  const rows = ordered.slice(0, most).map(({ title, value, size, isRule }) => {
+    const label = isRule || !value ? title : `${shortened(title, 38)} = ${brief(value)}`;
     return { label: shortened(label, 56), x: size };
   });
   const rest = ordered.slice(most).map(({ size }) => size);
@@ -50,11 +51,13 @@ function valuesToTry({ usual, further, low, high }, own) {
   return [...new Set([...usual, own, ...between])].sort((a, b) => a - b);
 }
 
-function whatIfSpec(model, { row, view, output }, leading) {
+// The other unknown values stay averaged over.
+function whatIfSpec(model, { row, unknown, view, output }, leading) {
   const concat = leading.slice(0, model.charts.mostCurves).map((column) => {
-    const [curve, scorers] = [model.charts.curves[column], model.scorers.map((each) => varying(each, row, column))];
+    const curve = model.charts.curves[column];
     const rows = valuesToTry(curve, row[column]).map((tried) => {
-      const { value, limits: [low, high] = [value, value] } = predict(model, scorers, row.with(column, tried))[output];
+      const { value, limits } = estimate(model, row.with(column, tried), unknown.with(column, false)).outputs[output];
+      const [low, high] = limits ?? [value, value];
       return { x: curve.ticks[tried] ?? tried, y: value, low, high, own: tried === row[column] };
     });
     return { ...withRows(view.whatIf.spec.concat[curve.panel], rows), title: { text: curve.title, subtitle: "" } };
@@ -62,14 +65,14 @@ function whatIfSpec(model, { row, view, output }, leading) {
   return { ...view.whatIf.spec, concat, ...(isNarrow() && { columns: 1 }) };
 }
 
-// The name of each figure that the model has, and its definition with this patient's rows.
+// The name of each figure that the model has, and a function that gives its definition with this patient's rows.
 function* chartSpecs(model, result) {
   const [{ gauges, radar }, leading] = [result.view, leadingColumns(result.row, result.terms)];
   const recordedFirst = leading.toSorted((a, b) => Number.isNaN(result.row[a]) - Number.isNaN(result.row[b]));
-  yield ["bars", barsSpec(model, result)];
-  if (gauges) yield ["gauges", sketchSpec(model, result, gauges, recordedFirst, false)];
-  if (radar) yield ["radar", sketchSpec(model, result, radar, recordedFirst, true)];
-  yield ["whatIf", whatIfSpec(model, result, leading)];
+  yield ["bars", () => barsSpec(model, result)];
+  if (gauges) yield ["gauges", () => sketchSpec(model, result, gauges, recordedFirst, false)];
+  if (radar) yield ["radar", () => sketchSpec(model, result, radar, recordedFirst, true)];
+  yield ["whatIf", () => whatIfSpec(model, result, leading)];
 }
 
 async function drawn(model, spec) {

@@ -1,40 +1,62 @@
-// Typed text as numbers. Whatever Python might read in another way is refused, and only an empty field is missing.
+// The form's fields: what each holds, and what is said beside it.
 
-const PLAIN_NUMBER = /^[+-]?(\d+[.,]\d+|\d+\.?|[.,]\d+)(e[+-]?\d{1,3})?$/i;
-const LIKE_THOUSANDS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}(e|$)/i;
-const DATE = /^\d{4}-\d\d-\d\d$/;
-const LARGEST = 1e100;
+const NOT_MEASURED = "not-measured"; // the value of that choice in a category's list
 
-// Each is { value } or { problem }.
-function readFields(variables, typed) {
-  const hasComma = typed.some((text) => text.includes(","));
-  return typed.map((raw, column) => {
-    const [variable, text] = [variables[column], raw.trim().replace(/[−–]/g, "-")];
-    if (!text) return { value: NaN };
-    if (variable.levels.length) return { value: Number(text) };
-    return variable.takesDate ? readDate(variable, text, hasComma) : readNumber(variable, text, hasComma);
+const form = document.getElementById("patient");
+const fields = [...form.querySelectorAll(".field")].map((box) => ({
+  box,
+  input: box.querySelector(".entry"),
+  placeholder: box.querySelector(".entry").placeholder,
+  remark: box.querySelector(".remark"),
+  problem: box.querySelector(".problem"),
+  notMeasured: box.querySelector(".not-measured input"), // of a number whose absence has an effect of its own
+  confirmation: box.querySelector(".confirmation input"), // of a number
+}));
+
+// Each field's `value` or `problem`, and whether it `isNotMeasured` or `isConfirmed`.
+function readForm(model) {
+  const isChosen = ({ input }) => input.matches("select") && input.value === NOT_MEASURED;
+  const read = readFields(model.variables, fields.map((field) => (isChosen(field) ? "" : field.input.value)));
+  return fields.map((field, column) => ({
+    ...read[column],
+    isNotMeasured: isChosen(field) || Boolean(field.notMeasured?.checked),
+    isConfirmed: Boolean(field.confirmation?.checked),
+  }));
+}
+
+// A `problem` stands in the way of a result, and a `remark` does not.
+function mark(field, { problem = "", remark = "", isFar = false } = {}) {
+  field.remark.textContent = remark;
+  field.problem.textContent = problem;
+  field.input.setAttribute("aria-invalid", Boolean(problem));
+  if (field.confirmation) {
+    field.confirmation.labels[0].hidden = !isFar;
+    field.confirmation.checked &&= isFar;
+  }
+}
+
+function markFields(model, entries) {
+  entries.forEach(({ value, problem, isConfirmed }, column) => {
+    const warning = rangeWarning(model.variables[column], value, isConfirmed);
+    const isFar = ["extreme-value", "confirmed-extreme"].includes(warning?.code);
+    mark(fields[column], warning?.withholds ? { problem: warning.text, isFar } : { problem, remark: warning?.text, isFar });
   });
 }
 
-function readNumber({ codes }, text, hasComma) {
-  if (!PLAIN_NUMBER.test(text)) {
-    return { problem: "Type a number alone, such as 12 or 0.5, or leave this empty if it was not recorded." };
-  }
-  if (hasComma && LIKE_THOUSANDS.test(text)) {
-    const [whole, fraction] = [text.replace(/[.,]/, ""), text.replace(/[.,](\d{3})/, ".$10")];
-    return { problem: `This could be read in two ways. Type ${whole} or ${fraction}, whichever you mean.` };
-  }
-  const value = Number(text.replace(",", "."));
-  if (Math.abs(value) >= LARGEST) return { problem: "This number is too large to be a measurement." };
-  const [, meaning] = codes.find(([code]) => code === value) ?? [value, value];
-  if (meaning !== null) return { value: meaning };
-  return { problem: `In this model's data, ${text} is a code and no measurement. Leave this empty if it was not recorded.` };
+// A number and its "not measured" rule each other out, and a confirmation is of one number alone.
+function followChange(control) {
+  const field = fields.find(({ box }) => box.contains(control));
+  if (!field || control === field.confirmation) return;
+  mark(field);
+  if (!field.notMeasured) return;
+  if (control === field.notMeasured) field.input.value = "";
+  else field.notMeasured.checked = false;
+  field.input.placeholder = field.notMeasured.checked ? field.notMeasured.value : field.placeholder;
 }
 
-// A date is a number of years, as in data/dates.py.
-function readDate(variable, text, hasComma) {
-  const moment = DATE.test(text) ? new Date(text) : null;
-  if (moment?.toJSON()?.startsWith(text)) return { value: 1970 + moment / 86_400_000 / 365.2425 };
-  const year = readNumber(variable, text, hasComma);
-  return year.value < 10_000 ? year : { problem: "Type a date as year-month-day, such as 2024-01-31." };
+function resetFields() {
+  for (const field of fields) {
+    mark(field);
+    if (field.notMeasured) field.input.placeholder = field.placeholder;
+  }
 }

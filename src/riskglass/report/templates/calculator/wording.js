@@ -1,6 +1,5 @@
 // Numbers and reasons, written as report/numbers.py and report/reasons.py write them.
 
-const MOST_NAMED_GAPS = 4;
 const largestFirst = (terms) => [...terms].sort((a, b) => Math.abs(b.size) - Math.abs(a.size));
 const withTwoDigitPower = (text) => text.replace(/e([+-])(\d)$/, "e$10$2");
 
@@ -36,54 +35,40 @@ const brief = (text) => text.replace(/\d+\.\d{6,}(?![\de])/g, (long) => general(
 
 function shownValues(model, row, columns) {
   const shown = (column) => model.variables[column].levels[row[column]] ?? general(row[column], 10);
-  return columns.map((column) => (Number.isNaN(row[column]) ? model.notRecorded : shown(column))).join(", ");
+  return columns.map((column) => (Number.isNaN(row[column]) ? model.words.notRecorded : shown(column))).join(", ");
 }
 
-const isOutside = ({ range }, value) => Boolean(range) && (value < range[0] || value > range[1]);
-
-function warningsOf(model, row) {
-  const doubts = model.variables.map((variable, column) => {
-    if (Number.isNaN(row[column])) return variable.ifMissing;
-    return isOutside(variable, row[column]) ? variable.ifOutside : "";
-  });
-  return `${model.simulated} ${doubts.filter(Boolean).join(" ")}`.trim();
+// What stands before and after the "and" of a list, as `join` in data/wording.py.
+function listParts(parts, most = Infinity) {
+  const words = parts.slice(0, most);
+  if (parts.length > most) words.push(`${(parts.length - most).toLocaleString("en-US")} more`);
+  return [words.slice(0, -1).join(", "), words.at(-1)];
 }
 
-// With the many gaps of a long form as one count, or they would hide a value that is out of range. Else empty.
-function warningsInBrief(model, row) {
-  const gaps = model.variables.filter(({ ifMissing }, column) => ifMissing && Number.isNaN(row[column])).length;
-  if (gaps <= MOST_NAMED_GAPS) return "";
-  const outside = model.variables.filter((own, column) => isOutside(own, row[column])).map(({ ifOutside }) => ifOutside);
-  const doubts = [...outside, `${gaps} values are missing, though every training patient had them`];
-  return `${model.simulated} ${doubts.join(" ")}`.trim();
-}
+const joined = (parts, most) => listParts(parts, most).filter(Boolean).join(" and ");
 
-function gapsText({ row, terms }) {
-  const gaps = row.filter(Number.isNaN).length;
-  const leads = terms.some(({ size }) => size) && Number.isNaN(row[leadingColumns(row, terms)[0]]);
-  if (!(leads || 2 * gaps > row.length)) return "";
-  const [verb, them] = gaps === 1 ? ["is", "it"] : ["are", "them"];
-  const share = [gaps, row.length].map((number) => number.toLocaleString("en-US")).join(" of the ");
-  return `${share} values ${verb} not recorded, and a gap can itself move the prediction. Give ${them} if you can.`;
-}
-
-function reasonsSentence(model, { row, view, prediction: { value, limits }, terms }) {
+function reasonsSentence(model, { view, outputs, output, terms }) {
+  const { value, limits } = outputs[output];
   const claim = `The ${model.task === "continuous" ? "predicted" : "risk of"} ${view.label} is ${written(model, value)}`;
   const interval = limits ? ` (${intervalName(model)} ${limits.map((end) => written(model, end)).join(" to ")})` : "";
-  const least = model.worthNaming * Math.max(...terms.map(({ size }) => Math.abs(size)));
-  const signs = sum(terms.map(({ size }) => size)) >= 0 ? [1, -1] : [-1, 1];
-  const sides = signs.flatMap((sign, place) => {
-    const strongest = largestFirst(terms.filter(({ size }) => sign * size > least));
-    const names = strongest.slice(0, model.noRule ? 1 : model.mostReasons - place).map((term) => named(model, row, term));
-    const list = [names.slice(0, -1).join(", "), ...names.slice(-1)].filter(Boolean).join(" and ");
-    return list ? [`${sign > 0 ? "raised" : "lowered"} most by ${list}`] : [];
-  });
-  const unmoved = model.noRule ? "and no rule moves it" : "and no value moves it from the average patient's";
-  return `${claim}${interval}, ${sides.join(", and ") || unmoved}.`;
+  const baseline = `${written(model, view.baselinePrediction)} for ${view.baselineLabel}`;
+  return `${claim}${interval}. Against ${baseline}, it is ${reasonsClause(model, terms)}.`;
 }
 
-function named(model, row, term) {
-  if (model.noRule) return `“${term.title}”`;
-  const [title, value] = [shortened(term.title, 80), brief(shownValues(model, row, term.variables))];
+function reasonsClause({ scorer: { isRuleSet }, mostReasons, worthNaming }, terms) {
+  const least = worthNaming * Math.max(...terms.map(({ size }) => Math.abs(size)));
+  const signs = sum(terms.map(({ size }) => size)) >= 0 ? [1, -1] : [-1, 1];
+  const sides = signs.flatMap((sign, place) => {
+    const most = isRuleSet ? 1 : mostReasons - place; // a rule has its own "and"s
+    const names = largestFirst(terms.filter(({ size }) => sign * size > least)).slice(0, most).map(named);
+    return names.length ? [`${sign > 0 ? "raised" : "lowered"} most by ${joined(names)}`] : [];
+  });
+  return sides.join(", and ") || `moved by no ${isRuleSet ? "rule" : "value"}`;
+}
+
+function named(term) {
+  if (term.isOfUnknown) return term.title.toLowerCase();
+  if (term.isRule) return `“${term.title}”`;
+  const [title, value] = [shortened(term.title, 80), brief(term.value)];
   return title.endsWith(")") || value.startsWith("(") ? `${title} = ${value}` : `${title} (${value})`;
 }

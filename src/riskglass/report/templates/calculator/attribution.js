@@ -1,0 +1,43 @@
+// What each term adds to the baseline of one output, as model/attribution.py.
+// A term is its `title`, its `variables`, their `value` and `typical` value in words, and its contribution, `size`.
+
+// A term with an unknown value contributes nothing. One more term then leads to the averaged prediction.
+function contributions(model, { row, unknown }, outputs, output) {
+  const terms = (model.scorer.isRuleSet ? firedRules : additiveTerms)(model, row, unknown, output);
+  const variables = unknownAndUsed(model, unknown);
+  const score = scoresOfValues(model, outputs.map(({ value }) => value))[output];
+  if (variables.length) {
+    const size = score - model.views[output].baseline - sum(terms.map(({ size }) => size));
+    terms.push({ title: model.words.unknownTerm, variables, value: "", typical: "", size, isOfUnknown: true });
+  }
+  return terms.map((term) => ({ ...term, size: withoutNoise(term.size, Math.max(Math.abs(score), 1)) }));
+}
+
+function additiveTerms(model, row, unknown, output) {
+  const typical = model.typical?.map((value) => value ?? NaN); // JSON has no NaN
+  return model.scorer.terms.map((term, place) => {
+    const sizeAt = (values) => centred(termScores(term, values))[output];
+    return {
+      title: model.titles[place],
+      variables: term.variables,
+      value: shownValues(model, row, term.variables),
+      typical: typical && shownValues(model, typical, term.variables),
+      size: asksAbout(term, unknown) ? 0 : sizeAt(row) - (typical ? sizeAt(typical) : 0),
+    };
+  });
+}
+
+// The rules that fire, less those that ask about a value that is not known.
+function firedRules(model, row, unknown, output) {
+  const fired = model.scorer.terms.flatMap((rule, place) => {
+    if (!fires(rule, row) || asksAbout(rule, unknown)) return [];
+    const [value, size] = [shownValues(model, row, rule.variables), centred(rule.points)[output]];
+    return [{ title: model.titles[place], variables: rule.variables, value, size, isRule: true }];
+  });
+  return fired.length ? fired : [{ title: model.words.noRule, variables: [], value: "", size: 0, isRule: true }];
+}
+
+function scoresOfValues({ task }, values) {
+  if (task === "continuous") return values;
+  return task === "binary" ? values.map(logOdds) : centred(values.map((risk) => Math.log(Math.max(risk, 1e-300))));
+}

@@ -1,0 +1,21 @@
+// All that the model says of one patient, as `Model.explain`.
+
+// `entries` has each variable's `value`, and whether it `isNotMeasured` or `isConfirmed`.
+// Of several classes it explains `target`, or else the likeliest. A withheld result has no `outputs`.
+function explain(model, entries, target) {
+  const row = entries.map(({ value }) => value);
+  const unknown = unknownCells(model, row, entries.map(({ isNotMeasured }) => isNotMeasured));
+  const patient = { row, unknown, confirmed: entries.map(({ isConfirmed }) => isConfirmed) };
+  const warnings = rowWarnings(model, patient);
+  if (isWithheld(warnings)) return { ...patient, warnings };
+
+  const found = estimate(model, row, unknown);
+  if (found.draws) {
+    warnings.push(notKnownWarning(model, unknownAndUsed(model, unknown), mostUseful(model, unknown, found)));
+  }
+  const { outputs } = found;
+  const likeliest = argmax(outputs.map(({ value }) => value));
+  const output = target ?? likeliest;
+  const terms = contributions(model, patient, outputs, output);
+  return { ...patient, warnings, outputs, likeliest, output, terms, view: model.views[output] };
+}

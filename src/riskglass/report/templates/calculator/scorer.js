@@ -1,0 +1,74 @@
+// A row's scores. A row has a number or a level's code for each variable, and NaN for a blank.
+// A term gives one number for each output, as calculator/terms.py lists it.
+
+// Bin 0 holds the blanks, and a value on a cut belongs to the bin above it.
+const binOf = (cuts, value) => (Number.isNaN(value) ? 0 : searchSorted(cuts, value, "right") + 1);
+
+function fires({ variables, conditions }, row) {
+  return conditions.every(([low, high, levels, orMissing], place) => {
+    const value = row[variables[place]];
+    if (Number.isNaN(value)) return orMissing;
+    return levels.length ? levels.includes(value) : low < value && value <= high;
+  });
+}
+
+// As model/splines.py, after a constant.
+function splineBasis(knots, value) {
+  const span = knots[3] - knots[0];
+  const line = clamp(value - knots[0], -1e12 * span, 1e12 * span) / span;
+  const inner = knots.slice(0, 3).map((knot) => (knot - knots[0]) / span);
+  const cubes = inner.map((knot) => {
+    const past = Math.max(Math.min(line, 1) - knot, 0);
+    return past * past * (past + 3 * Math.max(line - 1, 0));
+  });
+  return [1, line, ...[0, 1].map((knot) => cubes[knot] - cubes[2] * ((1 - inner[knot]) / (1 - inner[2])))];
+}
+
+// As model/densities.py, less the constant that every class shares.
+function logDensity(mixture, value) {
+  const parts = mixture.map(
+    ([share, mean, spread]) => Math.log(share / spread) - Math.min(Math.abs(value - mean) / spread, 1e40) ** 2 / 2,
+  );
+  const largest = Math.max(...parts);
+  return largest + Math.log(sum(parts.map((part) => Math.exp(part - largest))));
+}
+
+const TERMS = {
+  table({ variables, cuts, cells }, row) {
+    return cells[cuts.reduce((cell, own, axis) => cell * (own.length + 2) + binOf(own, row[variables[axis]]), 0)];
+  },
+  rule: (term, row) => (fires(term, row) ? term.points : term.points.map(() => 0)),
+  spline({ variables: [variable], knots, curves, missing }, row) {
+    if (Number.isNaN(row[variable])) return missing;
+    const basis = splineBasis(knots, row[variable]);
+    return curves.map((curve) => sum(curve.map((weight, place) => weight * basis[place])));
+  },
+  density({ variables: [variable], mixtures, slope }, row) {
+    const logs = mixtures.map((mixture) => (Number.isNaN(row[variable]) ? 0 : logDensity(mixture, row[variable])));
+    return (logs.length === 2 ? [logs[1] - logs[0]] : centred(logs)).map((ratio) => slope * ratio);
+  },
+};
+
+const termScores = (term, row) => TERMS[term.kind](term, row);
+
+function added(start, terms, row) {
+  const scores = [...start];
+  for (const term of terms) {
+    termScores(term, row).forEach((score, output) => (scores[output] += score));
+  }
+  return scores;
+}
+
+// A rule set's scores are rounded, so that points that cancel on paper cancel here too.
+function scoresOf({ intercept, terms, isRuleSet }, row) {
+  const scores = added(intercept, terms, row);
+  return isRuleSet ? scores.map((score) => Math.round(score * 1e10) / 1e10) : scores;
+}
+
+const asksAbout = (term, mask) => term.variables.some((variable) => mask[variable]);
+
+// The same scorer for rows that differ from `row` in its unknown values alone, with every other term summed once.
+function withKnownSummed(scorer, row, unknown) {
+  const intercept = added(scorer.intercept, scorer.terms.filter((term) => !asksAbout(term, unknown)), row);
+  return { ...scorer, intercept, terms: scorer.terms.filter((term) => asksAbout(term, unknown)) };
+}

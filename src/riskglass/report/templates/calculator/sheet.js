@@ -1,0 +1,117 @@
+// A result as it is shown and printed.
+
+const MOST_PRINTED_VALUES = 40;
+
+// Strings become text, never markup.
+function element(tag, children, properties = {}) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+// A number as it is read, which keeps its full value.
+const figure = (value, text) => element("data", [text], { value });
+
+const copyOf = (template) => document.getElementById(template).content.firstElementChild.cloneNode(true);
+
+// A part with nothing to say is taken out.
+function fill(sheet, name, children) {
+  const part = sheet.querySelector(`.${name}`);
+  if (children.length) part.append(...children);
+  else part.remove();
+}
+
+function fillWarnings(model, sheet, warnings) {
+  const isOfBlanks = ({ code }) => model.warnings.ofBlanks.includes(code);
+  fill(sheet, "warnings", warnings.filter((warning) => !isOfBlanks(warning)).flatMap(warningText));
+  fill(sheet, "blanks", warnings.filter(isOfBlanks).flatMap(warningText));
+}
+
+function warningText({ code, variable, text }) {
+  const span = element("span", [text]);
+  Object.assign(span.dataset, variable === null ? { code } : { code, variable });
+  return [" ", span];
+}
+
+function withheldSheet(model, { warnings }) {
+  const sheet = copyOf("withheld");
+  fill(sheet, "verdict", [model.words.withheld]);
+  fillWarnings(model, sheet, warnings);
+  return sheet;
+}
+
+function resultSheet(model, result) {
+  const [sheet, { terms, view }] = [copyOf("sheet"), result];
+  const total = view.baseline + sum(terms.map(({ size }) => size));
+  fill(sheet, "key-figures", [...predictionTiles(model, result), ...decisionTiles(model, result)]);
+  fillWarnings(model, sheet, result.warnings);
+  fill(sheet, "verdict", [reasonsSentence(model, result)]);
+  fill(sheet, "rules", terms.filter(({ isRule }) => isRule).map(({ title }) => element("li", [title])));
+  fill(sheet, "values", [valuesText(model, result)]);
+  fill(sheet, "terms", largestFirst(terms).map((term) => termRow(model, term)));
+  fill(sheet, "sum", [
+    "The baseline is ",
+    figure(view.baseline, numberText(view.baseline)),
+    `, for ${view.baselineLabel}, and the sum is ${numberText(total)}.`,
+  ]);
+  fill(sheet, "when", [new Date().toLocaleString("en-GB", { dateStyle: "long", timeStyle: "short" })]);
+  sheet.querySelector(".print").onclick = () => print();
+  return sheet;
+}
+
+function tile(label, value, ...details) {
+  return element("div", [element("dt", [label]), element("dd", [value], { className: "value" }), ...details]);
+}
+
+function predictionTiles(model, { outputs, warnings }) {
+  const isMarked = warnings.some(({ code }) => code === "confirmed-extreme");
+  return outputs.map(({ value, limits }, output) => {
+    const [own, low, high] = [value, ...(limits ?? [])].map((number) => figure(number, written(model, number)));
+    const label = `${model.task === "continuous" ? "Predicted" : "Risk of"} ${model.views[output].label}`;
+    const details = [element("dd", limits ? [`${intervalName(model)} `, low, " to ", high] : ["The model has no interval"])];
+    if (isMarked) details.push(element("dd", ["Rests on a confirmed extreme value"], { className: "marked" }));
+    return tile(label, own, ...details);
+  });
+}
+
+// None without a stated threshold, apart from the likeliest of several classes.
+function decisionTiles({ task, classes, threshold, words }, { outputs, likeliest }) {
+  const decision = (level) => element("span", [classes[level]], { className: "decision" });
+  if (task === "multiclass") return [tile("The likeliest class", decision(likeliest))];
+  if (threshold === null) return [];
+  const [{ value, limits }] = outputs;
+  const isReached = value >= threshold;
+  const doubt = limits && limits[0] < threshold && threshold <= limits[1] ? ` ${words.closeCall}` : "";
+  const why = `${isReached ? "At or above" : "Below"} the threshold of ${words.threshold}.${doubt}`;
+  return [tile("Prediction", decision(isReached ? 1 : 0), element("dd", [why]))];
+}
+
+// For the printed page, which has no form.
+function valuesText(model, { row, unknown, terms }) {
+  const columns = leadingColumns(row, terms).slice(0, MOST_PRINTED_VALUES).sort((a, b) => a - b);
+  const blank = (column) => (unknown[column] ? model.words.notKnown : model.words.notMeasured);
+  const value = (column) => (Number.isNaN(row[column]) ? blank(column) : brief(shownValues(model, row, [column])));
+  const said = (column) => `${fields[column].input.labels[0].textContent}: ${value(column)}`;
+  const rest = columns.length < row.length ? ` These are the ${columns.length} of ${row.length} that count most.` : "";
+  return `${columns.map(said).join("; ")}.${rest}`;
+}
+
+function termRow(model, { title, value, typical, size }) {
+  const cells = [title, value, ...(model.typical ? [typical] : []), figure(size, numberText(size))];
+  return element("tr", cells.map((cell) => element("td", [cell])));
+}
+
+// The page is painted before each chart, and a sheet that a change to the form has removed gets no more of them.
+async function addCharts(model, result, sheet) {
+  for (const [name, spec] of chartSpecs(model, result)) {
+    await new Promise((resume) => setTimeout(resume));
+    if (!sheet.isConnected) return;
+    const { caption, note } = result.view[name];
+    const drawing = element("div", [await drawn(model, spec())], { className: "drawing", role: "img", ariaLabel: caption });
+    if (isNarrow()) drawing.tabIndex = 0; // it may scroll
+    const words = element("figcaption", [`${caption} `, element("span", [note], { className: "note" })]);
+    sheet.querySelector(".figures").append(element("figure", [drawing, words], { className: name }));
+    if (name === "radar") drawing.scrollLeft = (drawing.scrollWidth - drawing.clientWidth) / 2;
+  }
+  sheet.ariaBusy = sheet.querySelector(".print").disabled = false;
+}
