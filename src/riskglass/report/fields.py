@@ -11,7 +11,7 @@ from riskglass.data.schema import POOLED, Schema, Variable
 NOT_RECORDED = "not recorded"
 NOT_KNOWN = "not known"
 NOT_MEASURED = "not measured"
-OUTSIDE = "Outside the expected range. Check the value and its unit."
+NEEDED = "needed"
 
 
 @dataclass(frozen=True)

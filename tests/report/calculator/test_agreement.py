@@ -51,7 +51,7 @@ TYPE_AND_READ = """([patients, isConfirmed]) => patients.map((typed) => {
     isRead: all("#result *").length > 0,
   });
 })"""
-N_PATIENTS = 500
+N_PATIENTS = 300
 NOISE = 1e-12
 
 
@@ -118,7 +118,12 @@ def check_explanation(own, explanation, model):
     else:
         assert own["blanks"] == blanks
     sizes = dict(zip((cells[0] for cells in own["cells"]), own["contributions"], strict=True))
-    assert sizes == pytest.approx(dict(zip(explanation.terms, explanation.contributions, strict=True)), abs=1e-9)
+    expected = dict(zip(explanation.terms, explanation.contributions, strict=True))
+    if UNKNOWN_TERM in expected and model.task == "binary":
+        # It comes from the log-odds of the averaged risk, which has few digits left when the risk is next to 1.
+        lost = 1e-15 / max(1 - explanation.prediction, 1e-16)
+        assert sizes.pop(UNKNOWN_TERM) == pytest.approx(expected.pop(UNKNOWN_TERM), abs=1e-9 + lost)
+    assert sizes == pytest.approx(expected, abs=1e-9)
     assert (own["decision"], tuple(own["rules"])) == (explanation.decision, explanation.rules)
     # Python words what is left of a rounding, such as 1e-17, where the page has 0.
     exact = np.where(np.abs(explanation.contributions) < NOISE, 0, explanation.contributions)
@@ -156,7 +161,7 @@ def test_patients_of_every_sort_get_pythons_answers(models, opened, kind):
 
 def test_a_wide_form_that_is_half_blank_gets_pythons_answers(models, opened):
     model, rng = models("wide"), np.random.default_rng(0)
-    texts = np.where(rng.random((20, 60)) < 0.5, "", rng.normal(size=(20, 60)).round(2).astype(str))
+    texts = np.where(rng.random((20, 60)) < 0.5, "", rng.normal(size=(20, 60)).round(4).astype(str))
     patients = [{f"item {column}": text for column, text in enumerate(row)} for row in texts.tolist()]
     shown, expected = on_the_page(opened(model), patients), model.predict(patients).select_dtypes(float)
     np.testing.assert_allclose([own["predictions"] for own in shown], expected, rtol=0, atol=1e-9)

@@ -82,7 +82,7 @@ def test_axe_finds_nothing_serious_and_nothing_is_wider_than_the_screen(models, 
     assert serious_findings(page) == []
     calculator.calculate(PATIENT | {"weight (kg)": 800})
     assert serious_findings(page) == []
-    calculator.tick("weight (kg)", "This value is real").check()
+    calculator.tick("weight (kg)", "this value is real").check()
     calculator.draw({"age": ""})
     page.get_by_text("Every term").click()
     assert serious_findings(page) == []
@@ -217,12 +217,12 @@ def test_an_impossible_value_is_withheld_and_cannot_be_confirmed(models, opened)
     calculator.calculate(PATIENT | {"age": 620})
     assert not calculator.shows_result
     assert "is impossible" in calculator.page.locator(":focus[aria-invalid=true] ~ .problem").inner_text()
-    assert not calculator.tick("age", "This value is real").is_visible()
+    assert not calculator.tick("age", "this value is real").is_visible()
 
 
 def test_a_far_value_is_withheld_until_that_very_number_is_confirmed(models, opened):
     calculator = opened(models("binary ebm"))
-    tick, mark = calculator.tick("weight (kg)", "This value is real"), calculator.page.locator(".key-figures .marked")
+    tick, mark = calculator.tick("weight (kg)", "this value is real"), calculator.page.locator(".key-figures .marked")
     assert not tick.is_visible()
     calculator.calculate(PATIENT | {"weight (kg)": 800})
     assert not calculator.shows_result
@@ -261,6 +261,7 @@ def test_without_an_imputer_a_blank_that_has_an_effect_can_only_be_not_measured(
     calculator = opened(replace(models("binary ebm"), imputer=None))
     assert calculator.page.get_by_label("Not measured").count() == 0
     assert calculator.field("marker").get_attribute("placeholder") == "not measured"
+    assert calculator.field("age").get_attribute("placeholder") == "needed"
     assert calculator.field("grade").locator("option").first.inner_text() == "not measured"
     assert "not known" not in calculator.field("grade").inner_text()
 

@@ -21,7 +21,7 @@ from riskglass.report.calculator.figures import placeholder_patients
 from riskglass.report.calculator.scope import refusal
 from riskglass.report.calculator.tables import tables
 from riskglass.report.document import NOTICE
-from riskglass.report.fields import NOT_KNOWN, NOT_MEASURED, form_fields
+from riskglass.report.fields import NEEDED, NOT_KNOWN, NOT_MEASURED, form_fields
 from riskglass.report.html import templates
 from riskglass.study.arguments import expect
 
@@ -67,6 +67,7 @@ def calculator_html(model: Model, name: str = "") -> str:
         not_known=NOT_KNOWN,
         not_measured=NOT_MEASURED,
         has_missing_effects=any(variable.missing_effect for variable in model.schema.variables),
+        blanks=_blank_words(model),
         fields=form_fields(model.schema),
         classes=class_labels(model.schema.outcome),
         explanation=placeholders[0].explanation,
@@ -76,6 +77,15 @@ def calculator_html(model: Model, name: str = "") -> str:
         script=Markup(scripts.own),
         policy=_policy(style, scripts),
     )
+
+
+def _blank_words(model: Model) -> list[str]:
+    """What each field says while it is empty."""
+    words = [NOT_KNOWN] * len(model.schema.variables)
+    if model.imputer is None:
+        for column in model.scorer.used_variables.tolist():
+            words[column] = NOT_MEASURED if model.schema.variables[column].missing_effect else NEEDED
+    return words
 
 
 def _packed(content: bytes) -> str:
