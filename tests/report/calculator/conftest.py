@@ -21,7 +21,7 @@ def cohort_frame(task, rows=240):
         {
             "age": rng.normal(60, 10, rows).round(),
             "marker": rng.lognormal(0, 0.5, rows).round(2),
-            "grade": rng.choice(["mild", "moderate", "severe", None], rows, p=[0.3, 0.3, 0.3, 0.1]),
+            "grade": rng.choice(["mild", "moderate", "severe", None], rows, p=[0.28, 0.28, 0.28, 0.16]),
             "sex": rng.choice(["F", "M"], rows),
             "weight (kg)": rng.normal(75, 12, rows).round(1),
             "ward": [*rng.choice(["east", "west", "north"], rows - 6), *"xxxyyy"],
