@@ -102,11 +102,12 @@ def typed_patients(model, n=N_PATIENTS):
 
 
 def nothing_narrows(model, explanation):
-    """Whether every draw has the same scores, so that rounding alone picks the value that is most worth knowing."""
+    """Whether every draw has the same prediction, so that rounding picks the value that is most worth knowing."""
     if explanation.most_useful is None:
         return False
     rows = model.imputer.draw(explanation.row[None], explanation.unknown[None]).rows[0]
-    return np.ptp(model.scorer.scores(rows), axis=0).max() < NOISE
+    drawn = model.predictions(rows)
+    return np.ptp(drawn, axis=0).max() < 2 * NOISE * np.abs(drawn).max()
 
 
 def check_explanation(own, explanation, model):

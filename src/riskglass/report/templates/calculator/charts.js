@@ -60,7 +60,8 @@ function whatIfSpec(model, { row, unknown, view, output }, leading) {
       const [low, high] = limits ?? [value, value];
       return { x: curve.ticks[tried] ?? tried, y: value, low, high, own: tried === row[column] };
     });
-    return { ...withRows(view.whatIf.spec.concat[curve.panel], rows), title: { text: curve.title, subtitle: "" } };
+    // Vega trims the space. Without it, a title such as "constructor" would leave the chart empty.
+    return { ...withRows(view.whatIf.spec.concat[curve.panel], rows), title: { text: `${curve.title} `, subtitle: "" } };
   });
   return { ...view.whatIf.spec, concat, ...(isNarrow() && { columns: 1 }) };
 }
