@@ -1,17 +1,29 @@
 """Problems that the user can mend. The command line shows the message alone and exits with status 2."""
 
+from riskglass.messages import InPython, Message, Remedy, worded
+
 
 class RiskglassError(ValueError):
     """Says what was found, where, and what to do about it.
 
-    So that a form can show the message in its place, `column` is the column at fault and `setting` the key that
-    mends it, where there is one. If several columns are at fault, `by_column` has the message for each.
+    Attributes
+    ----------
+    message : Message
+        For each interface to word. As a string, the error names each remedy as a Python keyword.
+    column, setting : str or None
+        The column at fault and the key that mends it, so that a form can show the message in its place.
+    by_column : dict
+        The message for each column that is at fault.
     """
 
     def __init__(self, message: str, *, column: str | None = None, setting: str | None = None) -> None:
-        super().__init__(message)
-        self.column, self.setting = column, setting
-        self.by_column = {} if column is None else {column: message}
+        super().__init__(worded(message, InPython()))
+        self.message, self.column, self.setting = Message(message), column, setting
+        self.by_column: dict[str, str] = {} if column is None else {column: message}
+
+    @property
+    def remedies(self) -> tuple[Remedy, ...]:
+        return self.message.remedies
 
 
 class DataError(RiskglassError):

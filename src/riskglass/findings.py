@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from riskglass.messages import Message, Remedy
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -14,4 +16,8 @@ class Finding:
 
     code: str
     severity: Literal["note", "warning"]
-    message: str
+    message: str  # a `Message`, where it has remedies
+
+    @property
+    def remedies(self) -> tuple[Remedy, ...]:
+        return Message(self.message).remedies

@@ -15,6 +15,7 @@ from riskglass.estimators.forest import ForestClassifier, ForestRegressor
 from riskglass.estimators.svm import SVMClassifier, SVMRegressor
 from riskglass.estimators.threads import WORTH_THREADS
 from riskglass.model.attribution import attribute
+from riskglass.model.links import LINKS
 
 TASKS = ["binary", "multiclass", "continuous"]
 
@@ -75,7 +76,7 @@ def test_boosting_and_its_shapley_values_equal_xgboosts_own(task):
     theirs = model.booster_.predict(as_xgboost_takes(model, matrix), pred_contribs=True)
     theirs = theirs.reshape(len(matrix), len(scorer.base), -1)[..., :-1] @ np.eye(5)[model.design_.variables]
     theirs = theirs - theirs.mean(axis=1, keepdims=True) if task == "multiclass" else theirs
-    ours = attribute(scorer, matrix, task).contributions / (scorer.slope if task == "continuous" else 1)
+    ours = attribute(scorer, matrix, LINKS[task]).contributions / (scorer.slope if task == "continuous" else 1)
     assert np.abs(ours - theirs.transpose(0, 2, 1)).max() < 1e-6
 
 

@@ -10,6 +10,7 @@ from fuzz.model_file import FITTED, PATIENTS, fitted_model
 from riskglass.errors import ModelFileError
 from riskglass.model.attribution import attribute
 from riskglass.model.file import load_model
+from riskglass.model.links import IdentityLink
 from riskglass.model.reference import Reference
 from riskglass.model.scorer import Scorer
 
@@ -80,7 +81,7 @@ def test_sampled_values_are_close_repeatable_and_blind_to_units():
     expected = row[0] * scorer.slopes
     expected[:2] += 1e18 * row[0, 0] * row[0, 1] / 2
     state = np.random.get_state()[1].copy()  # noqa: NPY002
-    first, second = (attribute(scorer, row, "continuous", reference).contributions[0, :, 0] for _ in range(2))
+    first, second = (attribute(scorer, row, IdentityLink(), reference).contributions[0, :, 0] for _ in range(2))
     assert first == pytest.approx(expected, abs=0.02)  # sampled, beside values of about 1
     assert first.sum() == pytest.approx(scorer.scores(row)[0, 0])
     assert np.array_equal(first, second)

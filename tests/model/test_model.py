@@ -156,5 +156,5 @@ def test_a_scorer_for_other_classes_is_refused():
 def test_a_class_that_cannot_be_explained_is_refused_in_plain_words():
     with pytest.raises(RiskglassError, match="The class names are"):
         random_model("tables", "multiclass").explain_each([], "zzz")
-    with pytest.raises(RiskglassError, match="Leave out --class"):
+    with pytest.raises(RiskglassError, match="Name none"):
         random_model("tables", "binary").explain_each([], "zzz")

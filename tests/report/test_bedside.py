@@ -11,6 +11,7 @@ from riskglass.charts.gauges import gauges
 from riskglass.charts.rendering import draw
 from riskglass.model.bedside import what_if
 from riskglass.model.explanation import Explanation
+from riskglass.model.links import LogitLink
 from riskglass.report.bedside import bedside
 from riskglass.report.patients import write_explanations
 from riskglass.report.reasons import reasons_sentence
@@ -62,7 +63,19 @@ def test_the_sentence_names_the_strongest_terms_on_each_side(study):
 def test_the_sentence_quotes_one_whole_rule_on_each_side():
     rules = (f"Rule 1: age > 60 and {'a long name ' * 8}≤ 3", "Rule 2: age > 50", "Rule 5: sex is F and IOP > 21")
     sizes = np.array([0.9, 0.5, -0.4])
-    explanation = Explanation("binary", "ill", rules, ("", "", ""), sizes, 0, "log-odds", "", 0.7, rules=rules)
+    explanation = Explanation(
+        LogitLink(),
+        "ill",
+        "log-odds",
+        np.zeros(0),
+        np.zeros(0, bool),
+        terms=rules,
+        values=("", "", ""),
+        contributions=sizes,
+        baseline_prediction=0.5,
+        prediction=0.7,
+        rules=rules,
+    )
     assert reasons_sentence(explanation).endswith(f"raised most by “{rules[0]}”, and lowered most by “{rules[2]}”.")
 
 

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 
 from riskglass.data.units import split_unit
 from riskglass.errors import DataError
+from riskglass.messages import Hint, Message, Remedy
 
 LONGEST_QUOTE = 60
-# Advice that holds in a form, a plan and the shell alike.
-EXCLUDE = "exclude the column (--exclude)"
-OTHER_OUTCOME = "choose another column as the outcome (--outcome)"
-OTHER_PATIENT = "choose another column as the patient (--patient)"
+EXCLUDE = Message("exclude the column", Hint(Remedy("data.exclude", [...])))
+OTHER_OUTCOME = Message("choose another column as the outcome", Hint(Remedy("data.outcome")))
+OTHER_PATIENT = Message("choose another column as the patient", Hint(Remedy("data.patient")))
 
 
 def quote(text: object) -> str:

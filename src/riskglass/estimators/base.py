@@ -14,7 +14,8 @@ from riskglass.data.schema import Task
 from riskglass.errors import DataError
 from riskglass.estimators.frames import Layout, VariableTypes, as_table
 from riskglass.estimators.training import TrainingSet, gather_training_set
-from riskglass.model.scorer import Scorer, to_predictions
+from riskglass.model.links import LINKS
+from riskglass.model.scorer import Scorer
 
 
 class ScorerEstimator(BaseEstimator):
@@ -108,8 +109,8 @@ class ScorerClassifier(ClassifierMixin, ScorerEstimator):
 
     def predict_proba(self, X: Any, offset: ArrayLike | None = None) -> np.ndarray:
         """Risks of shape (rows, classes), in the order of `classes_`."""
-        risks = to_predictions(self._scores(X, offset), self.task_)
-        return np.column_stack([1 - risks, risks]) if self.task_ == "binary" else risks
+        scores, link = self._scores(X, offset), LINKS[self.task_]
+        return link.class_risks(link.values(scores))
 
     def predict(self, X: Any, offset: ArrayLike | None = None) -> np.ndarray:
         """The likeliest class."""

@@ -8,8 +8,9 @@ from scipy.stats import rankdata
 
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.estimators.training import TrainingSet
-from riskglass.model.intervals import NO_BOUNDS, Intervals, IntervalTable, RefitIntervals, Z, log_odds, spread_about
-from riskglass.model.scorer import AdditiveScorer, to_predictions
+from riskglass.model.intervals import NO_BOUNDS, Intervals, IntervalTable, RefitIntervals, Z, spread_about
+from riskglass.model.links import LINKS, log_odds
+from riskglass.model.scorer import AdditiveScorer
 from riskglass.model.summarising import rounded
 from riskglass.stats.reliability import quantiles
 from riskglass.stats.splitting import n_distinct
@@ -33,11 +34,11 @@ LEAST_SCALE = 0.1  # of the mean error
 
 def refit_intervals(scorer: AdditiveScorer, refits: Sequence[AdditiveScorer], training: TrainingSet) -> Intervals:
     """An estimator's intervals: of each risk, or of the expected value of a measurement."""
-    if training.task == "continuous":
-        return RefitIntervals(tuple(refits), scorer.error_to_spread, training.task)
+    link = LINKS[training.task]
+    if not link.gives_risks:
+        return RefitIntervals(tuple(refits), scorer.error_to_spread, link)
     sample = training.matrix[:MOST_ROWS]  # which are in random order
-    risks = np.array([to_predictions(own.scores(sample), training.task) for own in (scorer, *refits)])
-    risks = risks.reshape(len(risks), len(sample), -1)
+    risks = np.array([link.values(own.scores(sample)) for own in (scorer, *refits)])
     return risk_intervals(risks[0], risks[1:], training.y, training.patients)
 
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskglass.data.schema import Schema, Task
+from riskglass.data.schema import Schema
 from riskglass.model.calibrated import CalibratedScorer
 from riskglass.model.explanation import shown_value, term_title
-from riskglass.model.intervals import log_odds
+from riskglass.model.links import LINKS, Link
 from riskglass.model.reference import Reference
 from riskglass.model.rule_scorer import RuleScorer
 from riskglass.model.rules import NO_RULE, Wording
-from riskglass.model.scorer import AdditiveScorer, Scorer, to_predictions
+from riskglass.model.scorer import AdditiveScorer, Scorer
 from riskglass.model.shapley import shapley_values
 
 UNKNOWN_TERM = "What the unknown values are likely to be"
@@ -78,7 +78,7 @@ def _terms(
 ) -> Iterator[Reasons]:
     has_typical = reference is not None and bool(reference.typical)
     typical = np.array(reference.typical if reference and has_typical else [None] * scorer.n_variables, float)
-    parts = attribute(scorer, np.where(unknown, typical, matrix), schema.outcome.task, reference)
+    parts = attribute(scorer, np.where(unknown, typical, matrix), LINKS[schema.outcome.task], reference)
     terms, titles = tuple(parts.terms), tuple(term_title(schema, term) for term in parts.terms)
     baseline, contributions, label, typical_values = parts.baseline, parts.contributions, AVERAGE, tuple[str, ...]()
     if has_typical and isinstance(scorer, AdditiveScorer):
@@ -115,12 +115,7 @@ def _fired_rules(scorer: RuleScorer, schema: Schema, matrix: np.ndarray, unknown
 
 
 def _with_unknown_term(reasons: Reasons, schema: Schema, variables: np.ndarray, prediction: np.ndarray) -> Reasons:
-    if reasons.in_risk or schema.outcome.task == "continuous":
-        score = prediction
-    elif schema.outcome.task == "binary":
-        score = log_odds(prediction)
-    else:
-        score = _centred(np.log(np.maximum(prediction, 1e-300)))
+    score = prediction if reasons.in_risk else LINKS[schema.outcome.task].scores(prediction)
     rest = score - reasons.baseline - reasons.contributions.sum(axis=0)
     if reasons.calibration is not None:
         rest -= reasons.calibration
@@ -138,7 +133,7 @@ def _shown(schema: Schema, row: np.ndarray, terms: tuple[tuple[int, ...], ...]) 
     return tuple(", ".join(shown[variable] for variable in term) for term in terms)
 
 
-def attribute(scorer: Scorer, matrix: np.ndarray, task: Task, reference: Reference | None = None) -> Attribution:
+def attribute(scorer: Scorer, matrix: np.ndarray, link: Link, reference: Reference | None = None) -> Attribution:
     if isinstance(scorer, AdditiveScorer):
         baseline, contributions = _centred(scorer.intercept), _centred(scorer.contributions(matrix))
         return Attribution(scorer.terms, baseline, contributions, "exact terms of an additive model")
@@ -146,11 +141,11 @@ def attribute(scorer: Scorer, matrix: np.ndarray, task: Task, reference: Referen
     baseline, contributions, method = shapley_values(scorer, matrix, reference)
     if not isinstance(scorer, CalibratedScorer):
         return Attribution(terms, _centred(baseline), _centred(contributions), method)
-    if task == "continuous":  # A straight line to the outcome's unit, which every term can take.
+    if not link.gives_risks:  # A straight line to the outcome's unit, which every term can take.
         return Attribution(terms, scorer.slope * baseline + scorer.shift, scorer.slope * contributions, method)
     final = scorer.scores(matrix)
     if scorer.votes:
-        final = to_predictions(final, task).reshape(final.shape)
+        final = link.values(final)
     else:
         final, baseline, contributions = map(_centred, (final, baseline, contributions))
     step = final - baseline - contributions.sum(axis=1)

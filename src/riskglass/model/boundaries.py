@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskglass.model.scorer import AdditiveScorer, to_predictions
+from riskglass.model.links import softmax
+from riskglass.model.scorer import AdditiveScorer
 
 
 class Boundary(NamedTuple):
@@ -18,7 +19,7 @@ class Boundary(NamedTuple):
 def posteriors(scorer: AdditiveScorer, term: int, values: np.ndarray) -> np.ndarray:
     """Shape (values, classes), from the intercept and this term alone."""
     scores = scorer.intercept + scorer.term_scores(term, values[:, None])
-    return to_predictions(np.column_stack([0 * scores, scores]) if scores.shape[1] == 1 else scores, "multiclass")
+    return softmax(np.column_stack([0 * scores, scores]) if scores.shape[1] == 1 else scores)
 
 
 def boundaries(

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskglass.data.schema import Task
 from riskglass.model.imputer import Draws, Imputer
-from riskglass.model.intervals import Intervals, Z, against_the_rest, log_odds
-from riskglass.model.scorer import Scorer, row_blocks, to_predictions
+from riskglass.model.intervals import Intervals, Z
+from riskglass.model.links import Link
+from riskglass.model.scorer import Scorer, row_blocks
 
 NONE = -1
 _CELLS_AT_ONCE = 2**20  # of the filled rows
@@ -28,7 +28,7 @@ class Estimates:
 
 def estimate(
     scorer: Scorer,
-    task: Task,
+    link: Link,
     matrix: np.ndarray,
     unknown: np.ndarray,
     imputer: Imputer | None = None,
@@ -36,8 +36,8 @@ def estimate(
 ) -> Estimates:
     """`unknown` marks the blanks to average over. Any other NaN, or any without an imputer, is scored as it is."""
     scores = scorer.scores(matrix)
-    values, most_useful = _values(scores, task), np.full(len(matrix), NONE)
-    scores = against_the_rest(scores, task)
+    values, most_useful = link.values(scores), np.full(len(matrix), NONE)
+    scores = link.on_interval_scale(scores)
     low = high = None
     if intervals is not None:
         below, above = intervals.margins(scores, matrix)
@@ -49,25 +49,18 @@ def estimate(
             rows = incomplete[block]
             draws = imputer.draw(matrix[rows], unknown[rows])
             drawn_scores = scorer.scores(draws.rows.reshape(-1, matrix.shape[1])).reshape(*draws.weights.shape, -1)
-            drawn = _values(drawn_scores, task)
+            drawn = link.values(drawn_scores)
             values[rows] = _mean(drawn, draws.weights)
             most_useful[rows] = _most_useful(drawn - values[rows, None], draws, unknown[rows], scorer.used_variables)
             if intervals is not None and low is not None and high is not None:
-                own = values[rows] if task == "continuous" else log_odds(values[rows])
-                drawn_scores = against_the_rest(drawn_scores, task)
+                own = link.on_interval_scale(link.scores(values[rows]))
+                drawn_scores = link.on_interval_scale(drawn_scores)
                 low[rows], high[rows] = _widened(own, drawn_scores, draws.weights, intervals, matrix[rows])
 
     if intervals is None or low is None or high is None:
         return Estimates(values, None, None, most_useful)
-    if task == "continuous":
-        low, high = np.clip(low, *intervals.bounds), np.clip(high, *intervals.bounds)
-    else:
-        low, high = to_predictions(low[..., None], "binary"), to_predictions(high[..., None], "binary")
+    low, high = np.clip(link.limit(low), *intervals.bounds), np.clip(link.limit(high), *intervals.bounds)
     return Estimates(values, np.minimum(low, values), np.maximum(high, values), most_useful)
-
-
-def _values(scores: np.ndarray, task: Task) -> np.ndarray:
-    return to_predictions(scores, task).reshape(scores.shape).copy()
 
 
 def _mean(drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:

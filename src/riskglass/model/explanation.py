@@ -8,6 +8,7 @@ import pandas as pd
 
 from riskglass.data.row_warnings import RowWarning, join_warnings
 from riskglass.data.schema import Schema, Task, Variable
+from riskglass.model.links import Link
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Explanation:
         The rules that fired, for a model that has rules.
     """
 
-    task: Task
+    link: Link
     target: str
     scale: str
     row: np.ndarray
@@ -69,6 +70,10 @@ class Explanation:
     rules: tuple[str, ...] = ()
 
     @property
+    def task(self) -> Task:
+        return self.link.task
+
+    @property
     def warnings(self) -> str:
         return join_warnings(self.row_warnings)
 
@@ -82,7 +87,7 @@ class Explanation:
 
     @property
     def risk(self) -> float | None:
-        return None if self.task == "continuous" else self.prediction
+        return self.prediction if self.link.gives_risks else None
 
     def to_frame(self) -> pd.DataFrame:
         """Columns term, value and contribution, with the largest contribution first."""

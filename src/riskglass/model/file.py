@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from riskglass.data.schema import Schema
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import ModelFileError, RiskglassError
+from riskglass.messages import Hint, Message, Remedy
 from riskglass.model import format1
 from riskglass.model.archive import TooLarge, open_archive, read_arrays, read_manifest, write_archive
 from riskglass.model.arrays import LARGEST_NUMBER, PlainArrays
@@ -76,8 +77,12 @@ def save_model(model: Model, path: str | Path, patient_level: bool = False) -> N
     """Write the file whole or not at all. The same model always gives the same bytes."""
     if model.holds_rows and not patient_level:
         raise ModelFileError(
-            f"The model {model.name!r} holds patients' rows, so its file must be kept as the data are. "
-            "To save it all the same, give patient_level=True."
+            Message(
+                f"The model {model.name!r} holds patients' rows, so its file must be kept as the data are. "
+                "You may save it as patient-level output",
+                Hint(Remedy("patient_level", True)),
+                ".",
+            )
         )
     if not model.holds_rows:
         model = model.shareable()

@@ -37,7 +37,7 @@ def upgraded(
 def _intervals(model: Model, refits: tuple[Scorer, ...], error_range: tuple[float, float] | None) -> Intervals | None:
     if not all(refit.fits(model.schema) for refit in refits):
         raise ValueError("its refits do not match its variables")
-    if model.task == "continuous":
+    if not model.link.gives_risks:
         if error_range is None:
             return None
         return IntervalTable(np.zeros((1, 1)), -np.array([error_range[:1]]), np.array([error_range[1:]]), NO_BOUNDS)
@@ -45,7 +45,7 @@ def _intervals(model: Model, refits: tuple[Scorer, ...], error_range: tuple[floa
         return None
     scorer = model.scorer
     factor = scorer.error_to_spread if isinstance(scorer, AdditiveScorer) else _ERROR_TO_SPREAD[scorer.kind]
-    return RefitIntervals(refits, factor, model.task)
+    return RefitIntervals(refits, factor, model.link)
 
 
 def _refits(kind: type[Scorer], arrays: Mapping[str, np.ndarray], n_refits: int) -> tuple[Scorer, ...]:

@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from riskglass.data.schema import Task
 from riskglass.model.arrays import LARGEST_NUMBER, PlainArrays
-from riskglass.model.scorer import AdditiveScorer, Scorer, row_blocks, to_predictions
+from riskglass.model.links import Link
+from riskglass.model.scorer import AdditiveScorer, Scorer, row_blocks
 
 Z = 1.959964
 NO_BOUNDS = np.array([-LARGEST_NUMBER, LARGEST_NUMBER])
@@ -69,7 +69,7 @@ class RefitIntervals:
 
     refits: tuple[Scorer, ...]
     factor: float
-    task: Task
+    link: Link
 
     bounds = NO_BOUNDS
 
@@ -81,7 +81,7 @@ class RefitIntervals:
         margin = np.empty_like(scores)
         for rows in row_blocks(len(matrix), matrix.shape[1], _CELLS_AT_ONCE):
             block = np.asfortranarray(matrix[rows])
-            replicates = (against_the_rest(refit.scores(block), self.task) for refit in self.refits)
+            replicates = (self.link.on_interval_scale(refit.scores(block)) for refit in self.refits)
             margin[rows] = Z * self.factor * spread_about(scores[rows], replicates)
         return margin, margin
 
@@ -106,17 +106,6 @@ def shape_band(
     estimate = shape(scorer)
     margin = Z * scorer.error_to_spread * spread_about(estimate, map(shape, refits))
     return estimate - margin, estimate + margin
-
-
-def against_the_rest(scores: np.ndarray, task: Task) -> np.ndarray:
-    """Of several classes, each one's log-odds against all the others. Any other scores stay as they are."""
-    return log_odds(to_predictions(scores, task)) if task == "multiclass" else scores
-
-
-def log_odds(risks: np.ndarray) -> np.ndarray:
-    """Finite, also for a risk that has rounded to 0 or 1."""
-    risks = np.clip(risks, 1e-300, 1 - 1e-16)
-    return np.log(risks) - np.log1p(-risks)
 
 
 def spread_about(estimate: np.ndarray, replicates: Iterable[np.ndarray]) -> np.ndarray:

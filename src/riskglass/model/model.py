@@ -22,10 +22,11 @@ from riskglass.model.estimates import Estimates, estimate
 from riskglass.model.explanation import Explanation
 from riskglass.model.imputer import Imputer
 from riskglass.model.intervals import Intervals, IntervalTable
+from riskglass.model.links import LINKS, Link
 from riskglass.model.predictions import Predictions, predict_rows
 from riskglass.model.provenance import Provenance
 from riskglass.model.reference import Reference
-from riskglass.model.scorer import Scorer, to_predictions
+from riskglass.model.scorer import Scorer
 from riskglass.stats.estimate import Estimate
 
 SIMULATED = RowWarning("simulated", None, "The model was fitted on simulated data.")
@@ -80,7 +81,7 @@ class Model:
             raise RiskglassError("The intervals are not those of the model's classes.")
         if self.imputer is not None and not self.imputer.fits(self.schema):
             raise RiskglassError("The imputer is not that of the model's variables and levels.")
-        if self.threshold is not None and not (self.task == "binary" and 0 <= self.threshold <= 1):
+        if self.threshold is not None and not (self.link.has_event and 0 <= self.threshold <= 1):
             raise RiskglassError(
                 f"The threshold is {self.threshold}. It must be a risk from 0 to 1, of a binary outcome."
             )
@@ -90,6 +91,10 @@ class Model:
     @property
     def task(self) -> Task:
         return self.schema.outcome.task
+
+    @property
+    def link(self) -> Link:
+        return LINKS[self.task]
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -159,7 +164,7 @@ class Model:
 
     def risk(self, source: Any, *, confirmed: Confirmed = (), not_measured: Collection[str] = ()) -> Any:
         """Risks alone, NaN where withheld: (rows,) or (rows, classes), less the first axis for one patient's dict."""
-        if self.task == "continuous":
+        if not self.link.gives_risks:
             raise RiskglassError(f"{self.schema.outcome.name!r} is continuous, so it has no risk. Use predict.")
         conformed = self.conform(source, confirmed=confirmed, not_measured=not_measured)
         risks = self.expected(conformed)
@@ -169,8 +174,8 @@ class Model:
 
     def expected(self, conformed: Conformed) -> np.ndarray:
         """The risks or values that `predict` gives, and also those that it withholds, as a validation needs."""
-        values = estimate(self.scorer, self.task, conformed.matrix, self.unknown(conformed), self.imputer).values
-        return values if self.task == "multiclass" else values[:, 0]
+        values = estimate(self.scorer, self.link, conformed.matrix, self.unknown(conformed), self.imputer).values
+        return self.link.squeezed(values)
 
     def unknown(self, conformed: Conformed) -> np.ndarray:
         """Which cells are blank and have no effect of their own."""
@@ -178,15 +183,15 @@ class Model:
 
     def estimate(self, matrix: np.ndarray, unknown: np.ndarray) -> Estimates:
         """Risks or values with their intervals, averaged over the `unknown` cells."""
-        return estimate(self.scorer, self.task, matrix, unknown, self.imputer, self.intervals)
+        return estimate(self.scorer, self.link, matrix, unknown, self.imputer, self.intervals)
 
     def predictions(self, matrix: np.ndarray) -> np.ndarray:
         """Risks or values for rows like the training rows, in which each NaN was not measured."""
-        return to_predictions(self.scorer.scores(matrix), self.task)
+        return self.link.predictions(self.scorer.scores(matrix))
 
     def attribute(self, matrix: np.ndarray) -> Attribution:
         """Each term's contribution, for rows like the training rows."""
-        return attribute(self.scorer, matrix, self.task, self.reference)
+        return attribute(self.scorer, matrix, self.link, self.reference)
 
     def explain(
         self, patient: Any, target: str | None = None, *, confirmed: Confirmed = (), not_measured: Collection[str] = ()
@@ -199,8 +204,8 @@ class Model:
 
     def explain_each(self, source: Any, target: str | None = None) -> list[Explanation]:
         """An explanation for each row of `source`."""
-        if target is not None and self.task != "multiclass":
-            raise RiskglassError("Only a model of several classes has a class to choose. Leave out --class (`target`).")
+        if target is not None and not self.link.is_by_class:
+            raise RiskglassError("Only a model of several classes has a class to choose. Name none.")
         name = None if target is None else find_name(str(target), self.classes, noun="class name")
         return self.predict_rows(source).explanations(None if name is None else self.classes.index(name))
 
@@ -247,7 +252,7 @@ class Model:
 
 def _check_schema(schema: Schema) -> None:
     n_classes = len(schema.outcome.levels)
-    if not {"continuous": n_classes == 0, "binary": n_classes == 2, "multiclass": n_classes > 2}[schema.outcome.task]:
+    if not LINKS[schema.outcome.task].suits(schema.outcome):
         raise RiskglassError(f"A {schema.outcome.task} outcome cannot have {n_classes} classes.")
     if len({variable.name for variable in schema.variables}) < len(schema.variables):
         raise RiskglassError("Two variables have the same name.")

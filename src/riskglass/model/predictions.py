@@ -15,7 +15,6 @@ from riskglass.model.blanks import not_known_warning
 from riskglass.model.estimates import NONE, Estimates
 from riskglass.model.explanation import Explanation
 from riskglass.model.rule_scorer import RuleScorer
-from riskglass.model.scorer import to_predictions
 
 if TYPE_CHECKING:
     from riskglass.model.model import Model
@@ -35,24 +34,17 @@ class Predictions:
     @property
     def decisions(self) -> np.ndarray | None:
         """Each row's predicted class, as a position in the model's classes. None for a model that classes nobody."""
-        return self._classed_at(self.model.threshold)
-
-    def _classed_at(self, threshold: float | None) -> np.ndarray | None:
-        values = self.estimates.values
-        if self.model.task == "multiclass":
-            return values.argmax(axis=1)
-        return None if threshold is None else (values[:, 0] >= threshold).astype(np.intp)
+        return self.model.link.decisions(self.estimates.values, self.model.threshold)
 
     def to_frame(self) -> pd.DataFrame:
         model, conformed, found = self.model, self.conformed, self.estimates
-        names = {"binary": ["risk"], "continuous": ["prediction"]}.get(model.task, [f"risk_{c}" for c in model.classes])
         columns: dict[str, Any] = dict(conformed.identifier_cells)
-        for output, name in enumerate(names):
+        for output, name in enumerate(model.link.columns(model.schema.outcome)):
             for suffix, part in (("", found.values), ("_low", found.low), ("_high", found.high)):
                 if part is not None:
                     columns[name + suffix] = part[:, output]
         threshold = model.unchosen_threshold if model.threshold is None else model.threshold
-        if (decisions := self._classed_at(threshold)) is not None:
+        if (decisions := model.link.decisions(found.values, threshold)) is not None:
             classes = pa.array(model.classes, pa.large_string())
             columns["prediction"] = _texts(classes.take(pa.array(decisions, mask=conformed.withheld)))
         if isinstance(model.scorer, RuleScorer):
@@ -83,13 +75,12 @@ class Predictions:
         model, found = self.model, self.estimates
         values = found.values[row]
         output = int(values.argmax()) if output is None else output
-        target, scale = _target_and_scale(model, output)
+        target, scale = model.link.targets(model.schema.outcome)[output], model.link.scale(model.schema.outcome)
         matrix, warnings = self.conformed.matrix, self.conformed.warnings
-        withheld = Explanation(model.task, target, scale, matrix[row].copy(), self.unknown[row].copy(), warnings[row])
+        withheld = Explanation(model.link, target, scale, matrix[row].copy(), self.unknown[row].copy(), warnings[row])
         if reasons is None:
             return withheld
-        at_baseline = reasons.baseline if reasons.in_risk else np.ravel(to_predictions(reasons.baseline, model.task))
-        risks = [1 - values[0], values[0]] if model.task == "binary" else values
+        at_baseline = reasons.baseline if reasons.in_risk else model.link.values(reasons.baseline)
         most_useful = found.most_useful[row]
         return replace(
             withheld,
@@ -106,7 +97,7 @@ class Predictions:
             low=None if found.low is None else float(found.low[row, output]),
             high=None if found.high is None else float(found.high[row, output]),
             decision=None if decision is None else model.classes[decision],
-            risks=dict(zip(model.classes, map(float, risks), strict=False)),
+            risks=dict(zip(model.classes, model.link.class_risks(values).tolist(), strict=False)),
             most_useful=None if most_useful == NONE else model.schema.variables[most_useful].name,
             calibration=None if reasons.calibration is None else float(reasons.calibration[output]),
             variables=reasons.terms,
@@ -137,15 +128,6 @@ def _with_unknown_noted(
         if worded[key] not in warnings[row]:
             warnings[row] = (*warnings[row], worded[key])
     return replace(conformed, warnings=warnings)
-
-
-def _target_and_scale(model: "Model", output: int) -> tuple[str, str]:
-    outcome = model.schema.outcome
-    if model.task == "continuous":
-        return outcome.title, outcome.unit or f"units of {outcome.title}"
-    if model.task == "binary":
-        return model.classes[1], "log-odds"
-    return model.classes[output], "log-odds against the average class"
 
 
 def _texts(texts: pa.Array) -> pd.arrays.ArrowStringArray:

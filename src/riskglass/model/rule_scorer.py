@@ -10,6 +10,7 @@ import numpy as np
 
 from riskglass.data.schema import Schema
 from riskglass.errors import PlanError
+from riskglass.messages import Message, Remedy
 from riskglass.model.rules import NO_RULE, Condition, Rule, all_hold
 from riskglass.model.runs import sum_in_order
 from riskglass.model.scorer import FEW_ROWS, Scorer
@@ -173,7 +174,9 @@ class RuleScorer(Scorer):
 
 def rules_of(model: "Model") -> RuleScorer:
     if not isinstance(model.scorer, RuleScorer):
-        raise PlanError(f"The model {model.name!r} is not a rule set. Fit one with --model rules.")
+        raise PlanError(
+            Message(f"The model {model.name!r} is not a rule set. Fit one with ", Remedy("models", ["rules"]), ".")
+        )
     return model.scorer
 
 

@@ -12,8 +12,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from riskglass.data.schema import Schema, Task
+from riskglass.data.schema import Schema
 from riskglass.model.arrays import PlainArrays
+from riskglass.model.links import LINKS
 
 # Up to so many rows are scored in a few NumPy calls, so that one patient, with the draws for his unknown values, does
 # not wait for Numba to load or compile.
@@ -51,7 +52,7 @@ class Scorer(PlainArrays, ABC):
 
     def fits(self, schema: Schema) -> bool:
         """Whether it can be read with this schema's variables and classes."""
-        n_outputs = len(schema.outcome.levels) if schema.outcome.task == "multiclass" else 1
+        n_outputs = LINKS[schema.outcome.task].n_outputs(schema.outcome)
         return (self.n_variables, self.n_outputs) == (len(schema.variables), n_outputs)
 
     def _check_width(self, matrix: np.ndarray) -> None:
@@ -102,13 +103,3 @@ class AdditiveScorer(Scorer):
 def row_blocks(n_rows: int, cells_in_a_row: int, cells: int = BLOCK_CELLS) -> list[slice]:
     step = max(cells // max(cells_in_a_row, 1), 1)
     return [slice(first, first + step) for first in range(0, n_rows, step)]
-
-
-def to_predictions(scores: np.ndarray, task: Task) -> np.ndarray:
-    """Risks of shape (rows,) if binary, risks of shape (rows, classes) if multiclass, or values of shape (rows,)."""
-    if task == "continuous":
-        return scores[..., 0]
-    if task == "binary":
-        return 1 / (1 + np.exp(-np.maximum(scores[..., 0], -700)))
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)

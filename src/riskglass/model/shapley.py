@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from riskglass.errors import RiskglassError
+from riskglass.messages import Message, Remedy
 from riskglass.model.calibrated import CalibratedScorer
 from riskglass.model.coalitions import MOST_FOR_EXACT, coalitions, product_shapley
 from riskglass.model.reference import Reference
@@ -101,8 +102,12 @@ def _of_any(scorer: Scorer, matrix: np.ndarray, background: np.ndarray, shares: 
     players, contributions = scorer.used_variables, np.zeros((len(matrix), scorer.n_variables, scorer.n_outputs))
     if len(players) > MOST_VARIABLES:
         raise RiskglassError(
-            f"This model uses {len(players):,} variables, and its Shapley values take {MOST_VARIABLES:,} at most. "
-            "Add [selection] to the plan, or use the model 'ebm', 'regression', 'forest' or 'xgboost'."
+            Message(
+                f"This model uses {len(players):,} variables, and its Shapley values take {MOST_VARIABLES:,} at most. "
+                "Give ",
+                Remedy("selection.keep"),
+                ", or use the model 'ebm', 'regression', 'forest' or 'xgboost'.",
+            )
         )
     members, weights = coalitions(len(players))
     for part in row_blocks(len(members), background.size, _CELLS_AT_ONCE):

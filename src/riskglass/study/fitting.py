@@ -10,7 +10,8 @@ from scipy.special import logit
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Outcome, Schema
-from riskglass.model.scorer import Scorer, to_predictions
+from riskglass.model.links import LINKS, softmax
+from riskglass.model.scorer import Scorer
 from riskglass.stats.splitting import n_distinct, split_by_patient
 from riskglass.stats.summary import point_measures
 from riskglass.study.catalogue import CATALOGUE
@@ -63,11 +64,11 @@ class Fitted:
         matrix = matrix if self.columns is None else matrix[:, self.columns]
         scores, seen = self.scorer.scores(matrix), self.class_sizes > 0
         if seen.all():
-            return to_predictions(scores, self.outcome.task)
+            return LINKS[self.outcome.task].predictions(scores)
         # A class that training never saw gets the risk of half a row: zero would claim that it cannot occur.
         risks = np.full((len(matrix), len(seen)), 0.5 / (self.class_sizes.sum() + 1))
         scores = np.column_stack([np.zeros(len(matrix)), scores]) if seen.sum() == 2 else scores
-        risks[:, seen] = to_predictions(scores, "multiclass")
+        risks[:, seen] = softmax(scores)
         return risks / risks.sum(axis=1, keepdims=True)
 
 

@@ -12,7 +12,7 @@ from riskglass.estimators.ebm.grids import Grid
 from riskglass.estimators.ebm.lanes import WIDTH, zero_lanes
 from riskglass.estimators.ebm.steps import TINY, Prior, Rows, Terms, boost_round
 from riskglass.estimators.training import TrainingSet
-from riskglass.model.scorer import to_predictions
+from riskglass.model.links import softmax
 from riskglass.stats.splitting import split_by_patient
 
 Term = tuple[int, ...]
@@ -76,7 +76,7 @@ def _match_shares(shares: np.ndarray, offset: np.ndarray, weights: np.ndarray) -
     """The intercepts under which the mean risks equal the shares of the classes, and the risks, by rescaling."""
     logs = np.zeros(len(shares))
     for _ in range(200):
-        risks = np.maximum(to_predictions(offset + logs, "multiclass"), TINY)
+        risks = np.maximum(softmax(offset + logs), TINY)
         error = np.log(shares / np.average(risks, axis=0, weights=weights))
         if np.abs(error).max() < 1e-6:
             break

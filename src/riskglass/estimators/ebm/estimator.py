@@ -23,8 +23,8 @@ from riskglass.estimators.frames import VariableTypes
 from riskglass.estimators.intervals import refit_intervals
 from riskglass.estimators.training import TrainingSet
 from riskglass.model.editing import with_monotone_shape, without_term
-from riskglass.model.intervals import Intervals, against_the_rest, shape_band
-from riskglass.model.scorer import to_predictions
+from riskglass.model.intervals import Intervals, shape_band
+from riskglass.model.links import LINKS
 from riskglass.model.tables import TableScorer
 
 
@@ -226,12 +226,10 @@ class _EBM(ScorerEstimator):
         matrix = self._matrix(X)
         if not self.refits_ or self._intervals is None:
             raise PlanError("Intervals come from refits on resampled patients. Fit with n_refits=200.")
-        below, above = self._intervals.margins(against_the_rest(self.scorer_.scores(matrix), self.task_), matrix)
-        scores = against_the_rest(self._scores(X, offset), self.task_)
-        low, high = scores - below, scores + above
-        if self.task_ != "continuous":
-            low, high = to_predictions(low[..., None], "binary"), to_predictions(high[..., None], "binary")
-        return (low, high) if self.task_ == "multiclass" else (low[:, 0], high[:, 0])
+        link = LINKS[self.task_]
+        below, above = self._intervals.margins(link.on_interval_scale(self.scorer_.scores(matrix)), matrix)
+        scores = link.on_interval_scale(self._scores(X, offset))
+        return link.squeezed(link.limit(scores - below)), link.squeezed(link.limit(scores + above))
 
     def without_term(self, term: NamedTerm) -> Self:
         """A new model that lacks the term. Validate it again."""

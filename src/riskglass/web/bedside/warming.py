@@ -11,6 +11,7 @@ from riskglass.charts.rendering import draw
 from riskglass.data.conforming import Conformed
 from riskglass.errors import RiskglassError
 from riskglass.model.explanation import Explanation
+from riskglass.model.links import LogitLink
 from riskglass.model.model import Model
 from riskglass.report.bedside import Bedside, bedside
 from riskglass.report.calculator.page import page_scripts
@@ -23,7 +24,9 @@ MODELS = 4
 def warm_up() -> None:
     """Start the chart engine, open the newest models and bundle Vega. Run it in a thread, beside requests."""
     block_styles()
-    draw(contribution_bars(Explanation("binary", "", "", np.ones(1), np.zeros(1, bool), (), ("",), ("",), np.ones(1))))
+    draw(
+        contribution_bars(Explanation(LogitLink(), "", "", np.ones(1), np.zeros(1, bool), (), ("",), ("",), np.ones(1)))
+    )
     newest = list(SavedModel.objects.order_by("-published_to_all", "-created")[:MODELS])
     connection.close()
     for saved in newest:

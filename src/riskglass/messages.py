@@ -1,0 +1,183 @@
+"""Messages whose remedies stay data until they are shown.
+
+A lower layer says which setting would mend a problem. Each interface has a `Style` that says it in its own terms: a
+flag in the terminal, a keyword in Python, a field in the browser. So no layer writes, or rewrites, another's words.
+"""
+
+import json
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A setting that would mend a problem. In a sentence it is a noun, as in "give" followed by the remedy.
+
+    Attributes
+    ----------
+    setting : str
+        Its key in a plan, such as "data.task" or "validation.refits".
+    value
+        With `...` for whatever the user has to choose, also inside a list or a dict.
+    column : str, optional
+        For a setting that has a value for each column.
+    """
+
+    setting: str
+    value: Any = ...
+    column: str | None = None
+
+    @property
+    def table(self) -> str:
+        return self.setting.rpartition(".")[0]
+
+    @property
+    def key(self) -> str:
+        return self.setting.rpartition(".")[2]
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.key.replace("_", "-")
+
+    def to_json(self) -> dict[str, Any]:
+        """The value is null unless it is complete."""
+        return {
+            "setting": self.setting,
+            "value": self.value if is_complete(self.value) else None,
+            "column": self.column,
+        }
+
+
+class Hint:
+    """How to do what a sentence has just said in plain words, for a reader who has to type it. One remedy will do."""
+
+    def __init__(self, *remedies: Remedy) -> None:
+        self.remedies = remedies
+
+
+class Style:
+    """How one interface words remedies. This one serves reports, whose readers may have a plan and a terminal."""
+
+    gives_advice = True
+
+    def remedy(self, remedy: Remedy) -> str:
+        column = "" if remedy.column is None else f".{toml(remedy.column)}"
+        where = f"[{remedy.table}] in a plan" if remedy.table else "in a plan"
+        return f"the setting {remedy.key}{column} = {toml(remedy.value)} ({where})"
+
+    def hint(self, hint: Hint) -> str:
+        return f" ({' or '.join(map(as_option, hint.remedies))})"
+
+
+class WithoutAdvice(Style):
+    """For a reader who can change no setting."""
+
+    gives_advice = False
+
+
+class InPython(Style):
+    def remedy(self, remedy: Remedy) -> str:
+        value = remedy.value if remedy.column is None else {remedy.column: remedy.value}
+        if remedy.table in ("", "data"):
+            return f"{remedy.key}={_python(value)}"
+        return f"{remedy.table}={_python({remedy.key: value})}"
+
+    def hint(self, hint: Hint) -> str:
+        return f" ({' or '.join(map(self.remedy, hint.remedies))})"
+
+
+class Message(str):
+    """Text with remedies in it. As a string, it reads as it does in a report.
+
+    Join messages with `+` or by nesting them. An f-string would keep the words and lose the remedies.
+
+    Examples
+    --------
+    >>> Message("It has 7 values.", Advice("If they are classes, give ", Remedy("data.task", "multiclass"), "."))
+    'It has 7 values. If they are classes, give the setting task = "multiclass" ([data] in a plan).'
+    """
+
+    parts: tuple[str | Remedy | Hint, ...]
+
+    def __new__(cls, *parts: str | Remedy | Hint) -> Self:
+        message = super().__new__(cls, cls._worded(parts, Style()))
+        message.parts = parts
+        return message
+
+    @classmethod
+    def _worded(cls, parts: tuple[str | Remedy | Hint, ...], style: Style) -> str:
+        return "".join(worded(part, style) for part in parts)
+
+    def __getnewargs__(self) -> Any:
+        return self.parts
+
+    def __add__(self, other: str) -> "Message":
+        return Message(self, other)
+
+    def __radd__(self, other: str) -> "Message":
+        return Message(other, self)
+
+    @property
+    def remedies(self) -> tuple[Remedy, ...]:
+        return tuple(_remedies(self))
+
+
+class Advice(Message):
+    """Whole sentences that follow a message, and are of use only to a reader who can change its settings."""
+
+    @classmethod
+    def _worded(cls, parts: tuple[str | Remedy | Hint, ...], style: Style) -> str:
+        return " " + super()._worded(parts, style) if style.gives_advice else ""
+
+
+def worded(part: str | Remedy | Hint, style: Style) -> str:
+    """A message, or any part of one, as plain text in an interface's own terms."""
+    if isinstance(part, Message):
+        return part._worded(part.parts, style)
+    if isinstance(part, Remedy):
+        return style.remedy(part)
+    return style.hint(part) if isinstance(part, Hint) else part
+
+
+def _remedies(message: Message) -> Iterator[Remedy]:
+    for part in message.parts:
+        if isinstance(part, Remedy):
+            yield part
+        elif isinstance(part, Message | Hint):
+            yield from part.remedies
+
+
+def is_complete(value: Any) -> bool:
+    """Whether a remedy's value leaves nothing for the user to choose."""
+    if isinstance(value, dict):
+        return all(map(is_complete, [*value, *value.values()]))
+    return all(map(is_complete, value)) if isinstance(value, list | tuple) else value is not ...
+
+
+def as_option(remedy: Remedy) -> str:
+    """As it is typed in a shell."""
+    if remedy.value is True or not is_complete(remedy.value):
+        return remedy.flag
+    values = remedy.value if isinstance(remedy.value, list | tuple) else [remedy.value]
+    return " ".join(f"{remedy.flag} {shlex.quote(str(value))}" for value in values)
+
+
+def toml(value: Any) -> str:
+    """As it is typed in a plan."""
+    if isinstance(value, dict):
+        pairs = ("..." if key is ... else f"{toml(key)} = {toml(own)}" for key, own in value.items())
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml, value))}]"
+    return "..." if value is ... else json.dumps(value, ensure_ascii=False)
+
+
+def _python(value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = ("..." if key is ... else f"{_python(key)}: {_python(own)}" for key, own in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_python, value))}]"
+    return "..." if value is ... else repr(value)
