@@ -17,15 +17,15 @@ from threadpoolctl import threadpool_limits
 
 from riskglass import stats
 from riskglass.data.reading import read_cohort
-from riskglass.estimators.boosting import XGBoostClassifier
-from riskglass.estimators.forest import ForestClassifier
-from riskglass.model.file import load_model
+from riskglass.estimators.comparators.boosting import XGBoostClassifier
+from riskglass.estimators.comparators.forest import ForestClassifier
 from riskglass.model.model import Model
+from riskglass.model.storage.file import load_model
 from riskglass.model.summarising import describe_reference
-from riskglass.study.fitting import Recipe, fit_model
+from riskglass.study.fitting.procedure import ModelSpec, fit_model
 
-RECIPES = {name: Recipe(name, {}) for name in ("ebm", "regression", "xgboost", "forest", "svm", "c50")}
-RECIPES["xgboost, oh-2021"] = Recipe("xgboost", {"preset": "oh-2021"})
+RECIPES = {name: ModelSpec(name, {}) for name in ("ebm", "regression", "xgboost", "forest", "svm", "c50")}
+RECIPES["xgboost, oh-2021"] = ModelSpec("xgboost", {"preset": "oh-2021"})
 
 
 def seconds(work, repeats: int = 3) -> float:
@@ -33,7 +33,7 @@ def seconds(work, repeats: int = 3) -> float:
     return min(timeit.repeat(work, number=1, repeat=repeats))
 
 
-def fitted(recipe: Recipe, cohort, seed: int = 0) -> Model:
+def fitted(recipe: ModelSpec, cohort, seed: int = 0) -> Model:
     scorer = fit_model(recipe, cohort, seed).scorer
     return Model(recipe.model, cohort.schema, scorer, reference=describe_reference(cohort, scorer))
 

@@ -14,7 +14,7 @@ import pandas as pd
 from PIL import Image
 
 from riskglass.data.reading import read_cohort
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from riskglass.study.run import run_study
 
 COLOURS = ["red", "green", "blue"]

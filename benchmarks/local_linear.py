@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from riskglass.estimators.local_linear import LocalLinearRegressor
+from riskglass.estimators.linear.local_linear import LocalLinearRegressor
 
 N_NEIGHBOURS, PENALTY = 10, 1.0
 

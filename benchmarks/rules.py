@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import riskglass as rg
 from riskglass.estimators.rules.estimator import RuleSetClassifier
-from riskglass.model.rules import REDUCTIONS
+from riskglass.model.scorers.rules import REDUCTIONS
 from riskglass.stats.splitting import split_by_patient
 
 CATALOG = Path(__file__).resolve().parents[2] / "shared" / "data" / "catalog.json"

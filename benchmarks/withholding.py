@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from riskglass.data.conforming import conform
-from riskglass.data.ranges import ranges_of
+from riskglass.data.conform.new_patients import conform
+from riskglass.data.conform.ranges import ranges_of
 from riskglass.data.reading import read_cohort
 
 SLIPS = {"x10": 10, "x1000": 1000, "/18": 1 / 18, "/1000": 1 / 1000}

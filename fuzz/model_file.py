@@ -28,19 +28,19 @@ from riskglass.data.reading import read_cohort
 from riskglass.data.schema import Outcome, Schema, Task, Variable
 from riskglass.errors import DataError, ModelFileError
 from riskglass.estimators.imputer import fit_imputer
-from riskglass.model.densities import DensityScorer
-from riskglass.model.file import load_model
 from riskglass.model.imputer import Imputer
 from riskglass.model.intervals import NO_BOUNDS, IntervalTable
 from riskglass.model.model import Model
 from riskglass.model.provenance import Provenance
-from riskglass.model.rule_scorer import RuleScorer
-from riskglass.model.rules import Condition
-from riskglass.model.splines import SplineScorer
+from riskglass.model.scorers.densities import DensityScorer
+from riskglass.model.scorers.rule_scorer import RuleScorer
+from riskglass.model.scorers.rules import Condition
+from riskglass.model.scorers.splines import SplineScorer
+from riskglass.model.scorers.tables import TableScorer
+from riskglass.model.storage.file import load_model
 from riskglass.model.summarising import describe_reference
-from riskglass.model.tables import TableScorer
 from riskglass.stats.estimate import Estimate
-from riskglass.study.fitting import Recipe, fit_model
+from riskglass.study.fitting.procedure import ModelSpec, fit_model
 
 STORED = Path(__file__).parents[1] / "tests" / "stored"
 VARIABLES = (
@@ -124,7 +124,7 @@ def simulated_cohort(task: Task) -> Cohort:
 def fitted_model(name: str, task: Task) -> Model:
     """A small model of a kind whose arrays are not easily made up, fitted to simulated patients."""
     cohort = simulated_cohort(task)
-    scorer = fit_model(Recipe(name, SMALL.get(name, {})), cohort, 0).scorer
+    scorer = fit_model(ModelSpec(name, SMALL.get(name, {})), cohort, 0).scorer
     return Model(name, cohort.schema, scorer, imputer=imputer(task), reference=describe_reference(cohort, scorer))
 
 

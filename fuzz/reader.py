@@ -28,10 +28,10 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from riskglass.data.conforming import conform
+from riskglass.data.conform.new_cohort import conform_cohort
+from riskglass.data.conform.new_patients import conform
 from riskglass.data.export import write_table
 from riskglass.data.inspection import inspect_table
-from riskglass.data.new_cohort import conform_cohort
 from riskglass.data.reading import read_cohort
 from riskglass.data.schema import Schema
 from riskglass.data.settings import ReadSettings

@@ -20,7 +20,7 @@ from pydantic import BaseModel
 
 import riskglass as rg
 from riskglass.cli.app import app
-from riskglass.study import completing
+from riskglass.study.planning import completion as completing
 from tests.manual_files import write_files
 
 ROOT = Path(__file__).parents[1]

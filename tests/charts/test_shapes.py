@@ -11,7 +11,7 @@ from riskglass.charts.shapes import shapes
 from riskglass.charts.terms import Terms
 from riskglass.data.reading import read_cohort
 from riskglass.model.intervals import shape_band
-from riskglass.model.tables import TableScorer
+from riskglass.model.scorers.tables import TableScorer
 
 GRADES = ["-1", "1", "2", "10"]
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from riskglass.cli.app import main
-from riskglass.model.file import load_model
+from riskglass.model.storage.file import load_model
 from riskglass.output import RECORD
 from tests.study.simulated import simulated_table
 

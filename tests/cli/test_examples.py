@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 from riskglass import RiskglassError
 from riskglass.cli.app import app
 from riskglass.cli.examples import example_cohort, plan_file
-from riskglass.study.completing import complete_plan
-from riskglass.study.plan import Plan
+from riskglass.study.planning.completion import complete_plan
+from riskglass.study.planning.plan import Plan
 from riskglass.study.questions import list_questions
 from riskglass.study.run import run_study
 from riskglass.study.table_one import described

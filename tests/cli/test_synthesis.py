@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from riskglass.cli.app import app
 from riskglass.errors import RiskglassError
-from riskglass.model.file import load_model
+from riskglass.model.storage.file import load_model
 
 
 def run(*words):

@@ -14,7 +14,7 @@ import pytest
 
 from riskglass.cli.app import main
 from riskglass.data.reading import read_cohort
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from tests.data.tables import CLEAN, INPUTS
 
 EXPECTED = json.loads((INPUTS / "expected.json").read_text(encoding="utf-8"))
@@ -37,7 +37,7 @@ def run(*arguments, reports=False):
         patch.setattr(sys, "argv", ["riskglass", *map(str, arguments)])
         patch.setattr(signal, "signal", lambda *_: None)
         if not reports:
-            patch.setattr("riskglass.report.writing.write_reports", skip_reports)
+            patch.setattr("riskglass.report.writers.files.write_reports", skip_reports)
         with pytest.raises(SystemExit) as stop:
             main()
     return CompletedProcess(arguments, stop.value.code, out.getvalue(), err.getvalue())

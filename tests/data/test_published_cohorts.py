@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from riskglass.data.conforming import conform
+from riskglass.data.conform.new_cohort import conform_cohort
+from riskglass.data.conform.new_patients import conform
 from riskglass.data.inspection import inspect_table
-from riskglass.data.new_cohort import conform_cohort
 from riskglass.data.reading import read_cohort
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import DataError

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from riskglass.data.conforming import conform
+from riskglass.data.conform.new_patients import conform
 from riskglass.data.reading import read_cohort
 from riskglass.errors import DataError
 from tests.data.tables import said

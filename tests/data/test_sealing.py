@@ -11,7 +11,7 @@ import riskglass as rg
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import DataError
 from riskglass.report.study_files import write_study
-from riskglass.study.summary import to_json
+from riskglass.study.results_json import to_json
 
 N_ROWS = 240
 QUICK = {"models": ["regression"], "validation": {"repeats": 1, "refits": 0}}

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from riskglass.data.conforming import NO_PATIENT, conform
+from riskglass.data.conform.new_patients import NO_PATIENT, conform
+from riskglass.data.conform.row_warnings import join_warnings
 from riskglass.data.reading import read_cohort
-from riskglass.data.row_warnings import join_warnings
 from riskglass.data.schema import POOLED
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import DataError
-from riskglass.estimators.regression import PenalisedClassifier
+from riskglass.estimators.linear.regression import PenalisedClassifier
 from riskglass.model.model import Model
 from tests.data.tables import cycled, said, variable
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from riskglass.estimators.cuts import choose_cuts, too_few
 from riskglass.estimators.image_head import fit_head
-from riskglass.model.rules import all_hold
-from riskglass.model.trees import LEAF
+from riskglass.model.scorers.rules import all_hold
+from riskglass.model.scorers.trees import LEAF
 from riskglass.study.catalogue import CATALOGUE
 
 numbers = st.floats(allow_infinity=False) | st.integers(-3, 3).map(float) | st.floats(0, 1)

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit, softmax
 
 import riskglass as rg
-from riskglass.model.attribution import TYPICAL
-from riskglass.model.bedside import what_if
+from riskglass.model.explain.attribution import TYPICAL
+from riskglass.model.explain.bedside import what_if
 
 LINK = 0.8  # the correlation of `strong` and `proxy`
 PATIENT = {"strong": 0.5, "proxy": 1.0, "weak": 0.0, "ward": "a", "lab": 0.2}

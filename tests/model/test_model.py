@@ -7,7 +7,7 @@ from scipy.special import expit, logit, softmax
 
 from fuzz.model_file import PATIENTS, random_model
 from riskglass import DataError, RiskglassError, bedside
-from riskglass.model.attribution import UNKNOWN_TERM
+from riskglass.model.explain.attribution import UNKNOWN_TERM
 
 KINDS = pytest.mark.parametrize("kind", ["splines", "tables"])
 COMPLETE = [PATIENTS[0], PATIENTS[1] | {"age": 45}, PATIENTS[2] | {"sex": "F"}]

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 import riskglass as rg
 from riskglass.estimators.imputer import fit_imputer
-from riskglass.model.scorer import FEW_ROWS
+from riskglass.model.scorers.base import FEW_ROWS
 from riskglass.model.summarising import describe_reference
-from riskglass.study.fitting import Recipe, fit_model
+from riskglass.study.fitting.procedure import ModelSpec, fit_model
 
 SETTINGS = {
     "ebm": {"interactions": 2},
@@ -39,7 +39,7 @@ def fitted(name, n_classes):
     truth = table.dose / 3 + 2 * (table.ward == "c") + (table.age > 60) + rng.normal(size=n)
     table = table.mask(rng.random(table.shape) < 0.1).assign(y=pd.qcut(truth, n_classes, list("012")[:n_classes]))
     cohort = rg.read_cohort(table, "y", event="1" if n_classes == 2 else None)
-    scorer = fit_model(Recipe(name, SETTINGS[name]), cohort, 0).scorer
+    scorer = fit_model(ModelSpec(name, SETTINGS[name]), cohort, 0).scorer
     reference = describe_reference(cohort, scorer)
     return rg.Model(name, cohort.schema, scorer, imputer=fit_imputer(cohort), reference=reference), cohort.matrix
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from riskglass.model.summarising import describe_reference
-from riskglass.study.fitting import Recipe, fit_model
+from riskglass.study.fitting.procedure import ModelSpec, fit_model
 from tests.study.simulated import cohort_of, simulated_table
 
 
@@ -33,7 +33,7 @@ def test_a_class_of_few_patients_is_not_described_however_many_rows_it_has():
 @pytest.mark.parametrize("outcome", ["disease", "stage", "volume"])
 def test_the_background_holds_no_patients_value(outcome):
     cohort = cohort_of(simulated_table(90, outcome=outcome))
-    reference = describe_reference(cohort, fit_model(Recipe("svm", {}), cohort, 0).scorer)
+    reference = describe_reference(cohort, fit_model(ModelSpec("svm", {}), cohort, 0).scorer)
     assert reference.fits(cohort.schema)
     assert len(reference.background) == 8
     assert not np.isin(np.array(reference.background)[:, :2], cohort.matrix[:, :2]).any()

@@ -8,8 +8,8 @@ import pytest
 
 from riskglass.data.reading import read_cohort
 from riskglass.report.composing import compose_report
-from riskglass.study.external import validate_model
-from riskglass.study.plan import Plan
+from riskglass.study.external.validation import validate_model
+from riskglass.study.planning.plan import Plan
 from riskglass.study.run import run_study
 
 AWKWARD = {"age": "dose_1.0", "marker": "x[1] <b>bold</b> a{b", "grade": "=1+1", "sex": "quotes \"'`${x}` {{7*7}}"}

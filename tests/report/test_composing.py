@@ -5,7 +5,7 @@ import pytest
 
 from riskglass.report.composing import compose_report
 from riskglass.report.document import Figure, Paragraph, Table, walk
-from riskglass.report.html import to_html
+from riskglass.report.writers.html import to_html
 
 COMMON = {"flow", "box-plots", "calibration", "importance", "shapes-1", "pairs", "interactions"}
 COMMON |= {"example-bars", "example-gauges", "example-radar", "example-what-if"}

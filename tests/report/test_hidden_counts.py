@@ -11,10 +11,10 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 import riskglass as rg
 from riskglass.data.schema import Column
 from riskglass.report.composing import compose_report
-from riskglass.report.table_one import characteristics
-from riskglass.stats.table_one import categorical_row
+from riskglass.report.sections.table_one import characteristics
+from riskglass.stats.tables.table_one import categorical_row
 from riskglass.study.results import Counts, TableOne
-from riskglass.study.summary import to_json
+from riskglass.study.results_json import to_json
 
 
 def bounds_of(cell):

@@ -1,6 +1,6 @@
 import pytest
 
-from riskglass.model.file import load_model
+from riskglass.model.storage.file import load_model
 
 
 @pytest.mark.parametrize("name", ["awkward", "multiclass", "continuous", "several"])

@@ -13,7 +13,7 @@ import pytest
 import requests
 
 import riskglass as rg
-from riskglass.model.file import SCORERS
+from riskglass.model.storage.file import SCORERS
 from riskglass.study.catalogue import CATALOGUE
 from tests.web.serving import PASSWORD, serving
 

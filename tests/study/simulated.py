@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 from riskglass.data.reading import read_cohort
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from riskglass.study.run import run_study
 
 OUTCOMES = ("disease", "stage", "volume")

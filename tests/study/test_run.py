@@ -7,12 +7,12 @@ from sklearn import metrics as peer
 
 from riskglass.data.reading import read_cohort
 from riskglass.errors import RiskglassError
-from riskglass.model.file import load_model
-from riskglass.study import jobs
-from riskglass.study.completing import complete_plan
-from riskglass.study.plan import Plan
+from riskglass.model.storage.file import load_model
+from riskglass.study.fitting import jobs
+from riskglass.study.planning.completion import complete_plan
+from riskglass.study.planning.plan import Plan
+from riskglass.study.results_json import to_json
 from riskglass.study.run import run_study
-from riskglass.study.summary import to_json
 from tests.study.simulated import codes, cohort_of, cohort_with_a_class_of_one, simulated_table, small_plan, study_of
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from riskglass import Plan, RiskglassError, read_cohort, run_study
-from riskglass.study.shuffling import held_out_interactions
+from riskglass.study.evaluation.interactions import held_out_interactions
 from riskglass.study.views import ModelViews
 
 QUICK = {"folds": 3, "repeats": 2, "refits": 0}

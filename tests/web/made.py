@@ -7,9 +7,9 @@ import pandas as pd
 from django.core.files.base import ContentFile
 
 from riskglass.report.study_files import model_files
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
+from riskglass.study.results_json import to_json
 from riskglass.study.run import run_study
-from riskglass.study.summary import to_json
 from riskglass.web.studies.models import Run, SavedModel
 from riskglass.web.studies.uploads import new_study
 from riskglass.web.studies.work import Result, saved_models, write_summary

@@ -10,8 +10,8 @@ from riskglass.charts.axes import VariableAxis
 from riskglass.charts.parts import HALF, Chart, chart_of, colours, grid, guide, panel, plot, records, x_axis, y_axis
 from riskglass.charts.terms import Terms
 from riskglass.charts.text import class_labels, distinct
-from riskglass.model.boundaries import Boundary, boundaries, posteriors
-from riskglass.model.densities import DensityScorer
+from riskglass.model.explain.boundaries import Boundary, boundaries, posteriors
+from riskglass.model.scorers.densities import DensityScorer
 
 HEIGHT, POINTS = 125, 161
 

@@ -14,7 +14,7 @@ from riskglass.charts.terms import Terms, cell_edges
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import count
 from riskglass.model.intervals import shape_band
-from riskglass.model.tables import TableScorer
+from riskglass.model.scorers.tables import TableScorer
 from riskglass.stats.splitting import n_distinct
 
 SHAPE_HEIGHT, HISTOGRAM_HEIGHT = 140, 22

@@ -13,8 +13,8 @@ from riskglass.charts.parts import Chart, colours, panel, plot, row_labels, x_ax
 from riskglass.charts.text import class_labels, distinct, term_titles
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Outcome
-from riskglass.model.scorer import AdditiveScorer
-from riskglass.model.tables import TableScorer
+from riskglass.model.scorers.base import AdditiveScorer
+from riskglass.model.scorers.tables import TableScorer
 
 
 @dataclass(frozen=True, eq=False)

@@ -311,7 +311,7 @@ def calculator(
     It takes an additive model or a rule set, and holds no patient's row.
     """
     from riskglass.cli.console import say
-    from riskglass.model.file import load_model
+    from riskglass.model.storage.file import load_model
     from riskglass.output import refuse_to_replace
     from riskglass.report.calculator.page import write_calculator
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 
 
 def choose_plan(

@@ -8,7 +8,7 @@ from riskglass.errors import RiskglassError
 
 if TYPE_CHECKING:
     from riskglass.data.cohort import Cohort
-    from riskglass.study.plan import Plan
+    from riskglass.study.planning.plan import Plan
 
 PLANS = Path(__file__).with_name("plans")
 ON_PPMI = ("ppmi", "putamen")  # whose data may not be passed on, so that a simulated cohort stands in

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from riskglass.cli.console import say, show_findings
-from riskglass.data.conforming import Conformed
-from riskglass.data.row_warnings import ROW_CODES, join_warnings
+from riskglass.data.conform.new_patients import Conformed
+from riskglass.data.conform.row_warnings import ROW_CODES, join_warnings
 from riskglass.data.wording import count
 from riskglass.findings import Finding
 from riskglass.model.model import Model
-from riskglass.report.patients import MOST_PATIENTS, write_explanations
+from riskglass.report.bedside.page import MOST_PATIENTS, write_explanations
 
 
 def explain_patients(

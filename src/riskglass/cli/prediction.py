@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from riskglass.cli.console import say, show_findings
-from riskglass.data.conforming import Conformed, conform
+from riskglass.data.conform.new_patients import Conformed, conform
 from riskglass.data.export import write_table
-from riskglass.model.file import load_model
 from riskglass.model.model import SIMULATED, Model
+from riskglass.model.storage.file import load_model
 from riskglass.output import refuse_to_replace
 
 
@@ -25,7 +25,7 @@ def read_patients(
     model = load_model(model_file)
     settings = model.settings
     if plan_file:
-        from riskglass.study.plan import Plan
+        from riskglass.study.planning.plan import Plan
 
         settings = Plan.load(plan_file).data_over(settings)
     return model, model.conform(conform(table, model.schema, settings, confirmed), not_measured=not_measured)

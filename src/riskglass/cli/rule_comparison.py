@@ -5,10 +5,10 @@ from pathlib import Path
 from riskglass.cli.console import say, show_findings, showing_progress
 from riskglass.data.reading import read_cohort
 from riskglass.errors import RiskglassError
-from riskglass.model.file import load_model
+from riskglass.model.storage.file import load_model
 from riskglass.output import refuse_to_replace
-from riskglass.study.plan import Plan
-from riskglass.study.rule_comparison import RuleComparison, compare_rule_sets, rule_sets_by
+from riskglass.study.planning.plan import Plan
+from riskglass.study.rules.comparison import RuleComparison, compare_rule_sets, rule_sets_by
 
 
 def write_rule_comparison(files: list[Path], out: Path, names: list[str], by: str | None, plan: Plan) -> None:
@@ -16,7 +16,7 @@ def write_rule_comparison(files: list[Path], out: Path, names: list[str], by: st
         raise RiskglassError(f"Cannot write {out.name!r}. End the name after --out with .html or .docx.")
     refuse_to_replace([out], files)
     comparison = _of_models(files, names, plan) if by is None else _of_groups(files, names, by, plan)
-    from riskglass.report.writing import write_report
+    from riskglass.report.writers.files import write_report
 
     write_report(comparison, out)
     say(f"Wrote the comparison of {len(comparison.models)} rule sets to {out}.")

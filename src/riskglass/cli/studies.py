@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from riskglass.cli.closing import show_summary
 from riskglass.cli.console import say, show_findings, showing_progress
+from riskglass.cli.study_summary import show_summary
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Schema
 from riskglass.data.wording import find_name, quote
 from riskglass.errors import PlanError
 from riskglass.output import OutputFolder
 from riskglass.report.study_files import ALWAYS_WRITTEN, write_study
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from riskglass.study.results import Study
 
 
@@ -39,8 +39,8 @@ def develop(cohort: Cohort, plan: Plan, destination: Destination, n_jobs: int, s
 
 
 def validate_saved(model_file: Path, table: Path, plan: Plan, matches: list[str], destination: Destination) -> None:
-    from riskglass.model.file import load_model
-    from riskglass.study.external import validate_model
+    from riskglass.model.storage.file import load_model
+    from riskglass.study.external.validation import validate_model
 
     model = load_model(model_file)
     study = validate_model(model, table, with_matches(plan, matches, model.schema))

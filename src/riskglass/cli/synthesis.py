@@ -8,7 +8,7 @@ from riskglass.data.reading import read_cohort
 from riskglass.data.wording import count
 from riskglass.errors import RiskglassError
 from riskglass.output import refuse_to_replace
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from riskglass.synthesis.stand_in import NOTICE, Synthesis, synthesize
 from riskglass.synthesis.trials import Trials
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from riskglass.data.levels import level_key
+from riskglass.data.parsing.levels import level_key
 from riskglass.data.schema import Schema
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import find_name, listing, quote

@@ -5,25 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from riskglass.data.audit import missingness, unlikely_values
-from riskglass.data.cells import Cells, RawColumn
-from riskglass.data.columns import TypedColumn
-from riskglass.data.dependence import hidden_repeats, join_copies
-from riskglass.data.gaps import without_codes
+from riskglass.data.audit.column_findings import cell_findings, role_findings
+from riskglass.data.audit.dependence import hidden_repeats, join_copies
+from riskglass.data.audit.leakage import find_leak
+from riskglass.data.audit.patients import Patients, find_patients
+from riskglass.data.audit.predictors import missingness, unlikely_values
+from riskglass.data.audit.roles import holds_pressures, is_constant, is_follow_up, record_role
 from riskglass.data.holders import Holders
-from riskglass.data.impossible import without_impossible, writes_zero_for_missing
-from riskglass.data.leakage import find_leak
-from riskglass.data.missing import UNKNOWN_WORDS
-from riskglass.data.names import names_patient
-from riskglass.data.notices import cell_findings, role_findings
-from riskglass.data.outcome import as_outcome_column
-from riskglass.data.patients import Patients, find_patients
-from riskglass.data.roles import holds_pressures, is_constant, is_follow_up, record_role
+from riskglass.data.io.cells import Cells, RawColumn
+from riskglass.data.io.sources import load_cells
+from riskglass.data.outcomes.reading import as_outcome_column
+from riskglass.data.parsing.columns import TypedColumn
+from riskglass.data.parsing.impossible import without_impossible, writes_zero_for_missing
+from riskglass.data.parsing.infer_types import TypeReader
+from riskglass.data.parsing.mark_missing import without_codes
+from riskglass.data.parsing.missing import UNKNOWN_WORDS
+from riskglass.data.parsing.names import names_patient
 from riskglass.data.schema import POOLED
 from riskglass.data.sealing import sealed, unsealed
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
-from riskglass.data.sources import load_cells
-from riskglass.data.typist import Typist
 from riskglass.data.variables import as_predictor
 from riskglass.data.wording import EXCLUDE, OTHER_OUTCOME, count, find_name, match_name, quote, row_list, setting
 from riskglass.errors import DataError
@@ -63,7 +63,7 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
         cells, outcome = rows_with_outcome(cells, settings.outcome, settings)
     images = [cells[name] for name in dict.fromkeys(settings.images) if name not in settings.exclude]
     cells = replace(cells, columns=[raw for raw in cells.columns if raw not in images])  # A path is no value.
-    typist = Typist(cells, settings)
+    typist = TypeReader(cells, settings)
     columns = {raw.name: outcome if outcome and raw.name == outcome.name else typist.type(raw) for raw in cells.columns}
     roles = {name: _given_role(name, settings) or _own_role(column, settings) for name, column in columns.items()}
     patients = find_patient_column(columns, roles, settings, cells.row_numbers)
@@ -121,7 +121,7 @@ def rows_with_outcome(cells: Cells, name: str, settings: ReadSettings) -> tuple[
     # "ND" and "NR" may be classes: no dementia, no response.
     unknown = (*settings.missing.get(name, ()), *(word for word in UNKNOWN_WORDS if len(word) > 2))
     settings = settings.model_copy(update={"missing": settings.missing | {name: unknown}})
-    outcome = without_codes(Typist(cells, settings).type(cells[name]), settings)
+    outcome = without_codes(TypeReader(cells, settings).type(cells[name]), settings)
     gaps = np.isnan(outcome.values)
     if gaps.all():
         raise DataError(

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from riskglass.data.cells import Cells
+from riskglass.data.io.cells import Cells
 from riskglass.data.schema import FEWEST_PATIENTS
 
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskglass.data.columns import TypedColumn
+from riskglass.data.audit.outliers import range_by_patient
 from riskglass.data.examination import PREDICTOR, examine
-from riskglass.data.extremes import range_by_patient
+from riskglass.data.io.sources import source_name
+from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.reading import settle_outcome
 from riskglass.data.settings import ReadSettings
-from riskglass.data.sources import source_name
 from riskglass.data.wording import count, join
 from riskglass.errors import DataError
 from riskglass.findings import Finding

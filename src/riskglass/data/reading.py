@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskglass.data.audit import too_few_patients, unlikely_outcome
+from riskglass.data.audit.predictors import too_few_patients, unlikely_outcome
 from riskglass.data.cohort import Cohort
-from riskglass.data.columns import TypedColumn, category_dtype
 from riskglass.data.examination import Examination, examine
-from riskglass.data.images import with_images
-from riskglass.data.outcome import describe_outcome, patients_by_level
+from riskglass.data.images.column import with_images
+from riskglass.data.io.sources import source_name
+from riskglass.data.outcomes.reading import describe_outcome, patients_by_level
+from riskglass.data.parsing.columns import TypedColumn, category_dtype
 from riskglass.data.schema import Outcome, Schema
 from riskglass.data.settings import ReadSettings
-from riskglass.data.sources import source_name
 from riskglass.data.variables import describe_variable
 from riskglass.data.wording import join, quote, setting
 from riskglass.errors import DataError

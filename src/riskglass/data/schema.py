@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from riskglass.data.levels import POOLED as POOLED
+from riskglass.data.parsing.levels import POOLED as POOLED
 
 Kind = Literal["numeric", "ordinal", "nominal"]
 Task = Literal["binary", "multiclass", "continuous"]

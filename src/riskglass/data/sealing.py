@@ -18,17 +18,17 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from riskglass.data.cells import Cells, RawColumn
 from riskglass.data.cohort import Cohort
-from riskglass.data.formats.frames import read_frame
 from riskglass.data.holders import Holders
-from riskglass.data.levels import is_closed_list, level_key
-from riskglass.data.missing import is_usual_code
-from riskglass.data.numbers import read_quantity
+from riskglass.data.io.cells import Cells, RawColumn
+from riskglass.data.io.frames import read_frame
+from riskglass.data.parsing.infer_types import recoded
+from riskglass.data.parsing.levels import is_closed_list, level_key
+from riskglass.data.parsing.missing import is_usual_code
+from riskglass.data.parsing.numbers import read_quantity
+from riskglass.data.parsing.units import is_unit, unit_key
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.settings import EVERY_COLUMN, SEALED, Entry, ReadSettings
-from riskglass.data.typist import recoded
-from riskglass.data.units import is_unit, unit_key
 from riskglass.data.wording import quote, row_list
 from riskglass.errors import DataError
 from riskglass.stats.splitting import n_distinct

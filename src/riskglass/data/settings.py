@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from riskglass.data.levels import is_closed_list, level_key
-from riskglass.data.missing import is_usual_code
+from riskglass.data.parsing.levels import is_closed_list, level_key
+from riskglass.data.parsing.missing import is_usual_code
+from riskglass.data.parsing.units import is_unit
 from riskglass.data.schema import Kind, Schema, Task
-from riskglass.data.units import is_unit
 from riskglass.errors import PlanError
 
 EVERY_COLUMN = "*"

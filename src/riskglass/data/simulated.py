@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from riskglass.data.cells import Cells
+from riskglass.data.io.cells import Cells
 from riskglass.findings import Finding
 
 COLUMN, MARK = "simulated_data", "simulated"

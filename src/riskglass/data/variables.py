@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from riskglass.data import limits
-from riskglass.data.columns import TypedColumn
-from riskglass.data.dates import CALENDAR_YEAR, as_years
-from riskglass.data.extremes import range_by_patient, tail_weight
-from riskglass.data.names import names_category, names_identifier
-from riskglass.data.outcome import patients_by_level
-from riskglass.data.quantities import FEW_NUMBERS
+from riskglass.data.audit.outliers import range_by_patient, tail_weight
+from riskglass.data.io import limits
+from riskglass.data.outcomes.reading import patients_by_level
+from riskglass.data.parsing.columns import TypedColumn
+from riskglass.data.parsing.dates import CALENDAR_YEAR, as_years
+from riskglass.data.parsing.names import names_category, names_identifier
+from riskglass.data.parsing.quantities import FEW_NUMBERS
 from riskglass.data.schema import FEWEST_FOR_MISSING_EFFECT, FEWEST_PATIENTS, POOLED, Kind, Variable, leeway_for
 from riskglass.data.wording import EXCLUDE, count, quote
 from riskglass.errors import DataError

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from riskglass.data.units import split_unit
+from riskglass.data.parsing.units import split_unit
 from riskglass.errors import DataError
 from riskglass.messages import Hint, Message, Remedy
 

@@ -15,7 +15,7 @@ from riskglass.errors import DataError
 from riskglass.estimators.frames import Layout, VariableTypes, as_table
 from riskglass.estimators.training import TrainingSet, gather_training_set
 from riskglass.model.links import LINKS
-from riskglass.model.scorer import Scorer
+from riskglass.model.scorers.base import Scorer
 
 
 class ScorerEstimator(BaseEstimator):

@@ -5,7 +5,7 @@ import numpy as np
 from riskglass.estimators.frames import Layout
 from riskglass.estimators.moments import centre_columns
 from riskglass.estimators.training import TrainingSet
-from riskglass.model.columns import MISSING, NUMBER, Columns, expand
+from riskglass.model.scorers.columns import MISSING, NUMBER, Columns, expand
 
 
 def learn_columns(training: TrainingSet, layout: Layout, indicator_scale: float) -> Columns:

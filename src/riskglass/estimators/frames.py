@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from riskglass.data.levels import level_key
+from riskglass.data.parsing.levels import level_key
 from riskglass.data.schema import Kind
 from riskglass.errors import DataError
 

@@ -10,11 +10,11 @@ from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.estimators.training import TrainingSet
 from riskglass.model.intervals import NO_BOUNDS, Intervals, IntervalTable, RefitIntervals, Z, spread_about
 from riskglass.model.links import LINKS, log_odds
-from riskglass.model.scorer import AdditiveScorer
+from riskglass.model.scorers.base import AdditiveScorer
 from riskglass.model.summarising import rounded
-from riskglass.stats.reliability import quantiles
+from riskglass.stats.measures.calibration import quantiles
+from riskglass.stats.measures.summary import FEWEST_FOR_INTERVAL, conformal_tail
 from riskglass.stats.splitting import n_distinct
-from riskglass.stats.summary import FEWEST_FOR_INTERVAL, conformal_tail
 
 N_KNOTS = 9
 MOST_ROWS = 5_000

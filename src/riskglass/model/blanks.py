@@ -9,8 +9,8 @@ from itertools import compress
 
 import numpy as np
 
-from riskglass.data.conforming import Conformed
-from riskglass.data.row_warnings import RowWarning
+from riskglass.data.conform.new_patients import Conformed
+from riskglass.data.conform.row_warnings import RowWarning
 from riskglass.data.schema import Schema, Variable
 from riskglass.data.wording import find_name, join
 

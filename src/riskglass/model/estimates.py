@@ -7,7 +7,7 @@ import numpy as np
 from riskglass.model.imputer import Draws, Imputer
 from riskglass.model.intervals import Intervals, Z
 from riskglass.model.links import Link
-from riskglass.model.scorer import Scorer, row_blocks
+from riskglass.model.scorers.base import Scorer, row_blocks
 
 NONE = -1
 _CELLS_AT_ONCE = 2**20  # of the filled rows

@@ -11,7 +11,7 @@ import numpy as np
 
 from riskglass.model.arrays import LARGEST_NUMBER, PlainArrays
 from riskglass.model.links import Link
-from riskglass.model.scorer import AdditiveScorer, Scorer, row_blocks
+from riskglass.model.scorers.base import AdditiveScorer, Scorer, row_blocks
 
 Z = 1.959964
 NO_BOUNDS = np.array([-LARGEST_NUMBER, LARGEST_NUMBER])

@@ -10,23 +10,23 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.cohort import Cohort
-from riskglass.data.conforming import Confirmed, Conformed, conform
-from riskglass.data.row_warnings import RowWarning
+from riskglass.data.conform.new_patients import Confirmed, Conformed, conform
+from riskglass.data.conform.row_warnings import RowWarning
 from riskglass.data.schema import Schema, Task
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import find_name
 from riskglass.errors import DataError, RiskglassError
-from riskglass.model.attribution import Attribution, attribute
 from riskglass.model.blanks import unknown_cells, with_blanks_not_measured, with_blanks_noted
 from riskglass.model.estimates import Estimates, estimate
-from riskglass.model.explanation import Explanation
+from riskglass.model.explain.attribution import Attribution, attribute
+from riskglass.model.explain.explanation import Explanation
 from riskglass.model.imputer import Imputer
 from riskglass.model.intervals import Intervals, IntervalTable
 from riskglass.model.links import LINKS, Link
 from riskglass.model.predictions import Predictions, predict_rows
 from riskglass.model.provenance import Provenance
 from riskglass.model.reference import Reference
-from riskglass.model.scorer import Scorer
+from riskglass.model.scorers.base import Scorer
 from riskglass.stats.estimate import Estimate
 
 SIMULATED = RowWarning("simulated", None, "The model was fitted on simulated data.")
@@ -109,7 +109,7 @@ class Model:
     def _shareable_scorer(self) -> Scorer | None:
         if not self.exact_cuts:
             return None if self.scorer.holds_rows else self.scorer
-        from riskglass.model.coarsening import coarsened
+        from riskglass.model.storage.coarsening import coarsened
 
         return coarsened(self.scorer, self.schema, self.reference, self.provenance.patients)
 
@@ -235,7 +235,7 @@ class Model:
 
     def save(self, path: str | Path, patient_level: bool = False) -> None:
         """A model that `holds_rows` is saved only with `patient_level`."""
-        from riskglass.model.file import save_model
+        from riskglass.model.storage.file import save_model
 
         save_model(self, path, patient_level)
 

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from riskglass.data.conforming import Conformed
-from riskglass.data.row_warnings import RowWarning, join_warnings
-from riskglass.model.attribution import Reasons, reasons_by_row
+from riskglass.data.conform.new_patients import Conformed
+from riskglass.data.conform.row_warnings import RowWarning, join_warnings
 from riskglass.model.blanks import not_known_warning
 from riskglass.model.estimates import NONE, Estimates
-from riskglass.model.explanation import Explanation
-from riskglass.model.rule_scorer import RuleScorer
+from riskglass.model.explain.attribution import Reasons, reasons_by_row
+from riskglass.model.explain.explanation import Explanation
+from riskglass.model.scorers.rule_scorer import RuleScorer
 
 if TYPE_CHECKING:
     from riskglass.model.model import Model

@@ -5,8 +5,8 @@ import numpy as np
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.model.reference import Box, Reference
-from riskglass.model.scorer import AdditiveScorer, Scorer
-from riskglass.model.trees import TreeScorer
+from riskglass.model.scorers.base import AdditiveScorer, Scorer
+from riskglass.model.scorers.trees import TreeScorer
 
 PERCENTILES = np.array([2.5, 25, 50, 75, 97.5])
 FEWEST_IN_A_GROUP = 2 * FEWEST_PATIENTS

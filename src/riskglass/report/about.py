@@ -6,7 +6,7 @@ from riskglass.data.wording import count, join
 from riskglass.model.model import Model
 from riskglass.report.document import Block, KeyFigures, Paragraph, Table
 from riskglass.report.numbers import MEASURES, measured, threshold_text
-from riskglass.report.summary import key_figure
+from riskglass.report.sections.summary import key_figure
 from riskglass.study.catalogue import CATALOGUE
 
 _KEY_MEASURES = {

@@ -5,23 +5,23 @@ from functools import partial
 
 from riskglass.charts.glance import at_a_glance
 from riskglass.charts.terms import Terms
-from riskglass.report.analyses import comparison_table, overview, shared_doubts
-from riskglass.report.checklist import checklist
-from riskglass.report.closing import limitations, reproducibility, use
 from riskglass.report.document import NOTICE, Block, Document, Figure, Paragraph, Section
-from riskglass.report.external import against_development, updating
-from riskglass.report.methods import methods
-from riskglass.report.mistakes import mistakes_section
-from riskglass.report.model import model_sections, terms_of
-from riskglass.report.model_tables import model_tables, recipe
-from riskglass.report.other_designs import other_designs
-from riskglass.report.participants import participants
-from riskglass.report.performance import performance_sections
-from riskglass.report.robustness import robustness_sections
-from riskglass.report.rules import rule_sections
+from riskglass.report.models.overview import model_sections, terms_of
+from riskglass.report.models.rules import rule_sections
+from riskglass.report.models.tables import model_tables, recipe
 from riskglass.report.scope import Scope
+from riskglass.report.sections.analyses import comparison_table, overview, shared_doubts
+from riskglass.report.sections.checklist import checklist
+from riskglass.report.sections.external import against_development, updating
+from riskglass.report.sections.limitations import limitations, reproducibility, use
+from riskglass.report.sections.methods import methods
+from riskglass.report.sections.mistakes import mistakes_section
+from riskglass.report.sections.other_designs import other_designs
+from riskglass.report.sections.participants import participants
+from riskglass.report.sections.performance import performance_sections
+from riskglass.report.sections.robustness import robustness_sections
+from riskglass.report.sections.summary import distrust, verdict_blocks
 from riskglass.report.simulated import labelled
-from riskglass.report.summary import distrust, verdict_blocks
 from riskglass.study.arguments import expect
 from riskglass.study.results import Study
 

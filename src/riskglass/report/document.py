@@ -93,7 +93,7 @@ class Table:
         write_table(self.to_frame(), path)
 
     def _repr_html_(self) -> str:
-        from riskglass.report.html import to_fragment
+        from riskglass.report.writers.html import to_fragment
 
         return to_fragment([replace(self, folded=False)])
 

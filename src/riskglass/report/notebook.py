@@ -3,29 +3,29 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from riskglass.charts.contributions import contribution_bars
+from riskglass.charts.bedside.contributions import contribution_bars
 from riskglass.charts.performance import calibration_plots, discrimination
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import count
-from riskglass.model.explanation import Explanation
+from riskglass.model.explain.explanation import Explanation
 from riskglass.model.model import Model
 from riskglass.report.about import about_blocks, model_title
-from riskglass.report.analyses import comparison_table, overview
-from riskglass.report.closing import findings_table
+from riskglass.report.bedside.reasons import reasons_sentence, terms_table
 from riskglass.report.document import NOTICE, Block, Figure, Paragraph, Section, Table, walk
-from riskglass.report.html import to_fragment
-from riskglass.report.methods import MOST_VARIABLES, dictionary, variable_cells
-from riskglass.report.performance import measures_table
-from riskglass.report.reasons import reasons_sentence, terms_table
-from riskglass.report.rules import rule_blocks, steering_blocks
+from riskglass.report.models.rules import rule_blocks, steering_blocks
 from riskglass.report.scope import Scope, outcome_sentence, size_text
-from riskglass.report.summary import verdict_blocks
+from riskglass.report.sections.analyses import comparison_table, overview
+from riskglass.report.sections.limitations import findings_table
+from riskglass.report.sections.methods import MOST_VARIABLES, dictionary, variable_cells
+from riskglass.report.sections.performance import measures_table
+from riskglass.report.sections.summary import verdict_blocks
+from riskglass.report.writers.html import to_fragment
 from riskglass.study.groups import count_rows
 from riskglass.study.results import Study
 
 if TYPE_CHECKING:
-    from riskglass.study.rule_comparison import RuleComparison
-    from riskglass.study.rule_workshop import RuleWorkshop
+    from riskglass.study.rules.comparison import RuleComparison
+    from riskglass.study.rules.workshop import RuleWorkshop
 
 
 def cohort_html(cohort: Cohort) -> str:

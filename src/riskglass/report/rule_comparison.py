@@ -7,13 +7,13 @@ from riskglass.charts.comparison import forest_plot
 from riskglass.charts.rules import use_bars
 from riskglass.data.wording import count, join
 from riskglass.model.model import Model
-from riskglass.report.closing import findings_table
 from riskglass.report.document import NOTICE, Block, Document, Figure, Paragraph, Section, Table
+from riskglass.report.models.rules import measures_table, rule_blocks
 from riskglass.report.numbers import ABSENT, number, with_interval
-from riskglass.report.rules import measures_table, rule_blocks
 from riskglass.report.scope import event_text
-from riskglass.study.doubts import DOUBTS
-from riskglass.study.rule_comparison import RuleComparison
+from riskglass.report.sections.limitations import findings_table
+from riskglass.study.caveats import DOUBTS
+from riskglass.study.rules.comparison import RuleComparison
 
 MOST_BARS = 30
 

@@ -7,7 +7,7 @@ from riskglass.data.schema import Outcome, Task
 from riskglass.data.wording import count, join
 from riskglass.findings import Finding
 from riskglass.report.document import Paragraph
-from riskglass.study.doubts import DOUBTS, in_words, patients_unknown
+from riskglass.study.caveats import DOUBTS, in_words, patients_unknown
 from riskglass.study.results import CARRIED_FORWARD, Analysis, Counts, ModelResult, Performance, Study
 
 

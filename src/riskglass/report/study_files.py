@@ -7,10 +7,10 @@ from riskglass.data.export import write_table
 from riskglass.model.model import Model
 from riskglass.output import PATIENT_LEVEL, OutputFolder
 from riskglass.study.arguments import expect
-from riskglass.study.plan import EXTERNAL_KEYS
+from riskglass.study.planning.plan import EXTERNAL_KEYS
 from riskglass.study.progress import Progress, silent
 from riskglass.study.results import Study
-from riskglass.study.summary import to_json
+from riskglass.study.results_json import to_json
 
 ALWAYS_WRITTEN = ("report.html", "report.docx", "results.json", "plan.toml")
 
@@ -28,8 +28,8 @@ def write_study(
     `progress` counts the charts, and an exception that it raises leaves the folder as it was.
     """
     # Late, so that a run can check its folder before the charts' libraries load.
-    from riskglass.report.cases import write_case_review
-    from riskglass.report.writing import write_reports
+    from riskglass.report.bedside.cases import write_case_review
+    from riskglass.report.writers.files import write_reports
 
     expect(study, Study)
     folder = folder if isinstance(folder, OutputFolder) else OutputFolder(Path(folder))

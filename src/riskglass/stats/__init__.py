@@ -4,10 +4,10 @@ import importlib
 from typing import Any
 
 _NAMES = {
-    "classification": ("ThresholdMeasures", "confusion_matrix", "threshold_measures"),
-    "comparison": ("compare", "corrected_t"),
-    "decisions": ("DecisionCurve", "decision_curve", "decision_curves", "net_benefit"),
-    "discrimination": (
+    "measures.classification": ("ThresholdMeasures", "confusion_matrix", "threshold_measures"),
+    "measures.comparison": ("compare", "corrected_t"),
+    "measures.decisions": ("DecisionCurve", "decision_curve", "decision_curves", "net_benefit"),
+    "measures.discrimination": (
         "PrecisionRecallCurve",
         "RocCurve",
         "auc",
@@ -16,15 +16,15 @@ _NAMES = {
         "roc_curve",
     ),
     "estimate": ("Difference", "Estimate", "PredictionInterval"),
-    "proportions": ("proportion",),
+    "measures.proportions": ("proportion",),
     "refits": ("Instability", "Optimism", "instability", "optimism"),
-    "reliability": ("Calibration", "calibration"),
+    "measures.calibration": ("Calibration", "calibration"),
     "sample": ("prevalence_weights",),
     "sample_size": ("SampleSize", "binary_sample_size", "continuous_sample_size"),
-    "smoothing": ("CalibrationCurve", "calibration_curve", "calibration_curves"),
+    "measures.calibration_curves": ("CalibrationCurve", "calibration_curve", "calibration_curves"),
     "splitting": ("resample_patients", "split_by_patient"),
-    "summary": ("class_performance", "performance", "point_measures", "prediction_interval"),
-    "table_one": ("CategoricalRow", "NumericRow", "categorical_row", "numeric_row"),
+    "measures.summary": ("class_performance", "performance", "point_measures", "prediction_interval"),
+    "tables.table_one": ("CategoricalRow", "NumericRow", "categorical_row", "numeric_row"),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from riskglass.errors import DataError
 from riskglass.stats.estimate import Estimate, NotEstimable
-from riskglass.stats.influence import critical_value
+from riskglass.stats.measures.influence import critical_value
 from riskglass.stats.sample import as_numbers
 
 

@@ -43,7 +43,7 @@ CATALOGUE = {
     ),
     COMPARATOR: Entry(
         "Penalised regression",
-        "riskglass.estimators.regression",
+        "riskglass.estimators.linear.regression",
         "PenalisedClassifier",
         "PenalisedRegressor",
         "The comparator is ridge regression, logistic for classes and linear for a continuous outcome. Inner folds "
@@ -52,7 +52,7 @@ CATALOGUE = {
     ),
     "xgboost": Entry(
         "XGBoost",
-        "riskglass.estimators.boosting",
+        "riskglass.estimators.comparators.boosting",
         "XGBoostClassifier",
         "XGBoostRegressor",
         "XGBoost adds up gradient-boosted trees, in which each patient counts once and each leaf holds five patients "
@@ -62,7 +62,7 @@ CATALOGUE = {
     ),
     "forest": Entry(
         "Random forest",
-        "riskglass.estimators.forest",
+        "riskglass.estimators.comparators.forest",
         "ForestClassifier",
         "ForestRegressor",
         "The random forest averages trees, each grown on one row from each patient of a bootstrap sample, with five "
@@ -72,7 +72,7 @@ CATALOGUE = {
     ),
     "svm": Entry(
         "Support vector machine",
-        "riskglass.estimators.svm",
+        "riskglass.estimators.comparators.svm",
         "SVMClassifier",
         "SVMRegressor",
         "The support vector machine has a radial kernel on standardised variables, and learned from a random sample "
@@ -101,7 +101,7 @@ CATALOGUE = {
     ),
     "bayes": Entry(
         "Naive Bayes classifier",
-        "riskglass.estimators.bayes",
+        "riskglass.estimators.bayes.estimator",
         "NaiveBayesClassifier",
         "",
         "Naive Bayes multiplies each class's prior by the likelihood of each variable, as if the variables were "
@@ -110,7 +110,7 @@ CATALOGUE = {
     ),
     "least-squares": Entry(
         "Least squares",
-        "riskglass.estimators.linear",
+        "riskglass.estimators.linear.least_squares",
         "",
         "LeastSquaresRegressor",
         "Least squares fits straight lines with no penalty, on variables that were standardised on the training rows. "
@@ -118,7 +118,7 @@ CATALOGUE = {
     ),
     "steepest-descent": Entry(
         "Steepest descent",
-        "riskglass.estimators.linear",
+        "riskglass.estimators.linear.least_squares",
         "",
         "SteepestDescentRegressor",
         "Steepest descent approaches the least-squares fit by steps down the gradient, and stops when the gradient's "
@@ -126,7 +126,7 @@ CATALOGUE = {
     ),
     "local-linear": Entry(
         "Local linear regression",
-        "riskglass.estimators.local_linear",
+        "riskglass.estimators.linear.local_linear",
         "",
         "LocalLinearRegressor",
         "Local linear regression predicts each row by a ridge regression on its nearest training rows, with variables "

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.reading import read_cohort
-from riskglass.study.plan import Context, Plan
+from riskglass.study.planning.plan import Context, Plan
 
 CREDIT = (
     "Breast Cancer Wisconsin (Diagnostic), by W. H. Wolberg, W. N. Street and O. L. Mangasarian (1993), "

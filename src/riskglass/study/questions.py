@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import find_name, match_name, quote
 from riskglass.errors import PlanError
-from riskglass.study.plan import Plan, VariableSet
+from riskglass.study.planning.plan import Plan, VariableSet
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Column, Schema
 from riskglass.findings import Finding
 from riskglass.model.model import Model
-from riskglass.model.scorer import AdditiveScorer
+from riskglass.model.scorers.base import AdditiveScorer
 from riskglass.stats.estimate import Estimate
-from riskglass.stats.table_one import CategoricalRow, NumericRow
-from riskglass.study.image_scores import as_new_patients
-from riskglass.study.plan import Plan
-from riskglass.study.selection_result import SelectionResult
+from riskglass.stats.tables.table_one import CategoricalRow, NumericRow
+from riskglass.study.fitting.image_scores import as_new_patients
+from riskglass.study.planning.plan import Plan
+from riskglass.study.selection.result import SelectionResult
 
 Metrics = dict[str, Estimate]
 """Measures by name. One that cannot be estimated is absent, and one without an interval has None for limits.
@@ -73,7 +73,7 @@ class Performance:
 
 
 @dataclass(frozen=True)
-class Part:
+class GroupPerformance:
     """Performance within one fold, site or subgroup. With too few events, `metrics` is empty and `reason` says so."""
 
     name: str
@@ -187,9 +187,9 @@ class ModelResult:
     held_out: HeldOut
     refits: tuple[AdditiveScorer, ...] = ()  # for the bands of its curves. Patient-level: they show who was drawn.
     apparent: Metrics = field(default_factory=dict)  # on the rows it learned from; empty in external validation
-    folds: tuple[Part, ...] = ()  # one for each split; a site's has intervals
+    folds: tuple[GroupPerformance, ...] = ()  # one for each split; a site's has intervals
     across_folds: dict[str, Spread] = field(default_factory=dict)
-    subgroups: dict[str, tuple[Part, ...]] = field(default_factory=dict)  # by column
+    subgroups: dict[str, tuple[GroupPerformance, ...]] = field(default_factory=dict)  # by column
     optimism: dict[str, float] = field(default_factory=dict)  # bootstrap design: what was taken off `apparent`
     instability: Instability | None = None
     search: SearchResult | None = None
@@ -237,7 +237,7 @@ class OtherResult:
     added: tuple[str, ...]  # predictors that the study does not have
     metrics: dict[str, Metrics]  # by model
     errors: dict[str, Errors]  # by model; empty unless the outcome is continuous
-    carried_forward: Part | None = None
+    carried_forward: GroupPerformance | None = None
 
 
 @dataclass(frozen=True)
@@ -274,11 +274,11 @@ class Analysis:
     design: Design
     models: dict[str, ModelResult]
     comparisons: tuple[Comparison, ...] = ()
-    existing_score: Part | None = None  # named after its column, on the held-out rows that have one
+    existing_score: GroupPerformance | None = None  # named after its column, on the held-out rows that have one
     sample_size: SampleSize | None = None
     contrast: str = ""
     variable_set: str = ""
-    carried_forward: Part | None = None  # monitoring: each patient's last training outcome, as a prediction
+    carried_forward: GroupPerformance | None = None  # monitoring: each patient's last training outcome, as a prediction
     other_designs: tuple[OtherResult, ...] = ()
 
     @property

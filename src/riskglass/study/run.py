@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 from riskglass.data.cohort import Cohort
 from riskglass.findings import Finding
-from riskglass.study.analysing import analyse
+from riskglass.study.analysis import analyse
 from riskglass.study.arguments import expect
-from riskglass.study.completing import complete_plan, shareable_plan
-from riskglass.study.designs import lay_out
-from riskglass.study.final_model import unsaved_models, versions
+from riskglass.study.designs.layout import lay_out
+from riskglass.study.designs.other_designs import Rerun, lay_out_others, run_other
+from riskglass.study.designs.splits import Split
+from riskglass.study.fitting.final_model import unsaved_models, versions
+from riskglass.study.fitting.image_scores import as_described, with_cross_fitted_scores
+from riskglass.study.fitting.jobs import count_fits, fit_all
+from riskglass.study.fitting.workers import Workers, start_workers
 from riskglass.study.groups import count_rows
-from riskglass.study.image_scores import as_described, with_cross_fitted_scores
-from riskglass.study.jobs import count_fits, fit_all
-from riskglass.study.other_designs import Rerun, lay_out_others, run_other
-from riskglass.study.plan import Plan
+from riskglass.study.planning.completion import complete_plan, shareable_plan
+from riskglass.study.planning.plan import Plan
 from riskglass.study.progress import Progress, silent
 from riskglass.study.questions import Question, list_questions, without_design_columns
 from riskglass.study.results import Analysis, Design, Study
 from riskglass.study.review import review
-from riskglass.study.splits import Split
 from riskglass.study.table_one import described, table_by_outcome, table_by_split
-from riskglass.study.workers import Workers, start_workers
 
 
 def run_study(
@@ -51,7 +51,7 @@ def run_study(
     plan, findings = complete_plan(plan, cohort)
     findings += unsaved_models(plan)
     if "rules" in plan.models:
-        from riskglass.study.rule_workshop import with_struck_described
+        from riskglass.study.rules.workshop import with_struck_described
 
         plan = with_struck_described(plan, cohort)
     tasks = [_lay_out(question, plan) for question in list_questions(cohort, plan)]
@@ -104,7 +104,7 @@ def _answer(task: _LaidOut, plan: Plan, workers: Workers, stage: str, n_jobs: in
         task.question, task.design, task.splits, fits, plan, partial(workers.announce, f"{stage}Measuring")
     )
     if "rules" in fits:
-        from riskglass.study.rule_views import with_rule_views
+        from riskglass.study.rules.views import with_rule_views
 
         workers.announce(f"{stage}Sizing the rule set")
         analysis, of_rules = with_rule_views(analysis, fits["rules"].jobs.recipe, plan, n_jobs)

@@ -7,9 +7,9 @@ import numpy as np
 
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.stats.estimate import Estimate
-from riskglass.stats.suppression import with_partner
+from riskglass.stats.tables.suppression import with_partner
 from riskglass.study.groups import NOT_RECORDED
-from riskglass.study.results import Counts, Part
+from riskglass.study.results import Counts, GroupPerformance
 
 # Any other measure is a share of the events or of the rest, whose counts it would give. So would these, unrounded.
 _WITHOUT_COUNTS = ("auc", "calibration_intercept", "calibration_slope")
@@ -17,7 +17,7 @@ _DECIMALS = 2
 
 
 @dataclass(frozen=True)
-class SharedPart(Part):
+class SharedPart(GroupPerformance):
     hides_size: bool = False
     hides_classes: bool = False
 
@@ -26,7 +26,7 @@ def has_small_class(counts: Counts) -> bool:
     return any(0 < size < FEWEST_PATIENTS for size in counts.classes.values())
 
 
-def shared_parts(parts: Sequence[Part]) -> list[SharedPart]:
+def shared_parts(parts: Sequence[GroupPerformance]) -> list[SharedPart]:
     """The parts of one division of the rows. With a small count, the largest part's goes too, or the total tells it."""
     hides_size = _with_largest(parts, [part.counts.patients < FEWEST_PATIENTS for part in parts])
     hides_classes = hides_size | _with_largest(parts, [has_small_class(part.counts) for part in parts])
@@ -39,7 +39,7 @@ def shared_parts(parts: Sequence[Part]) -> list[SharedPart]:
     return shared
 
 
-def _with_largest(parts: Sequence[Part], is_small: list[bool]) -> np.ndarray:
+def _with_largest(parts: Sequence[GroupPerformance], is_small: list[bool]) -> np.ndarray:
     # Table 1 prints how many lack a value, so those rows are the partner of last resort.
     sizes = [0 if part.name == NOT_RECORDED else part.counts.patients for part in parts]
     is_recorded = np.array(sizes) > 0

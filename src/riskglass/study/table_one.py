@@ -4,16 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from riskglass.data.audit.outliers import lie_apart
 from riskglass.data.cohort import Cohort
-from riskglass.data.extremes import lie_apart
 from riskglass.data.schema import FEWEST_PATIENTS, Column
 from riskglass.stats.splitting import n_distinct
-from riskglass.stats.table_one import CategoricalRow, GroupPair, GroupSummary, NumericRow, categorical_row, numeric_row
+from riskglass.stats.tables.table_one import (
+    CategoricalRow,
+    GroupPair,
+    GroupSummary,
+    NumericRow,
+    categorical_row,
+    numeric_row,
+)
 from riskglass.study.columns import as_variable
+from riskglass.study.designs.splits import Split
 from riskglass.study.groups import count_rows, people, rows_by_level
-from riskglass.study.plan import Validation
+from riskglass.study.planning.plan import Validation
 from riskglass.study.results import TableOne
-from riskglass.study.splits import Split
 
 MOST_OF_THE_SPREAD = 0.8  # one patient's share of the squared distances from the median
 

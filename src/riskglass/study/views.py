@@ -9,15 +9,15 @@ import pandas as pd
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.errors import RiskglassError
-from riskglass.model.attribution import Attribution
-from riskglass.model.bedside import columns_named
-from riskglass.model.explanation import term_title
+from riskglass.model.explain.attribution import Attribution
+from riskglass.model.explain.bedside import columns_named
+from riskglass.model.explain.explanation import term_title
 from riskglass.model.model import Model
 from riskglass.stats.interactions import friedman_h, partial_dependence
 from riskglass.stats.splitting import n_distinct
 from riskglass.study.arguments import expect
+from riskglass.study.fitting.seeds import rng_for
 from riskglass.study.groups import equal_groups
-from riskglass.study.seeds import rng_for
 
 # Rows sampled. Each view is a mean over rows, and costs many predictions for each: Friedman's H, their square.
 N_EXPLAINED, N_AVERAGED, N_CROSSED = 200, 100, 50

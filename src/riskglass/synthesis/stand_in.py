@@ -11,7 +11,7 @@ import pandas as pd
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.export import write_table
-from riskglass.data.levels import spell_number
+from riskglass.data.parsing.levels import spell_number
 from riskglass.data.reading import read_cohort
 from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Column
 from riskglass.data.simulated import marked

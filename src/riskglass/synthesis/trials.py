@@ -9,8 +9,8 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import count
 from riskglass.errors import DataError
+from riskglass.stats.measures.summary import point_measures
 from riskglass.stats.splitting import split_by_patient
-from riskglass.stats.summary import point_measures
 from riskglass.synthesis.disclosure import Disclosure, Ruler, measure_disclosure
 from riskglass.synthesis.generator import Draw, Generator
 from riskglass.synthesis.likeness import Gap, correlation_gap, distances
@@ -100,7 +100,7 @@ def held_out_performance(cohort: Cohort, rng: np.random.Generator, smoothing: Sm
     """The AUC or R² on held-out real patients, after training on a stand-in for the others and on those themselves."""
     from sklearn.base import clone
 
-    from riskglass.estimators.regression import PenalisedClassifier, PenalisedRegressor
+    from riskglass.estimators.linear.regression import PenalisedClassifier, PenalisedRegressor
 
     task = cohort.schema.outcome.task
     estimator = estimator or (PenalisedRegressor() if task == "continuous" else PenalisedClassifier())

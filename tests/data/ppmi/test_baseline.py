@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from riskglass import DataError
-from riskglass.data.conforming import conform
+from riskglass.data.conform.new_patients import conform
 from riskglass.data.ppmi.baseline import read_download
 from riskglass.data.ppmi.forms import FORMS, MOTOR, REVERSED, SCAN
 from riskglass.data.ppmi.simulation import SUMMARIES, simulate_ppmi, simulate_table

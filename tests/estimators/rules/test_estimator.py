@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from riskglass.errors import RiskglassError
 from riskglass.estimators.rules.estimator import RuleSetClassifier
-from riskglass.model.rules import REDUCTIONS
+from riskglass.model.scorers.rules import REDUCTIONS
 from tests.simulated_rules import applied_by_hand, simulated
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from riskglass.estimators.rules.estimator import RuleSetClassifier
 from riskglass.estimators.rules.pool import extract
-from riskglass.model.rules import all_hold
+from riskglass.model.scorers.rules import all_hold
 from tests.simulated_rules import simulated
 
 

@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 from riskglass import DataError, bedside
-from riskglass.data.cells import spell_cell
-from riskglass.data.dates import CALENDAR_YEAR
-from riskglass.data.ranges import NO_LIMIT, ranges_of
+from riskglass.data.conform.ranges import NO_LIMIT, ranges_of
+from riskglass.data.io.cells import spell_cell
+from riskglass.data.parsing.dates import CALENDAR_YEAR
 from riskglass.data.settings import ReadSettings
-from riskglass.model.attribution import UNKNOWN_TERM
 from riskglass.model.blanks import OF_BLANKS
-from riskglass.report.fields import NOT_MEASURED
-from riskglass.report.reasons import reasons_sentence, terms_table
+from riskglass.model.explain.attribution import UNKNOWN_TERM
+from riskglass.report.bedside.fields import NOT_MEASURED
+from riskglass.report.bedside.reasons import reasons_sentence, terms_table
 
 KINDS = [
     *(f"{task} {name}" for task in ("binary", "multiclass") for name in ("ebm", "regression", "bayes", "rules")),

@@ -9,10 +9,10 @@ from axe_playwright_python.sync_playwright import Axe
 from riskglass import RiskglassError, bedside, load_model
 from riskglass.data.schema import ImageHead
 from riskglass.report.about import description
+from riskglass.report.bedside.reasons import CLOSE_CALL
 from riskglass.report.calculator import scope
 from riskglass.report.calculator.page import calculator_html, has_calculator, write_calculator
 from riskglass.report.document import NOTICE
-from riskglass.report.reasons import CLOSE_CALL
 
 PATIENT = {"age": 71, "marker": "1,4", "grade": "mild", "sex": "M", "weight (kg)": 80, "ward": "east"}
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import riskglass as rg
-from riskglass.data.conforming import Conformed
+from riskglass.data.conform.new_patients import Conformed
 from riskglass.data.schema import POOLED
 from riskglass.web.bedside.entries import Entry
 from tests.web.made import simulated_table, small_plan

@@ -8,9 +8,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from riskglass.report.numbers import risk_text
 from riskglass.web.audit.models import Entry as Logged
-from riskglass.web.bedside import held as holding
 from riskglass.web.bedside import patients
-from riskglass.web.bedside.held import held
+from riskglass.web.bedside import upload_cache as holding
+from riskglass.web.bedside.upload_cache import held
 from tests.web.bedside.stock import of_lab, saved_model
 from tests.web.bedside.test_views import beside, figure, url
 from tests.web.made import simulated_table

@@ -2,7 +2,7 @@
 
 import pytest
 
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from tests.web.made import make_study, simulated_table, small_plan
 
 

@@ -14,7 +14,7 @@ MATCHES = {f"column-{place}": name for place, name in enumerate(OTHER_NAMES.valu
 
 @pytest.fixture
 def model(me, monkeypatch):
-    monkeypatch.setattr("riskglass.report.writing.write_reports", lambda *_, **__: [])
+    monkeypatch.setattr("riskglass.report.writers.files.write_reports", lambda *_, **__: [])
     monkeypatch.setattr(work, "show", lambda blocks: "")
     return make_model(me.user)
 

@@ -25,7 +25,7 @@ from tests.web.made import make_model, make_run, make_study, simulated_table, sm
 
 @pytest.fixture
 def no_reports(monkeypatch):
-    monkeypatch.setattr("riskglass.report.writing.write_reports", lambda *_, **__: [])
+    monkeypatch.setattr("riskglass.report.writers.files.write_reports", lambda *_, **__: [])
     monkeypatch.setattr(work, "show", lambda blocks: "")
 
 

@@ -11,12 +11,13 @@ import numpy as np
 import pytest
 from django.urls import reverse
 
-from riskglass.model.rules import Wording
+from riskglass.model.scorers.rules import Wording
 from riskglass.report.composing import compose_report
-from riskglass.study.rule_workshop import RuleWorkshop
+from riskglass.study.rules.workshop import RuleWorkshop
 from riskglass.web.audit.models import Entry
 from riskglass.web.studies.models import Run, SavedModel
-from riskglass.web.workshop import benches, limits
+from riskglass.web.workshop import limits
+from riskglass.web.workshop import session_cache as benches
 from riskglass.web.workshop.models import Draft
 from tests.web.made import make_run, make_study, simulated_table, small_plan
 
@@ -93,7 +94,7 @@ def screen(owner):
 def studies(monkeypatch):
     """The studies that queued runs have made. Their models are saved, and their reports not drawn."""
     made = []
-    monkeypatch.setattr("riskglass.report.writing.write_reports", lambda study, *_, **__: made.append(study))
+    monkeypatch.setattr("riskglass.report.writers.files.write_reports", lambda study, *_, **__: made.append(study))
     return made
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from riskglass.data import simulated
-from riskglass.data.cells import Cells, Codebook
-from riskglass.data.formats.frames import read_frame
+from riskglass.data.io.cells import Cells, Codebook
+from riskglass.data.io.frames import read_frame
 from riskglass.data.ppmi.files import Download
 from riskglass.data.ppmi.forms import FORMS, PERSON_FILES, REVERSED, SCAN, STATUS_FILES, WHITE_MATTER_SCAN
 from riskglass.data.ppmi.participants import read_participants

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from riskglass.data import limits
-from riskglass.data.cells import RawColumn
-from riskglass.data.formats.delimited import read_delimited
-from riskglass.data.levels import level_key
-from riskglass.data.missing import MISSING_WORDS
+from riskglass.data.io import limits
+from riskglass.data.io.cells import RawColumn
+from riskglass.data.io.delimited import read_delimited
+from riskglass.data.parsing.levels import level_key
+from riskglass.data.parsing.missing import MISSING_WORDS
 from riskglass.data.ppmi.forms import SPELLINGS
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import listing

@@ -7,7 +7,7 @@ import numpy as np
 
 from riskglass.estimators.c50.growing import Cases, Grower, Node
 from riskglass.estimators.c50.pruning import Pruner, prune_globally
-from riskglass.model.c50 import C50Scorer
+from riskglass.model.scorers.c50 import C50Scorer
 
 
 def fit_trees(grower: Grower, weights: np.ndarray, trials: int, confidence: float, global_pruning: bool) -> C50Scorer:

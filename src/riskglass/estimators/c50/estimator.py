@@ -11,11 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 from riskglass.estimators.base import ScorerClassifier
 from riskglass.estimators.c50.boosting import fit_trees
 from riskglass.estimators.c50.growing import Grower
-from riskglass.estimators.calibration import fit_calibrated, generator
+from riskglass.estimators.comparators.calibration import fit_calibrated, generator
 from riskglass.estimators.cuts import choose_cuts
 from riskglass.estimators.settings import check_choice, check_number
 from riskglass.estimators.training import TrainingSet
-from riskglass.model.c50 import C50Scorer
+from riskglass.model.scorers.c50 import C50Scorer
 
 MOST_BINS = 255  # of a number, in a study's trees
 

@@ -7,7 +7,7 @@ import numpy as np
 from riskglass.estimators.cuts import too_few
 from riskglass.estimators.ebm.bags import Tables, Target, Term
 from riskglass.estimators.ebm.grids import Grid
-from riskglass.model.tables import TableScorer
+from riskglass.model.scorers.tables import TableScorer
 
 
 def average(boosted: Sequence[Tables], shares: np.ndarray) -> Tables:

@@ -22,10 +22,10 @@ from riskglass.estimators.ebm.request import NamedTerm, check_bins, check_monoto
 from riskglass.estimators.frames import VariableTypes
 from riskglass.estimators.intervals import refit_intervals
 from riskglass.estimators.training import TrainingSet
-from riskglass.model.editing import with_monotone_shape, without_term
 from riskglass.model.intervals import Intervals, shape_band
 from riskglass.model.links import LINKS
-from riskglass.model.tables import TableScorer
+from riskglass.model.scorers.table_edits import with_monotone_shape, without_term
+from riskglass.model.scorers.tables import TableScorer
 
 
 class _EBM(ScorerEstimator):

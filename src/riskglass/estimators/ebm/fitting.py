@@ -14,7 +14,7 @@ from riskglass.estimators.ebm.bags import LONG, SHARP, SMOOTH, STRAIGHT, Bags, T
 from riskglass.estimators.ebm.grids import Grid
 from riskglass.estimators.ebm.lanes import WIDTH
 from riskglass.estimators.ebm.ranking import pair_gains
-from riskglass.model.tables import TableScorer
+from riskglass.model.scorers.tables import TableScorer
 
 Pairs = Literal["auto"] | int | Sequence[Term]
 

@@ -13,7 +13,7 @@ from riskglass.errors import DataError
 from riskglass.estimators.cuts import choose_cuts, too_few
 from riskglass.estimators.ebm.steps import CUBIC, LINE, OWN, QUADRATIC, SPACING
 from riskglass.estimators.frames import Layout
-from riskglass.model.tables import MAX_BINS, bin_values
+from riskglass.model.scorers.tables import MAX_BINS, bin_values
 
 _SAMPLE_ROWS = 100_000  # enough to place 1,024 bins
 _FEWEST_AT_AN_END = 5  # rows in the outer bins of a pair

@@ -11,7 +11,7 @@ from riskglass.estimators.ebm.bags import Term
 from riskglass.estimators.ebm.fitting import Request
 from riskglass.estimators.ebm.grids import Grid
 from riskglass.estimators.frames import Layout, position_of
-from riskglass.model.tables import MAX_BINS
+from riskglass.model.scorers.tables import MAX_BINS
 
 NamedTerm = str | int | Sequence[str | int]
 

@@ -9,7 +9,7 @@ import numpy as np
 from riskglass.estimators.cuts import choose_cuts
 from riskglass.estimators.frames import Layout
 from riskglass.estimators.rules.kernels import N_BINS
-from riskglass.model.rules import Condition
+from riskglass.model.scorers.rules import Condition
 
 MOST_CUTS = 31
 

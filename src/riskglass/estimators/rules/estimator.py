@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from riskglass.data.levels import level_key
+from riskglass.data.parsing.levels import level_key
 from riskglass.data.wording import find_name
 from riskglass.errors import PlanError
 from riskglass.estimators.base import ScorerClassifier
@@ -19,8 +19,8 @@ from riskglass.estimators.frames import position_of
 from riskglass.estimators.rules.forest import Forest
 from riskglass.estimators.rules.reduction import Wishes, reduce_forest
 from riskglass.estimators.settings import as_seed, check_choice, check_number
-from riskglass.model.rule_scorer import RuleScorer
-from riskglass.model.rules import NO_RULE, REDUCTIONS, Condition, Rule, Wording, shown_points
+from riskglass.model.scorers.rule_scorer import RuleScorer
+from riskglass.model.scorers.rules import NO_RULE, REDUCTIONS, Condition, Rule, Wording, shown_points
 
 Variables = Sequence[str | int]
 Described = Sequence[Mapping[str, Any]]  # a rule's conditions by name, as `describe` gives them

@@ -11,8 +11,8 @@ from riskglass.estimators.rules.points import to_risks, with_intercept
 from riskglass.estimators.rules.pool import Pool
 from riskglass.estimators.rules.published import best_by_score, climb, rule_scores
 from riskglass.estimators.rules.sparse import choose_sparse
-from riskglass.model.rule_scorer import RuleScorer
-from riskglass.model.rules import Condition, all_hold
+from riskglass.model.scorers.rule_scorer import RuleScorer
+from riskglass.model.scorers.rules import Condition, all_hold
 
 ALIKE = 0.5  # two rules are counterparts when their firing correlates this much, either way
 

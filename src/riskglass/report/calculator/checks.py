@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from riskglass.charts.text import printable
-from riskglass.data.conforming import NO_VALUE, conform
-from riskglass.data.dates import CALENDAR_YEAR
-from riskglass.data.gaps import keys_for
-from riskglass.data.numbers import read_quantity
-from riskglass.data.ranges import NO_LIMIT, ranges_of
-from riskglass.data.row_warnings import RowWarning, range_doubts
+from riskglass.data.conform.new_patients import NO_VALUE, conform
+from riskglass.data.conform.ranges import NO_LIMIT, ranges_of
+from riskglass.data.conform.row_warnings import RowWarning, range_doubts
+from riskglass.data.parsing.dates import CALENDAR_YEAR
+from riskglass.data.parsing.mark_missing import keys_for
+from riskglass.data.parsing.numbers import read_quantity
 from riskglass.data.schema import Variable
 from riskglass.errors import DataError
 from riskglass.model.blanks import (

@@ -5,17 +5,17 @@ from typing import Any, get_args
 
 import numpy as np
 
-from riskglass.charts.contributions import MOST_BARS, bar_panel
-from riskglass.charts.gauges import LONGEST_VALUE, NO_LEVEL, face, gauge_board
+from riskglass.charts.bedside.contributions import MOST_BARS, bar_panel
+from riskglass.charts.bedside.gauges import LONGEST_VALUE, NO_LEVEL, face, gauge_board
+from riskglass.charts.bedside.radar import radar_web, spoke
+from riskglass.charts.bedside.what_if import Axis, axis_of, level_ticks, panel_titles, what_if_grid, what_if_panel
 from riskglass.charts.parts import Chart
-from riskglass.charts.radar import radar_web, spoke
 from riskglass.charts.text import class_label, printable
 from riskglass.charts.theme import CONFIG
-from riskglass.charts.what_if import Axis, axis_of, level_ticks, panel_titles, what_if_grid, what_if_panel
-from riskglass.data.conforming import Conformed
-from riskglass.model.bedside import trials
+from riskglass.data.conform.new_patients import Conformed
+from riskglass.model.explain.bedside import trials
 from riskglass.model.model import Model
-from riskglass.report.bedside import MOST_AXES, MOST_CURVES, MOST_GAUGES, Bedside
+from riskglass.report.bedside.patient import MOST_AXES, MOST_CURVES, MOST_GAUGES, Bedside
 from riskglass.report.document import Figure
 
 SETTINGS = {

@@ -17,12 +17,12 @@ from riskglass.errors import RiskglassError
 from riskglass.model.model import Model
 from riskglass.output import whole_file
 from riskglass.report import about
+from riskglass.report.bedside.fields import NEEDED, NOT_KNOWN, NOT_MEASURED, form_fields
 from riskglass.report.calculator.figures import placeholder_patients
 from riskglass.report.calculator.scope import refusal
 from riskglass.report.calculator.tables import tables
 from riskglass.report.document import NOTICE
-from riskglass.report.fields import NEEDED, NOT_KNOWN, NOT_MEASURED, form_fields
-from riskglass.report.html import templates
+from riskglass.report.writers.html import templates
 from riskglass.study.arguments import expect
 
 # They are joined into one module, and the last starts the page.

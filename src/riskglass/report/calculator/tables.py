@@ -3,20 +3,20 @@
 from typing import Any
 
 from riskglass.charts.text import class_labels, printable
-from riskglass.model.attribution import UNKNOWN_TERM
-from riskglass.model.explanation import Explanation
+from riskglass.model.explain.attribution import UNKNOWN_TERM
+from riskglass.model.explain.explanation import Explanation
 from riskglass.model.intervals import IntervalTable, Z
 from riskglass.model.model import Model
-from riskglass.model.rule_scorer import RuleScorer
-from riskglass.model.rules import NO_RULE, Wording
-from riskglass.report.bedside import Bedside
+from riskglass.model.scorers.rule_scorer import RuleScorer
+from riskglass.model.scorers.rules import NO_RULE, Wording
+from riskglass.report.bedside.fields import NOT_KNOWN, NOT_MEASURED, NOT_RECORDED
+from riskglass.report.bedside.patient import Bedside
+from riskglass.report.bedside.reasons import CLOSE_CALL, MOST_REASONS, WITHHELD, WORTH_NAMING
 from riskglass.report.calculator import figures
 from riskglass.report.calculator.checks import row_warnings, variable_checks
 from riskglass.report.calculator.imputing import listed_imputer
 from riskglass.report.calculator.terms import listed
-from riskglass.report.fields import NOT_KNOWN, NOT_MEASURED, NOT_RECORDED
 from riskglass.report.numbers import threshold_text
-from riskglass.report.reasons import CLOSE_CALL, MOST_REASONS, WITHHELD, WORTH_NAMING
 
 
 def tables(model: Model, placeholders: list[Bedside]) -> dict[str, Any]:

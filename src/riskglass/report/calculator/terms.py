@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from riskglass.data.schema import Schema
-from riskglass.model.densities import DensityScorer
-from riskglass.model.rule_scorer import OPEN, RuleScorer
-from riskglass.model.scorer import AdditiveScorer
-from riskglass.model.splines import SplineScorer
-from riskglass.model.tables import TableScorer
+from riskglass.model.scorers.base import AdditiveScorer
+from riskglass.model.scorers.densities import DensityScorer
+from riskglass.model.scorers.rule_scorer import OPEN, RuleScorer
+from riskglass.model.scorers.splines import SplineScorer
+from riskglass.model.scorers.tables import TableScorer
 
 Term = dict[str, Any]
 

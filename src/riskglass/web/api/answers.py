@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from riskglass.data.conforming import Conformed
-from riskglass.data.row_warnings import RowWarning
+from riskglass.data.conform.new_patients import Conformed
+from riskglass.data.conform.row_warnings import RowWarning
 from riskglass.model.estimates import NONE
 from riskglass.model.model import Model
-from riskglass.report.reasons import reasons_sentence
+from riskglass.report.bedside.reasons import reasons_sentence
 
 
 def predictions(model: Model, patients: Conformed) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from riskglass.data.conforming import Conformed, PatientError, conform
+from riskglass.data.conform.new_patients import Conformed, PatientError, conform
 from riskglass.data.wording import quote
 from riskglass.model.model import Model
 from riskglass.web.api.schemas import Problem

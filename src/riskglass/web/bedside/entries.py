@@ -10,18 +10,18 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from riskglass.charts.text import brief, printable
-from riskglass.data.conforming import Conformed, conform
-from riskglass.data.numbers import read_quantity
-from riskglass.data.row_warnings import RowWarning
+from riskglass.data.conform.new_patients import Conformed, conform
+from riskglass.data.conform.row_warnings import RowWarning
+from riskglass.data.parsing.numbers import read_quantity
+from riskglass.data.parsing.units import split_unit
 from riskglass.data.schema import Schema, Variable
 from riskglass.data.settings import ReadSettings
-from riskglass.data.units import split_unit
 from riskglass.data.wording import quote
 from riskglass.errors import DataError
 from riskglass.model.blanks import OF_BLANKS
-from riskglass.model.explanation import shown_value
+from riskglass.model.explain.explanation import shown_value
 from riskglass.model.model import SIMULATED, Model
-from riskglass.report.fields import Field, form_fields
+from riskglass.report.bedside.fields import Field, form_fields
 
 LONGEST_VALUE = 100  # characters
 NOT_KNOWN, NOT_MEASURED, NEEDED = "not known", "not measured", "needed"

@@ -3,7 +3,7 @@
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 
-from riskglass.data.images import score_image
+from riskglass.data.images.column import score_image
 from riskglass.data.schema import ImageHead
 from riskglass.errors import DataError
 from riskglass.web.forms import UploadField

@@ -13,12 +13,12 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
 from riskglass.charts.text import class_label, printable, shortened, titles
-from riskglass.data import limits
-from riskglass.data.cells import spell_cell
 from riskglass.data.cohort import Cohort
-from riskglass.data.conforming import Conformed, conform
+from riskglass.data.conform.new_patients import Conformed, conform
+from riskglass.data.conform.row_warnings import RowWarning
 from riskglass.data.export import csv_for_excel
-from riskglass.data.row_warnings import RowWarning
+from riskglass.data.io import limits
+from riskglass.data.io.cells import spell_cell
 from riskglass.data.settings import ReadSettings
 from riskglass.model.blanks import OF_BLANKS
 from riskglass.model.model import Model

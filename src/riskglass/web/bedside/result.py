@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from riskglass.charts.contributions import MOST_BARS, contribution_bars
+from riskglass.charts.bedside.contributions import MOST_BARS, contribution_bars
 from riskglass.charts.text import brief, class_label, shortened, titles
-from riskglass.data.row_warnings import RowWarning
-from riskglass.model.bedside import leading_variables
+from riskglass.data.conform.row_warnings import RowWarning
 from riskglass.model.blanks import OF_BLANKS
-from riskglass.model.explanation import Explanation
-from riskglass.report.bedside import Bedside
+from riskglass.model.explain.bedside import leading_variables
+from riskglass.model.explain.explanation import Explanation
+from riskglass.report.bedside.patient import Bedside
+from riskglass.report.bedside.reasons import CLOSE_CALL, limits_text, terms_table
 from riskglass.report.document import Figure, Table
 from riskglass.report.numbers import number, risk_text, threshold_text
-from riskglass.report.reasons import CLOSE_CALL, limits_text, terms_table
 from riskglass.web.bedside.entries import CONFIRMED, Control, Entry, is_ticked, posted_text, value_text
 
 PRINTED_VALUES, TYPICAL_VALUES = 33, 8

@@ -9,15 +9,15 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from riskglass.data.row_warnings import ROW_CODES
+from riskglass.data.conform.row_warnings import ROW_CODES
 from riskglass.data.wording import count, without_advice
 from riskglass.errors import RiskglassError
 from riskglass.web.attachments import attached
 from riskglass.web.audit.log import Action, record
 from riskglass.web.bedside.entries import Entry
-from riskglass.web.bedside.held import MINUTES, held, hold
 from riskglass.web.bedside.pages import Tool, page, with_tool
 from riskglass.web.bedside.patients import Patients, blank_csv, column_titles
+from riskglass.web.bedside.upload_cache import MINUTES, held, hold
 from riskglass.web.bedside.views import patient_page
 from riskglass.web.forms import UploadField
 from riskglass.web.studies.wording import for_browser

@@ -6,14 +6,14 @@ from contextlib import suppress
 import numpy as np
 from django.db import connection
 
-from riskglass.charts.contributions import contribution_bars
+from riskglass.charts.bedside.contributions import contribution_bars
 from riskglass.charts.rendering import draw
-from riskglass.data.conforming import Conformed
+from riskglass.data.conform.new_patients import Conformed
 from riskglass.errors import RiskglassError
-from riskglass.model.explanation import Explanation
+from riskglass.model.explain.explanation import Explanation
 from riskglass.model.links import LogitLink
 from riskglass.model.model import Model
-from riskglass.report.bedside import Bedside, bedside
+from riskglass.report.bedside.patient import Bedside, bedside
 from riskglass.report.calculator.page import page_scripts
 from riskglass.web.studies.models import SavedModel
 from riskglass.web.templatetags.blocks import block_styles, show

@@ -4,19 +4,19 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from riskglass.data.cells import Cells
-from riskglass.data.columns import TypedColumn
-from riskglass.data.conforming import load_needed
+from riskglass.data.conform.new_cohort import read_new_cohort, with_labels_recoded
+from riskglass.data.conform.new_patients import load_needed
+from riskglass.data.conform.new_values import known_positions
 from riskglass.data.examination import rows_with_outcome
-from riskglass.data.new_cohort import read_new_cohort, with_labels_recoded
-from riskglass.data.new_values import known_positions
+from riskglass.data.io.cells import Cells
+from riskglass.data.io.sources import load_cells
+from riskglass.data.parsing.columns import TypedColumn
+from riskglass.data.parsing.units import split_unit
 from riskglass.data.schema import Schema
 from riskglass.data.settings import ReadSettings
-from riskglass.data.sources import load_cells
-from riskglass.data.units import split_unit
 from riskglass.data.wording import match_name
 from riskglass.errors import RiskglassError
-from riskglass.study.mismatches import Question, find_questions
+from riskglass.study.external.mismatches import Question, find_questions
 from riskglass.web.studies.models import Run
 
 MOST_ABSENT = 40

@@ -8,10 +8,10 @@ from django.conf import settings
 from django.db import models
 
 from riskglass.data.cohort import Cohort
-from riskglass.model.file import load_model
 from riskglass.model.model import Model
+from riskglass.model.storage.file import load_model
 from riskglass.report.calculator.page import has_calculator
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from riskglass.web.accounts.models import User
 from riskglass.web.studies.sources import Source
 

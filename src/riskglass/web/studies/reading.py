@@ -13,15 +13,15 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from riskglass import __version__
-from riskglass.data.cells import RawColumn, spell_cell
-from riskglass.data.formats.isolation import parse_apart
 from riskglass.data.inspection import ColumnSummary, inspect_table
+from riskglass.data.io.cells import RawColumn, spell_cell
+from riskglass.data.io.isolation import parse_apart
+from riskglass.data.io.sources import load_cells
 from riskglass.data.schema import Task
 from riskglass.data.settings import ReadSettings
-from riskglass.data.sources import load_cells
 from riskglass.errors import RiskglassError
 from riskglass.findings import Finding
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from riskglass.web.studies.models import Study
 from riskglass.web.studies.sheets import sheet_names
 from riskglass.web.studies.sources import Source

@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from riskglass.data.audit.patients import FILE_STEM, STEM
 from riskglass.data.cohort import Cohort
-from riskglass.data.embeddings import cached_in
-from riskglass.data.patients import FILE_STEM, STEM
+from riskglass.data.images.embeddings import cached_in
+from riskglass.data.io.sources import load_cells
 from riskglass.data.reading import read_cohort
 from riskglass.data.settings import ReadSettings
-from riskglass.data.sources import load_cells
 from riskglass.data.wording import find_name, quote, row_list
 from riskglass.errors import DataError, PlanError
 

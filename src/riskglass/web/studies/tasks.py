@@ -15,8 +15,8 @@ from django.utils import timezone
 from huey.contrib.djhuey import db_task, on_startup
 
 from riskglass.errors import RiskglassError
-from riskglass.study.mismatches import MismatchError
-from riskglass.study.plan import Plan
+from riskglass.study.external.mismatches import MismatchError
+from riskglass.study.planning.plan import Plan
 from riskglass.web.audit.log import Action, record
 from riskglass.web.studies.models import ACTIVE, STOPPED, Run, SavedModel, Study
 from riskglass.web.studies.uploads import UPLOADS

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from django.core.files import File
 
-from riskglass.data.formats.statistics_file import SAS_CATALOG
+from riskglass.data.io.statistics_file import SAS_CATALOG
 from riskglass.errors import DataError
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from riskglass.web.accounts.models import User
 from riskglass.web.erasing import erase_deleted_rows
 from riskglass.web.studies.models import ACTIVE, Run, Study, forget_loaded_models

@@ -53,7 +53,7 @@ def _develop(run: Run, progress: Progress) -> Study:
 
 
 def _validate(run: Run, progress: Progress) -> Study:
-    from riskglass.study.external import validate_model
+    from riskglass.study.external.validation import validate_model
 
     if run.model is None:
         raise RiskglassError("The model to validate has been deleted. Choose another in the study.")
@@ -69,7 +69,7 @@ def _validate(run: Run, progress: Progress) -> Study:
 def _write(run: Run, study: Study, folder: Path, progress: Progress) -> Result:
     from riskglass.report.composing import compose_report
     from riskglass.report.scope import Scope
-    from riskglass.report.summary import headline
+    from riskglass.report.sections.summary import headline
 
     study = replace(study, findings=_reworded(study.findings))
     write_study(study, folder, run.patient_level, export=True, progress=progress)

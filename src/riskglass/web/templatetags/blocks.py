@@ -7,7 +7,7 @@ from django import template
 from django.utils.safestring import SafeString, mark_safe
 
 from riskglass.report.document import Block
-from riskglass.report.html import templates
+from riskglass.report.writers.html import templates
 
 register = template.Library()
 

@@ -4,15 +4,15 @@ from dataclasses import asdict, dataclass, replace
 from functools import lru_cache, partial
 
 from riskglass.data.cohort import Cohort
-from riskglass.model.rules import Condition, Rule
+from riskglass.model.scorers.rules import Condition, Rule
 from riskglass.report.document import Figure
-from riskglass.study.completing import complete_plan
-from riskglass.study.jobs import make_jobs
-from riskglass.study.plan import Plan
+from riskglass.study.fitting.jobs import make_jobs
+from riskglass.study.planning.completion import complete_plan
+from riskglass.study.planning.plan import Plan
 from riskglass.study.questions import list_questions, without_design_columns
-from riskglass.study.rule_candidates import candidate_rules
-from riskglass.study.rule_folds import RULES, SIZES, RuleFolds, RuleSet, first_repeat
-from riskglass.study.rule_workshop import with_struck_described
+from riskglass.study.rules.candidates import candidate_rules
+from riskglass.study.rules.folds import RULES, SIZES, RuleFolds, RuleSet, first_repeat
+from riskglass.study.rules.workshop import with_struck_described
 from riskglass.web.studies.models import SavedModel
 from riskglass.web.workshop import limits
 from riskglass.web.workshop.choices import Choices

@@ -13,8 +13,8 @@ from django.views.decorators.http import require_safe
 from riskglass.model.model import Model
 from riskglass.report.document import Block, Section, walk
 from riskglass.report.rule_comparison import compose_comparison
-from riskglass.report.writing import write_report
-from riskglass.study.rule_comparison import RuleComparison, compare_rule_sets
+from riskglass.report.writers.files import write_report
+from riskglass.study.rules.comparison import RuleComparison, compare_rule_sets
 from riskglass.web.attachments import attached
 from riskglass.web.audit.log import Action, record
 from riskglass.web.studies.models import SavedModel

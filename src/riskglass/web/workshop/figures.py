@@ -11,7 +11,7 @@ from riskglass.charts.parts import Chart, lines, padded, panel, plot, x_axis, y_
 from riskglass.model.model import Model
 from riskglass.report.document import Figure, KeyFigure, KeyFigures
 from riskglass.report.numbers import MEASURES, measured, number, threshold_text
-from riskglass.study.rule_folds import RuleSet
+from riskglass.study.rules.folds import RuleSet
 
 _COLOURS = {"In hand": theme.ORANGE, "Starting set": theme.BLUE, "Whole forest": theme.GREY}
 

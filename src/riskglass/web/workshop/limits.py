@@ -1,9 +1,9 @@
 """Which models the workshop opens. It works in the server's own memory, so it judges before it reads or grows."""
 
 from riskglass.errors import RiskglassError
-from riskglass.model.rule_scorer import rules_of
-from riskglass.study.plan import Plan
-from riskglass.study.rule_folds import RULES
+from riskglass.model.scorers.rule_scorer import rules_of
+from riskglass.study.planning.plan import Plan
+from riskglass.study.rules.folds import RULES
 from riskglass.web.studies.models import Run, SavedModel
 
 MOST_ROWS = 20_000

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from riskglass.charts.text import class_labels
-from riskglass.model.rule_scorer import rules_of
-from riskglass.model.rules import Condition, Rule, Wording, shown_points
+from riskglass.model.scorers.rule_scorer import rules_of
+from riskglass.model.scorers.rules import Condition, Rule, Wording, shown_points
 from riskglass.report.numbers import ABSENT, number
 from riskglass.web.workshop.bench import Bench, InHand
 

@@ -16,11 +16,11 @@ from django_htmx.http import HttpResponseClientRefresh
 from riskglass.errors import RiskglassError
 from riskglass.report.about import model_caveats
 from riskglass.report.scope import event_text
-from riskglass.study.rule_folds import RULES
+from riskglass.study.rules.folds import RULES
 from riskglass.web.audit.log import Action, record
 from riskglass.web.studies.models import SavedModel, Study
 from riskglass.web.studies.tasks import queue_run
-from riskglass.web.workshop import benches
+from riskglass.web.workshop import session_cache as benches
 from riskglass.web.workshop.bench import Bench, InHand
 from riskglass.web.workshop.choices import Choices
 from riskglass.web.workshop.comparing import against_start, answer_with

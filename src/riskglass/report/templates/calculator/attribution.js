@@ -1,4 +1,4 @@
-// What each term adds to the baseline of one output, as model/attribution.py.
+// What each term adds to the baseline of one output, as model/explain/attribution.py.
 // A term is its `title`, its `variables`, their `value` and `typical` value in words, and its contribution, `size`.
 
 // A term with an unknown value contributes nothing. One more term then leads to the averaged prediction.

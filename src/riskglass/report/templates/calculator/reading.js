@@ -32,7 +32,7 @@ function readNumber({ codes, missingRanges }, text, hasComma) {
   return { problem: `In this model's data, ${text} is a code and no measurement. Leave this empty if it is not known.` };
 }
 
-// A date is a number of years, as in data/dates.py.
+// A date is a number of years, as in data/parsing/dates.py.
 function readDate(variable, text, hasComma) {
   const moment = DATE.test(text) ? new Date(text) : null;
   if (moment?.toJSON()?.startsWith(text)) return { value: 1970 + moment / 86_400_000 / 365.2425 };

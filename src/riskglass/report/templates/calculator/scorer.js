@@ -12,7 +12,7 @@ function fires({ variables, conditions }, row) {
   });
 }
 
-// As model/splines.py, after a constant.
+// As model/scorers/splines.py, after a constant.
 function splineBasis(knots, value) {
   const span = knots[3] - knots[0];
   const line = clamp(value - knots[0], -1e12 * span, 1e12 * span) / span;
@@ -24,7 +24,7 @@ function splineBasis(knots, value) {
   return [1, line, ...[0, 1].map((knot) => cubes[knot] - cubes[2] * ((1 - inner[knot]) / (1 - inner[2])))];
 }
 
-// As model/densities.py, less the constant that every class shares.
+// As model/scorers/densities.py, less the constant that every class shares.
 function logDensity(mixture, value) {
   const parts = mixture.map(
     ([share, mean, spread]) => Math.log(share / spread) - Math.min(Math.abs(value - mean) / spread, 1e40) ** 2 / 2,

@@ -1,4 +1,4 @@
-// What the model cannot vouch for, as data/row_warnings.py and model/blanks.py. A warning is
+// What the model cannot vouch for, as data/conform/row_warnings.py and model/blanks.py. A warning is
 // { code, variable, text, withholds }, and calculator/checks.py hands over every limit and every text.
 
 const isWithheld = (warnings) => warnings.some(({ withholds }) => withholds);

@@ -1,4 +1,4 @@
-// Numbers and reasons, written as report/numbers.py and report/reasons.py write them.
+// Numbers and reasons, written as report/numbers.py and report/bedside/reasons.py write them.
 
 const largestFirst = (terms) => [...terms].sort((a, b) => Math.abs(b.size) - Math.abs(a.size));
 const withTwoDigitPower = (text) => text.replace(/e([+-])(\d)$/, "e$10$2");

@@ -10,7 +10,7 @@ from riskglass.data.schema import Task
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import RiskglassError
 from riskglass.study.catalogue import CATALOGUE, COMPARATOR
-from riskglass.study.plan import Context, Plan, Validation
+from riskglass.study.planning.plan import Context, Plan, Validation
 from riskglass.web.studies.corrections import changed
 from riskglass.web.studies.forms.fields import choice, offer, patient_level_field, text_area, whole
 from riskglass.web.studies.reading import Reading

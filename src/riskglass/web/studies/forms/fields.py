@@ -9,7 +9,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from riskglass.errors import RiskglassError
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from riskglass.web.studies.sources import PATH_SETTINGS, check_pattern
 
 AUTOMATIC = "Work it out"

@@ -6,11 +6,11 @@ from typing import Any
 import tomli_w
 from django import forms
 
-from riskglass.data import limits
+from riskglass.data.io import limits
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import count
-from riskglass.study.mismatches import LevelQuestion, Question, UnitQuestion
-from riskglass.study.plan import EXTERNAL_KEYS, Plan
+from riskglass.study.external.mismatches import LevelQuestion, Question, UnitQuestion
+from riskglass.study.planning.plan import EXTERNAL_KEYS, Plan
 from riskglass.web.forms import UploadField
 from riskglass.web.studies.corrections import changed
 from riskglass.web.studies.forms.choices import Percentage

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from riskglass.data import limits
+from riskglass.data.io import limits
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
 from riskglass.data.wording import quote
 from riskglass.web.studies.corrections import changed, with_column

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from riskglass.web.studies.forms.choices import ChoicesForm
 from riskglass.web.studies.forms.studies import PlanForm
 from riskglass.web.studies.models import Run, Study

@@ -16,7 +16,7 @@ from riskglass.data.inspection import ColumnSummary
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import listing
 from riskglass.errors import DataError
-from riskglass.study.plan import Plan
+from riskglass.study.planning.plan import Plan
 from riskglass.web.audit.log import Action, record
 from riskglass.web.studies import uploads
 from riskglass.web.studies.corrections import absent_columns, with_use, without_columns

@@ -1,0 +1,1 @@
+"""Each column's role, who the patients are, and what looks wrong."""

@@ -1,0 +1,1 @@
+"""New patients, read as a fitted model takes them."""

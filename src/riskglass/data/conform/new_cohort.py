@@ -1,0 +1,189 @@
+"""A new cohort, with its outcome, read under a fitted model's schema."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from riskglass.data.audit.dependence import hidden_repeats
+from riskglass.data.audit.roles import record_role
+from riskglass.data.cohort import Cohort
+from riskglass.data.conform.new_patients import Conformed, conform_cells, load_needed
+from riskglass.data.conform.new_values import known_positions
+from riskglass.data.conform.ranges import ranges_of
+from riskglass.data.examination import find_patient_column, rows_with_outcome
+from riskglass.data.holders import Holders
+from riskglass.data.images.column import with_scores
+from riskglass.data.io.cells import Cells, RawColumn
+from riskglass.data.io.sources import source_name
+from riskglass.data.parsing.columns import TypedColumn
+from riskglass.data.parsing.infer_types import TypeReader
+from riskglass.data.parsing.levels import level_key, level_positions
+from riskglass.data.parsing.mark_missing import keys_for
+from riskglass.data.parsing.missing import MISSING_WORDS, UNKNOWN_WORDS
+from riskglass.data.reading import as_table
+from riskglass.data.schema import Outcome, Schema, Variable
+from riskglass.data.sealing import sealed
+from riskglass.data.settings import ReadSettings
+from riskglass.data.wording import LONGEST_QUOTE, count, find_name, listing, match_name, quote, setting, toml
+from riskglass.errors import DataError
+from riskglass.findings import Finding
+
+MOST_IN_AN_EXAMPLE = 6
+
+
+@dataclass(frozen=True)
+class FileLevel:
+    """A level as the new file has it. `code` is what its cells hold, where `name` is a value label.
+
+    `meaning` is the model's level, "" for not recorded, or None if it is not known. `is_stated` says that a `recode`
+    gave the meaning, and not the spelling.
+    """
+
+    name: str
+    code: str
+    rows: int
+    meaning: str | None
+    is_stated: bool
+
+
+@dataclass(frozen=True, eq=False)
+class NewCohort:
+    """The cohort, its rows as a model takes them, and the file's own levels and unit of each predictor.
+
+    An impossible value is missing in `cohort`. In `conformed` it stands, with the warning that withholds its row.
+    """
+
+    cohort: Cohort
+    conformed: Conformed
+    levels: dict[str, tuple[FileLevel, ...]]
+    units: dict[str, str]
+
+
+def conform_cohort(source: Any, schema: Schema, settings: ReadSettings | None = None) -> Cohort:
+    return read_new_cohort(source, schema, settings).cohort
+
+
+def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None = None) -> NewCohort:
+    given = settings or ReadSettings()
+    name = given.outcome or schema.outcome.name
+    whole, settings = load_needed(source, given, [*(variable.name for variable in schema.variables), name])
+    settings = with_labels_recoded(whole, settings)
+    cells, outcome = rows_with_outcome(whole, name, settings)
+    cells, values = _outcome_values(cells, outcome, schema.outcome)
+    cells = with_scores(cells, schema, source, settings)
+    conformed = conform_cells(cells, schema, settings)
+    typist = TypeReader(cells, settings)
+    columns = {raw.name: typist.type(raw) for raw in cells.columns}
+    patient = find_name(given.patient, columns, "given for patient", key="patient") if given.patient else None
+    patient = patient or match_name(schema.patient or "", columns)
+    settings = settings.model_copy(
+        update={"outcome": name, "patient": patient, "patient_pattern": given.patient_pattern if patient else None}
+    )
+    roles = {column.name: record_role(column) or "other" for column in columns.values()} | {name: "outcome"}
+    patients = find_patient_column(columns, roles, settings, cells.row_numbers)
+    doubts = [] if patients.column else hidden_repeats(list(columns.values()))
+    holders = Holders.of(whole, cells.row_numbers, patients.codes, patients.column, bool(patients.pattern))
+    cohort = Cohort(
+        schema=schema.model_copy(update={"patient": patients.column}),
+        matrix=_without_impossible(conformed.matrix, schema),
+        outcome=values,
+        patients=patients.codes,
+        row_numbers=cells.row_numbers,
+        table=as_table(columns.values()),
+        findings=(*conformed.findings, *patients.findings, *doubts),
+        settings=sealed(settings, whole, holders),
+        source=source_name(source),
+        flow=cells.flow,
+    )
+    raws = {raw.name: raw for raw in cells.columns}
+    as_spelled = TypeReader(cells, settings.model_copy(update={"recode": {}, "units": {}}))
+    levels = {
+        variable.name: _file_levels(as_spelled, raws[variable.name], variable, settings.recode.get(variable.name, {}))
+        for variable in schema.variables
+        if variable.levels
+    }
+    units = {
+        name: (as_spelled.type(raws[name]) if name in settings.units else columns[name]).unit for name in cohort.names
+    }
+    return NewCohort(cohort, conformed, levels, units)
+
+
+def _without_impossible(matrix: np.ndarray, schema: Schema) -> np.ndarray:
+    """A study reads a value that no patient can have as missing, such as a cholesterol of 0."""
+    matrix = matrix.copy(order="F")
+    for variable, values in zip(schema.variables, matrix.T, strict=True):
+        if variable.kind == "numeric":
+            ranges = ranges_of(variable)
+            values[ranges.is_unexpected(values) & ranges.is_impossible(values)] = np.nan
+    return matrix
+
+
+def recode_example(column: str, levels: Sequence[str]) -> str:
+    pairs = ", ".join(f'{toml(level[:LONGEST_QUOTE])} = "..."' for level in levels[:MOST_IN_AN_EXAMPLE])
+    return setting("recode", f"{{ {pairs} }}", column)
+
+
+def with_labels_recoded(cells: Cells, settings: ReadSettings) -> ReadSettings:
+    """A recode applies to what the cells hold. The user sees value labels, so one may name a label instead."""
+    recode = dict(settings.recode)
+    for raw in cells.columns:
+        if raw.name in recode:
+            by_key = {level_key(old): new for old, new in recode[raw.name].items()}
+            labels = {code: level_key(label) for code, label in raw.codebook.value_labels.items()}
+            recode[raw.name] = recode[raw.name] | {code: by_key[key] for code, key in labels.items() if key in by_key}
+    return settings.model_copy(update={"recode": recode})
+
+
+def _file_levels(
+    typist: TypeReader, raw: RawColumn, variable: Variable, recode: dict[str, str]
+) -> tuple[FileLevel, ...]:
+    column = typist.type(raw, "nominal", variable.levels)
+    sizes = np.bincount(column.positions + 1, minlength=len(column.levels) + 1)[1:].tolist()
+    by_spelling = known_positions(column, variable.levels, variable.codes).tolist()
+    known = level_positions(variable.levels, variable.codes)
+    stated = {level_key(old): level_key(new) for old, new in recode.items()}
+    gaps = {"", *MISSING_WORDS, *UNKNOWN_WORDS, *variable.missing_codes, *keys_for(typist.settings.missing, raw.name)}
+    levels = []
+    for name, code, rows, position in zip(
+        column.levels, column.codes or column.levels, sizes, by_spelling, strict=True
+    ):
+        is_stated = level_key(code) in stated
+        key = stated[level_key(code)] if is_stated else level_key(name)
+        if is_stated:
+            position = known.get(key, -1)
+        if position >= 0:
+            levels.append(FileLevel(name, code, rows, variable.levels[position], is_stated))
+        else:
+            levels.append(FileLevel(name, code, rows, "" if key in gaps else None, is_stated))
+    return tuple(levels)
+
+
+def _outcome_values(cells: Cells, column: TypedColumn, outcome: Outcome) -> tuple[Cells, np.ndarray]:
+    column.check()
+    name = quote(column.name)
+    if outcome.task == "continuous":
+        if column.form != "number":
+            raise DataError(f"The outcome {name} should hold numbers, as it did when the model was fitted.")
+        return cells, column.values.copy()
+    column = column if column.form == "category" else column.with_numbers_as_levels()
+    members = outcome.members or tuple((level,) for level in outcome.levels)
+    classes = [member for group in members for member in group]
+    class_of = np.array([*(place for place, group in enumerate(members) for _ in group), -1])
+    positions = class_of[known_positions(column, classes, outcome.codes)]
+    values = positions[column.values.astype(np.intp)]
+    unknown = [level for level, position in zip(column.levels, positions, strict=True) if position < 0]
+    if unknown and (not outcome.members or (values < 0).all()):
+        raise DataError(
+            f"The outcome {name} has {listing(column.levels)}, but the model's classes are {listing(classes)}. "
+            f"Say which class each is (--match), as in {recode_example(column.name, column.levels)}.",
+            column=column.name,
+            setting="recode",
+        )
+    if unknown:
+        message = f"Left out {count((values < 0).sum(), 'row')} whose {name} is in neither class of the model."
+        cells = cells.without(values < 0, "in neither class of the contrast").noting(
+            Finding("other-class", "warning", message)
+        )
+    return cells, values[values >= 0]

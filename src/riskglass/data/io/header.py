@@ -1,0 +1,228 @@
+"""Finding the column names among the first rows of a sheet or text file."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import accumulate
+from typing import Literal
+
+import numpy as np
+
+from riskglass.data.io.cells import Cells, Codebook, RawColumn
+from riskglass.data.parsing.dates import is_date
+from riskglass.data.parsing.levels import level_key, tidy_all
+from riskglass.data.parsing.missing import MISSING_WORDS, UNKNOWN_WORDS
+from riskglass.data.parsing.numbers import is_quantity
+from riskglass.data.parsing.units import is_unit
+from riskglass.data.settings import ReadSettings
+from riskglass.data.wording import count, name_key, name_keys, row_list, setting
+from riskglass.errors import DataError
+from riskglass.findings import Finding
+
+HEAD_ROWS = 60  # how far down the header is looked for
+_TELLING_COLUMNS = 60  # more columns say no more about where it is
+
+Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Header:
+    """The names, which are empty where a column has none. `end` rows come before the data."""
+
+    names: list[str]
+    codebooks: list[Codebook]
+    end: int
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def is_present(self) -> bool:
+        return any(self.names)
+
+    def matches(self, wanted: Collection[str]) -> int:
+        return len({name_key(name) for name in wanted} & {name_key(name) for name in self.names})
+
+    def over(self, columns: Sequence[RawColumn]) -> Cells:
+        """The table of `columns` under these names. One with neither a name nor a value is only a gap in the sheet."""
+        named = []
+        for place, column in enumerate(columns):
+            if place < len(self.names) and self.names[place]:
+                named.append(replace(column, name=self.names[place], codebook=self.codebooks[place]))
+            elif column.filled.any():
+                named.append(replace(column, name=f"column {place + 1}", is_named=not self.is_present))
+        row_numbers = np.arange(len(columns[0].values)) + self.end + 1
+        return Cells(named, row_numbers, self.findings, has_header=self.is_present, first_row=self.end + 1)
+
+
+class _Head:
+    """The first rows as a rectangle, with counts of the words and numbers that each has in the numeric columns."""
+
+    def __init__(self, rows: Rows) -> None:
+        width = max(map(len, rows))
+        self.rows = [[*tidy_all(list(row)), *[""] * (width - len(row))] for row in rows]
+        sorts = np.array([[_sort(cell) for cell in row[:_TELLING_COLUMNS]] for row in self.rows]).reshape(len(rows), -1)
+        is_number, is_word = sorts == "number", sorts == "word"
+        n_numbers = is_number.sum(axis=0)
+        # Titles and names are the words above a column's first number, and do not count against it.
+        numeric = n_numbers > (is_word & (is_number.cumsum(axis=0) > 0)).sum(axis=0)
+        self.has_numbers = bool(numeric.any())
+        self.is_number = is_number & numeric
+        self.words = (is_word & numeric).sum(axis=1)
+        self.numbers = self.is_number.sum(axis=1)
+        self.filled = np.array([width - row.count("") for row in self.rows])
+        self.is_full = self.filled > 0.5 * self.filled.max()
+
+
+@lru_cache(4096)
+def _sort(cell: str) -> Literal["blank", "number", "word"]:
+    if is_quantity(cell) or is_date(cell):
+        return "number"
+    key = level_key(cell)
+    return "blank" if not key or key in MISSING_WORDS or key in UNKNOWN_WORDS else "word"
+
+
+def find_header(rows: Rows, settings: ReadSettings, wanted: Collection[str]) -> Header:
+    """Read the header from a table's first `rows`. `wanted` are names that the caller expects in it."""
+    if not any(cell.strip() for row in rows for cell in row):
+        raise DataError("The table is empty. Export it again, with a row of column names and a row for each patient.")
+    head = _Head(rows)
+    if settings.header is None:
+        first = _name_row(head, [*wanted, *settings.names], expects_none=bool(settings.names))
+    elif settings.header > len(rows):
+        raise DataError(
+            f"The table has no row {settings.header}. Correct {setting('header', str(settings.header))}.",
+            setting="header",
+        )
+    else:
+        first = settings.header - 1 if settings.header else None
+    if first is None:
+        return _named_by_plan(_no_header(head, settings), head, settings)
+    last = min(first + (settings.header_rows or 1), len(rows)) - 1
+    if settings.header_rows is None:
+        if settings.header is None and _is_group_row(head, first - 1):
+            first -= 1
+        while last - first < 2 and _continues_header(head, last + 1):
+            last += 1
+    names, codebooks = _join_rows(head.rows[first : last + 1], wanted)
+    return _named_by_plan(Header(names, codebooks, last + 1, _layout_findings(head, first, last)), head, settings)
+
+
+def _name_row(head: _Head, wanted: Collection[str], expects_none: bool) -> int | None:
+    """The row that has the wanted names or, above the data, the most words in the numeric columns."""
+    keys = {name_key(name) for name in wanted}
+    hits = [len(keys.intersection(name_keys(row))) if keys else 0 for row in head.rows]
+    is_data = head.is_full & (head.numbers > 2 * head.words)
+    runs = np.flatnonzero(is_data[:-1] & is_data[1:])
+    # A line such as "Outcome: diagnosis" above the table has a wanted name too, but is short.
+    anchors = [row for row, hit in enumerate(hits) if hit and (head.is_full[row] or head.filled[row] > 2)]
+    if anchors:
+        return max(anchors, key=lambda row: (hits[row], -row))
+    if not head.has_numbers:
+        return None if expects_none else int(np.argmax(head.is_full))
+    above = range(runs[0] + 1 if len(runs) else len(head.rows))
+    best = max(above, key=lambda row: (head.words[row], head.filled[row], -row))
+    has_names = head.words[best] > head.numbers[best] / 2 and (head.filled[best] > 1 or head.is_full[best])
+    return best if has_names else None
+
+
+def _is_group_row(head: _Head, row: int) -> bool:
+    """Whether `row` gives names that the row below lacks, or tells its repeated names apart."""
+    if row < 0 or head.filled[row] < 2 or head.numbers[row] > head.words[row]:
+        return False
+    upper, lower = head.rows[row], head.rows[row + 1]
+    names = [name for name in lower if name]
+    return len(set(names)) < len(names) or any(above and not below for above, below in zip(upper, lower, strict=True))
+
+
+def _continues_header(head: _Head, row: int) -> bool:
+    """Whether `row` holds units, descriptions, or the names under a row of group titles."""
+    if row >= len(head.rows) - 1:
+        return False
+    upper, lower, following = head.rows[row - 1 : row + 2]
+    is_rule = head.filled[row] > 1 and not "".join(lower).strip("-–=")
+    if is_rule or (head.words[row] and not head.numbers[row] and (head.words[row] > 2 or _is_unit_row(lower))):
+        return True
+    places = list(zip(map(bool, upper), map(bool, lower), map(bool, following), strict=True))
+    n_untitled = sum(below and not above for above, below, _ in places)
+    n_merged = places.count((True, False, True))
+    numbers_under_titles = sum(
+        bool(title) and number for title, number in zip(upper, head.is_number[row], strict=False)
+    )
+    return n_untitled > 1 and numbers_under_titles < max(head.words[row], n_merged)
+
+
+def _is_unit_row(row: Sequence[str]) -> bool:
+    cells = [cell for cell in row if _sort(cell) != "blank"]
+    return 2 * sum(is_unit(cell.strip("()[]")) or cell[0] + cell[-1] in ("()", "[]") for cell in cells) >= len(cells)
+
+
+def _join_rows(rows: list[list[str]], wanted: Collection[str]) -> tuple[list[str], list[Codebook]]:
+    blank = [""] * len(rows[0])
+    units = labels = blank
+    if len(rows) > 1 and _is_unit_row(rows[-1]):
+        *rows, last = rows
+        units = [unit.strip("()[]") if _sort(unit) == "word" else "" for unit in last]
+    if len(rows) > 1 and _describes(rows[-2], rows[-1], wanted):
+        *rows, labels = rows
+    names = rows[-1]
+    for titles in reversed(rows[:-1]):
+        times = Counter(names)
+        groups = accumulate(titles, _carried)
+        names = [
+            f"{group} {name}".strip() if name and (times[name] > 1 or _sort(name) == "number") else name or title
+            for name, title, group in zip(names, titles, groups, strict=True)
+        ]
+    return names, [Codebook(label=label, unit=unit) for label, unit in zip(labels, units, strict=True)]
+
+
+def _carried(earlier: str, title: str) -> str:
+    """A title that is merged over several columns stands in the first of them only."""
+    return title or earlier
+
+
+def _describes(upper: list[str], lower: list[str], wanted: Collection[str]) -> bool:
+    """Whether `upper` is a whole row of names, so that `lower` can only describe them."""
+    names = [above for above, below in zip(upper, lower, strict=True) if above or below]
+    is_whole = all(names) and len(set(names)) == len(names)
+    return is_whole and (not set(wanted) & set(lower) or bool(set(wanted) & set(upper)))
+
+
+def _layout_findings(head: _Head, first: int, last: int) -> tuple[Finding, ...]:
+    titles = int(np.count_nonzero(head.filled[:first]))
+    if not titles and first == last:
+        return ()
+    skipped = f", and {count(titles, 'row')} of text above left out" if titles else ""
+    mend = setting("header", f"{first + 1} and header_rows = {last - first + 1}")
+    message = (
+        f"Column names were read from {row_list(range(first + 1, last + 2))}{skipped}. To change that, edit {mend}."
+    )
+    return (Finding("header-rows", "note", message),)
+
+
+def _no_header(head: _Head, settings: ReadSettings) -> Header:
+    start = 0 if settings.header == 0 else int(np.argmax(head.filled > 1))
+    if settings.names:
+        return Header([], [], start)
+    message = (
+        "The table has no row of column names, so its columns are called 'column 1', 'column 2' and so on. "
+        f"List their names as {setting('names', '[...]')}, or give header = 1 if the first row does hold them."
+    )
+    return Header([], [], start, (Finding("no-header", "warning", message),))
+
+
+def _named_by_plan(header: Header, head: _Head, settings: ReadSettings) -> Header:
+    names = list(settings.names)
+    if not names:
+        return header
+    width = len(head.rows[0])
+    used = [place for place in range(width) if any(row[place] for row in head.rows[max(header.end - 1, 0) :])]
+    places = used if len(used) == len(names) else range(len(names))
+    if not max(used, default=0) <= places[-1] < width:
+        raise DataError(
+            f"The table has {count(len(used), 'column')}, but the settings list {count(len(names), 'name')}. "
+            f"Correct {setting('names', '[...]')}.",
+            setting="names",
+        )
+    name_at = dict(zip(places, names, strict=True))
+    codebooks = header.codebooks or [Codebook()] * width
+    return replace(header, names=[name_at.get(place, "") for place in range(width)], codebooks=codebooks)

@@ -1,0 +1,111 @@
+"""Any source to cells. A file's format is told from its first bytes, as exports are often misnamed."""
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from riskglass.data.io import limits
+from riskglass.data.io.cells import Cells, KeepsText
+from riskglass.data.io.fill_down import filled_down
+from riskglass.data.io.frames import read_frame, read_parquet
+from riskglass.data.io.redcap import with_dictionary
+from riskglass.data.io.statistics_file import SAS_CATALOG, read_statistics_file
+from riskglass.data.settings import ReadSettings
+from riskglass.data.simulated import noting_mark
+from riskglass.data.wording import count, quote, setting, toml
+from riskglass.errors import DataError
+
+_SIGNATURES = {
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1[\x00-\x1f]",
+    "sav": rb"\$FL[23]",
+    "por": rb"(?s:.{0,60})SPSS PORT FILE",
+    "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+    "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+}
+_OTHER_FILES = {
+    rb"\x00{12}\xc2\xea\x81\x63": "a SAS catalog, which holds only labels. Read the .sas7bdat file, and give "
+    + setting("dictionary", toml("formats.sas7bcat")),
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "compressed. Unpack it first",
+    rb"%PDF-": "a PDF document. Export the table as CSV or as an Excel workbook",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)": "a web page or XML. Open it in Excel and save it as .xlsx",
+    rb'\s*(\[\s*)?\{\s*"': "JSON. Export the table as CSV",
+}
+
+
+def source_name(source: Any) -> str:
+    return Path(source).name if isinstance(source, str | os.PathLike) else "data frame"
+
+
+def load_cells(
+    source: Any, settings: ReadSettings, wanted: Collection[str] = (), keeps_text: KeepsText | None = None
+) -> Cells:
+    """`wanted` are the names that the caller needs. They help to find the sheet and the header."""
+    is_file = isinstance(source, str | os.PathLike)
+    cells = (
+        _read_file(Path(source), settings, wanted, keeps_text) if is_file else _renamed(read_frame(source), settings)
+    )
+    if settings.dictionary and not settings.dictionary.lower().endswith(SAS_CATALOG):
+        cells = with_dictionary(cells, _read_file(Path(settings.dictionary), ReadSettings(header=1, header_rows=1), ()))
+    if not len(cells.row_numbers) or not cells.columns:
+        raise DataError("The table has no rows of data. It needs a row for each patient under the column names.")
+    return noting_mark(filled_down(cells, settings.fill_down))
+
+
+def _read_file(
+    path: Path, settings: ReadSettings, wanted: Collection[str], keeps_text: KeepsText | None = None
+) -> Cells:
+    try:
+        if path.is_dir():
+            from riskglass.data.ppmi.baseline import read_download
+
+            return read_download(path, settings.visits)
+        if not path.is_file():
+            problem = "It is not a regular file" if path.exists() else "There is no such file"
+            raise DataError(f"Cannot read {str(path)!r}. {problem}.")
+        limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
+        return _read_format(path, _format_of(path), settings, wanted, keeps_text)
+    except OSError as error:
+        raise DataError(f"Cannot read {str(path)!r}: {error.strerror or error}.") from error
+
+
+def _format_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        start = stream.read(256)
+    for signature, what in _OTHER_FILES.items():
+        if re.match(signature, start):
+            raise DataError(f"{quote(path.name)} is {what}.")
+    return next((name for name, signature in _SIGNATURES.items() if re.match(signature, start)), "text")
+
+
+def _read_format(
+    path: Path, format_name: str, settings: ReadSettings, wanted: Collection[str], keeps_text: KeepsText | None
+) -> Cells:
+    if format_name == "text":
+        from riskglass.data.io.delimited import read_delimited
+
+        return read_delimited(path, settings, wanted, keeps_text)
+    if format_name == "workbook":
+        from riskglass.data.io.workbook import read_workbook
+
+        return read_workbook(path, settings, wanted)
+    cells = read_parquet(path) if format_name == "parquet" else read_statistics_file(path, format_name, settings)
+    return _renamed(cells, settings)
+
+
+def _renamed(cells: Cells, settings: ReadSettings) -> Cells:
+    if not settings.names:
+        return cells
+    if len(settings.names) != len(cells.columns):
+        found, listed = count(len(cells.columns), "column"), count(len(settings.names), "name")
+        raise DataError(
+            f"The table has {found}, but the settings list {listed}. Correct {setting('names', '[...]')}.",
+            setting="names",
+        )
+    return replace(
+        cells, columns=[replace(c, name=name) for c, name in zip(cells.columns, settings.names, strict=True)]
+    )

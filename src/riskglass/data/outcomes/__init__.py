@@ -1,0 +1,1 @@
+"""From a column to each kind of outcome."""

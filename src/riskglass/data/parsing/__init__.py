@@ -1,0 +1,1 @@
+"""From cells to numbers, levels, dates and missing values."""

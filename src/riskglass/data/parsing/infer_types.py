@@ -1,0 +1,123 @@
+"""The one routine that decides what a column's cells mean, for every format and for fitting and prediction alike."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from riskglass.data.io.cells import Cells, RawColumn, spread, text_column
+from riskglass.data.parsing.categories import is_labelled, read_categories
+from riskglass.data.parsing.columns import Notes, TypedColumn
+from riskglass.data.parsing.dates import date_orders, dates_from_numbers, is_date, read_dates
+from riskglass.data.parsing.levels import level_key
+from riskglass.data.parsing.mark_missing import keys_for, rows_by_key, without_gaps
+from riskglass.data.parsing.names import names_date
+from riskglass.data.parsing.numbers import marks_of_texts, read_quantity
+from riskglass.data.parsing.quantities import NumberStyle, n_scores, read_numbers, without_denominator
+from riskglass.data.parsing.times import read_clocks
+from riskglass.data.parsing.units import split_unit
+from riskglass.data.schema import FEWEST_PATIENTS, Kind
+from riskglass.data.settings import ReadSettings
+from riskglass.data.wording import count, quote, row_list, setting, toml
+
+
+class TypeReader:
+    """Types the columns of one table under one set of settings."""
+
+    def __init__(self, cells: Cells, settings: ReadSettings) -> None:
+        self.cells, self.settings = cells, settings
+
+    @cached_property
+    def style(self) -> NumberStyle:
+        cells = self.cells
+        texts = (text for column in cells.columns[:500] for text in (column.texts or ())[:30])
+        marks = cells.marks | marks_of_texts(texts)
+        return NumberStyle(self.settings.decimal, frozenset(marks), cells.usual_mark, cells.row_numbers)
+
+    def type(self, raw: RawColumn, kind: Kind | None = None, levels: Collection[str] = ()) -> TypedColumn:
+        """`kind` and `levels` come from a model. Otherwise the cells decide."""
+        settings, book = self.settings, raw.codebook
+        order = tuple(map(level_key, settings.levels.get(raw.name, ())))
+        for_model = kind is not None
+        kind = kind or settings.kinds.get(raw.name) or ("ordinal" if order else book.kind)
+        notes: Notes = {}
+        missing, unit = keys_for(settings.missing, raw.name), book.unit or split_unit(raw.name)[1]
+        real = keys_for(settings.not_missing, raw.name) | set(map(level_key, levels))
+        raw = recoded(raw, settings.recode.get(raw.name), notes)
+        written, raw = raw, without_gaps(raw, missing, real, kind, notes)
+        labels = book.value_labels if kind != "numeric" and is_labelled(raw) else None
+        if labels or kind in ("nominal", "ordinal"):
+            column = read_categories(raw.as_text(), kind, order, labels, joins_synonyms=not levels)
+        else:
+            column = self._by_content(raw, kind == "numeric", unit, for_model)
+        if column.form == "number" and raw.texts is not None and (missing or book.missing or book.missing_ranges):
+            # For the likes of "999 mg" or "999,0".
+            numbers = RawColumn(raw.name, column.values, codebook=replace(book, value_labels={}))
+            column.values = without_gaps(numbers, missing, real, kind, notes).values
+        if raw is not written and not for_model:
+            column.gap_rows = rows_by_key(written, written.filled & ~raw.filled)
+        column.codebook, column.is_named, column.notes = book, raw.is_named, notes | column.notes
+        column.row_numbers = self.cells.row_numbers
+        column.unit = column.unit or ("" if "converted" in column.notes else unit)
+        if column.n_strays:
+            rows = self.cells.row_numbers[column.values >= len(column.levels) - column.n_strays]
+            column.notes["stray-grade" if column.is_ordered else "stray-level"] = row_list(rows)
+        return column
+
+    def _by_content(self, raw: RawColumn, is_numeric: bool, unit: str, for_model: bool) -> TypedColumn:
+        factors = self.settings.units.get(raw.name)
+        raw = raw.as_text() if factors else raw
+        if raw.texts is None:
+            return _dated_if_named_so(TypedColumn(raw.name, "number", raw.values))
+        if clocks := read_clocks(raw, self.cells.row_numbers):
+            return clocks
+        bare, out_of = without_denominator(raw)
+        if out_of and not for_model and n_scores(raw) < FEWEST_PATIENTS:  # too few cells to name the column's unit
+            out_of = ""
+        texts = spread(bare.texts or [])
+        if texts and sum(map(is_date, texts)) >= 0.8 * len(texts):
+            return self._dates(raw)
+        if not is_numeric and 4 * sum(map(bool, map(read_quantity, texts))) < len(texts):
+            return read_categories(raw, None, ())
+        numbers = read_numbers(bare, self.style, out_of or unit, factors or {}, is_numeric, for_model)
+        if numbers is None:
+            return read_categories(raw, None, ())
+        if numbers.problem:
+            return replace(read_categories(raw, None, ()), problem=numbers.problem)
+        column = TypedColumn(raw.name, "number", numbers.values, unit=numbers.unit, notes=numbers.notes)
+        if out_of:
+            column.notes["unit-in-cells"] = out_of
+        return _dated_if_named_so(column)
+
+    def _dates(self, raw: RawColumn) -> TypedColumn:
+        texts = raw.texts or []
+        orders = {self.settings.date_order} if self.settings.date_order else date_orders(texts)
+        days = read_dates(texts, min(orders, default="day-first"))
+        column = TypedColumn(raw.name, "date", np.append(days, np.nan)[raw.values])
+        if len(orders) != 1:
+            column.ask(
+                f"The dates in {quote(raw.name)} could have the day first or the month first. "
+                f'Give date_order = "day-first" or {setting("date_order", toml("month-first"))}.',
+                "date_order",
+            )
+        elif len(unread := np.flatnonzero(raw.filled & np.isnan(column.values))):
+            text, row = texts[raw.values[unread[0]]], self.cells.row_numbers[unread[0]]
+            column.ask(f"Column {quote(raw.name)} holds dates except for {quote(text)} in row {row}. Correct it.")
+        return column
+
+
+def recoded(raw: RawColumn, recode: dict[str, str] | None, notes: Notes) -> RawColumn:
+    if not recode:
+        return raw
+    raw = raw.as_text()
+    by_key = {level_key(old): new for old, new in recode.items()}
+    texts = [recode.get(text, by_key.get(level_key(text), text)) for text in raw.texts or ()]
+    notes["recoded"] = count(sum(old != new for old, new in zip(raw.texts or (), texts, strict=True)), "value")
+    changed = text_column(raw.name, raw.values, texts)
+    return replace(raw, values=changed.values, texts=changed.texts)
+
+
+def _dated_if_named_so(column: TypedColumn) -> TypedColumn:
+    days = dates_from_numbers(column.values) if names_date(column.name) and len(column.values) else None
+    return column if days is None else TypedColumn(column.name, "date", days)

@@ -1,0 +1,220 @@
+"""A column of text as numbers: one decimal mark and one unit for the column, and a question where there are two."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.io.cells import RawColumn, spread, text_column
+from riskglass.data.parsing.columns import NotedCells, Notes
+from riskglass.data.parsing.levels import graded_order, level_key, spell_number, synonyms
+from riskglass.data.parsing.numbers import Quantity, proven_marks, read_quantity, read_score
+from riskglass.data.parsing.units import is_unit, names_unit, unit_key
+from riskglass.data.wording import listing, quote, row_list, setting, toml
+from riskglass.errors import DataError
+
+FEW_NUMBERS = 10  # so few may be the codes of categories
+_ZERO_WORDS = {"none", "nil", "never", "no", "zero"}
+
+
+@dataclass(frozen=True, eq=False)
+class NumberStyle:
+    """The decimal mark that the plan gives, those that the table proves, and the one to assume without either."""
+
+    given: str | None
+    proven: frozenset[str]
+    usual: str | None
+    row_numbers: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    values: np.ndarray = field(default_factory=lambda: np.empty(0))
+    unit: str = ""
+    notes: Notes = field(default_factory=dict)
+    problem: DataError | None = None
+
+
+def without_denominator(raw: RawColumn) -> tuple[RawColumn, str]:
+    """Scores such as "24/30" as "24", with the unit "out of 30", if the column has one denominator throughout."""
+    texts = raw.texts or []
+    if not any(map(read_score, spread(texts))):
+        return raw, ""
+    scores = list(map(read_score, texts))
+    denominators = {score[1] for score in scores if score}
+    if len(denominators) > 1 or any("/" in text and not score for text, score in zip(texts, scores, strict=True)):
+        return raw, ""
+    bare = text_column(raw.name, raw.values, [s[0] if s else text for text, s in zip(texts, scores, strict=True)])
+    return replace(raw, values=bare.values, texts=bare.texts), f"out of {min(denominators)}"
+
+
+def n_scores(raw: RawColumn) -> int:
+    """How many cells are written with a denominator."""
+    return int(np.array([*(bool(read_score(text)) for text in raw.texts or ()), False])[raw.values].sum())
+
+
+def read_numbers(
+    raw: RawColumn, style: NumberStyle, header_unit: str, factors: dict[str, float], is_numeric: bool, for_model: bool
+) -> Numbers | None:
+    """The column's numbers, or None if it holds categories. With `is_numeric`, it is known not to.
+
+    `for_model` leaves a unit that few cells have to the caller, who knows the model's own.
+    """
+    texts = raw.texts or []
+    counts = np.bincount(raw.values + 1, minlength=len(texts) + 1)[1:]
+    factor_of = {unit_key(unit): factor for unit, factor in factors.items()}
+    read = _without_suffixed_codes(list(map(read_quantity, texts)), counts, factor_of, is_numeric)
+    if not is_numeric and _holds_categories(texts, read, counts):
+        return None
+
+    def place(position: int) -> str:
+        return f"{quote(texts[position])} in row {style.row_numbers[np.argmax(raw.values == position)]}"
+
+    quantities = [quantity for quantity in read if quantity]
+    if len(quantities) < len(read):
+        return Numbers(problem=_stray_text(raw.name, place(read.index(None)), texts[read.index(None)]))
+    mark = _decimal_mark(quantities, style)
+    if mark is None:
+        position = next(position for position, quantity in enumerate(quantities) if quantity.is_ambiguous)
+        return Numbers(problem=_two_readings(raw.name, place(position), quantities[position]))
+    numbers = np.array([quantity.value(mark) for quantity in quantities])
+    written = [quantity.unit or header_unit for quantity in quantities]
+    units = _distinct_units(written, numbers)
+    if units.keys() - factor_of.keys() and (len(units) > 1 or factors):
+        return Numbers(problem=_two_units(raw.name, [*factors, *(units[key] for key in units if key not in factor_of)]))
+    notes = _notes(quantities, raw, mark)
+    unit = min(units.values(), default="")
+    if unit and not (factors or header_unit or for_model):
+        has_unit = np.array([*map(bool, written), False])[raw.values]
+        # A bare number among percentages is one, or is a fraction and was asked about above.
+        if 2 * has_unit.sum() <= counts.sum() and unit != "%" and not names_unit(raw.name, unit):
+            example = texts[raw.values[np.argmax(has_unit)]]
+            return Numbers(problem=_unit_in_few(raw.name, unit, example, style.row_numbers[has_unit]))
+    if factors:
+        numbers *= [factor_of.get(unit_key(unit), 1) for unit in written]
+        unit = next((unit for unit, factor in factors.items() if factor == 1), "")
+        notes["converted"] = f"to {unit}" if unit else "by the factors given"
+    elif any(quantity.unit for quantity in quantities):
+        notes["unit-in-cells"] = unit
+    return Numbers(np.append(numbers, np.nan)[raw.values], unit, notes)
+
+
+def _distinct_units(written: list[str], numbers: np.ndarray) -> dict[str, str]:
+    """A spelling of each unit. A bare number takes the others' unit, unless it is a fraction among percentages."""
+    units = {unit_key(unit): unit for unit in dict.fromkeys(written) if unit}
+    is_bare = np.array([not unit for unit in written], dtype=bool)
+    if "%" in units and is_bare.any() and 0 < numbers[is_bare].max() <= 1 and np.median(numbers[~is_bare]) > 10:
+        units[""] = ""
+    return units
+
+
+def _without_suffixed_codes(
+    read: list[Quantity | None], counts: np.ndarray, factor_of: dict[str, float], is_numeric: bool
+) -> list[Quantity | None]:
+    """Letters after a number are a unit if they are a known one, or if most cells have them. "3a" is no quantity."""
+    cells: Counter[str] = Counter()
+    for quantity, n_cells in zip(read, counts.tolist(), strict=True):
+        if quantity and quantity.unit:
+            cells[quantity.unit] += n_cells
+    is_usual = {
+        unit: not is_numeric and n > 0.8 * counts.sum() and len(read) > FEW_NUMBERS for unit, n in cells.items()
+    }
+    units = {"", *(unit for unit in cells if is_usual[unit] or is_unit(unit) or unit_key(unit) in factor_of)}
+    return [quantity if quantity and quantity.unit in units else None for quantity in read]
+
+
+def _holds_categories(texts: list[str], read: list[Quantity | None], counts: np.ndarray) -> bool:
+    is_number = np.array([quantity is not None for quantity in read], dtype=bool)
+    if is_number.all():
+        is_bands = bool(read) and all(quantity and quantity.limit for quantity in read)
+        return is_bands or any(text.isdigit() and len(text) > 15 for text in texts)
+    share = counts[is_number].sum() / counts.sum()
+    if is_number.sum() > FEW_NUMBERS:
+        return share < 0.5
+    keys = set(map(level_key, texts))
+    # Among a few codes, text is a level of its own unless it is so rare that it looks like a slip.
+    return share < 0.97 or bool(synonyms(keys) or graded_order(keys))
+
+
+def _decimal_mark(quantities: list[Quantity], style: NumberStyle) -> str | None:
+    """The mark under which to read the likes of "1,234", or None if nothing settles it."""
+    ambiguous = {mark for quantity in quantities if quantity.is_ambiguous for mark in ".," if mark in quantity.digits}
+    own = proven_marks(quantities)
+    if style.given or not ambiguous:
+        return style.given or min(own, default=".")
+    if own:
+        return min(own) if len(own) == 1 else None
+    if len(ambiguous) > 1:
+        return None
+    if ambiguous == style.proven or (ambiguous == {style.usual} and "," not in style.proven):
+        return min(ambiguous)
+    # Other columns prove the other mark, and this one shows only from a thousand up.
+    has_unmarked = not all(quantity.is_ambiguous for quantity in quantities)
+    return min(style.proven) if len(style.proven) == 1 and has_unmarked else None
+
+
+def _notes(quantities: list[Quantity], raw: RawColumn, mark: str) -> Notes:
+    notes: Notes = {}
+    if limited := [position for position, quantity in enumerate(quantities) if quantity.limit]:
+        texts, cells = raw.texts or [], pd.Series(raw.values).groupby(raw.values).indices
+        notes["detection-limit"] = [
+            NotedCells(f"{texts[p]} as {spell_number(quantities[p].value(mark))}", cells[p])
+            for p in limited
+            if p in cells
+        ]
+    if any(quantity.is_ambiguous and mark not in quantity.digits for quantity in quantities):
+        notes["number-marks"] = f"{'point' if mark == ',' else 'comma'} between thousands"
+    elif mark == "," and any("," in quantity.digits for quantity in quantities):
+        notes["number-marks"] = "decimal comma"
+    return notes
+
+
+def _stray_text(name: str, place: str, text: str) -> DataError:
+    if level_key(text) in _ZERO_WORDS:
+        mend = setting("recode", f'{{ {toml(text)} = "0" }}', name)
+        return DataError(
+            f"Column {quote(name)} should hold numbers, but has {place}. If that means 0, give {mend}.",
+            column=name,
+            setting="recode",
+        )
+    return DataError(
+        f"Column {quote(name)} should hold numbers, but has {place}. Correct the cell, "
+        f"or if it means that there is no value, give {setting('missing', f'[{toml(text[:60])}]', name)}.",
+        column=name,
+        setting="missing",
+    )
+
+
+def _unit_in_few(name: str, unit: str, example: str, rows: np.ndarray) -> DataError:
+    same, other = (
+        setting("units", f"{{ {table} }}", name) for table in (f"{toml(unit)} = 1", f'"" = 1, {toml(unit)} = ...')
+    )
+    return DataError(
+        f"Column {quote(name)} has the unit {quote(unit)} only in {row_list(rows)}, as in {quote(example)}. "
+        f"If the bare numbers are in {quote(unit)} too, give {same}. If they are in another unit, give the factor "
+        f"that turns {quote(unit)} into it, as in {other}. If it is a slip, correct the cell.",
+        column=name,
+        setting="units",
+    )
+
+
+def _two_units(name: str, units: list[str]) -> DataError:
+    table = ", ".join(f"{toml(unit)} = {'...' if place else 1}" for place, unit in enumerate(units[:4]))
+    return DataError(
+        f"Column {quote(name)} mixes the units {listing(unit or 'fraction' for unit in units)}. "
+        "Convert the cells to one, or give the factor that "
+        f"turns each into the first, as in {setting('units', f'{{ {table} }}', name)}.",
+        column=name,
+        setting="units",
+    )
+
+
+def _two_readings(name: str, place: str, quantity: Quantity) -> DataError:
+    point, comma = (spell_number(quantity.readings[mark]) for mark in ".,")
+    return DataError(
+        f"Column {quote(name)} has {place}, which could be {point} or {comma}. "
+        f'For {point} give decimal = ".", and for {comma} give {setting("decimal", toml(","))}.',
+        column=name,
+        setting="decimal",
+    )

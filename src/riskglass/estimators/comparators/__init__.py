@@ -1,0 +1,1 @@
+"""The black boxes that readable models are compared with."""

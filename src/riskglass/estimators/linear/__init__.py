@@ -1,0 +1,1 @@
+"""Penalised, plain and local regression."""

@@ -1,0 +1,142 @@
+"""The comparator: ridge regression, logistic or linear, with splines where inner folds favour them."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from riskglass.data.schema import Task
+from riskglass.estimators.base import ScorerClassifier, ScorerEstimator, ScorerRegressor
+from riskglass.estimators.linear.regression_design import Design
+from riskglass.estimators.linear.regression_solver import Axes, losses, solve
+from riskglass.estimators.settings import as_seed, check_choice, check_number
+from riskglass.estimators.training import TrainingSet
+from riskglass.stats.splitting import split_by_patient
+
+N_FOLDS = 5
+N_PENALTIES = 9
+# The scale of the bends' columns beside the lines': none, then shrunk ten times as hard, then alike.
+BENDS = (0.0, 0.3, 1.0)
+WORTHWHILE = 0.998  # more bend must bring the held-out loss below this share of what it was
+ENOUGH_HELD_OUT = 4000  # patients; further folds would not change the choice
+
+
+class _PenalisedRegression(ScorerEstimator):
+    def __init__(
+        self,
+        penalty: float | Literal["auto"] = "auto",
+        splines: bool | Literal["auto"] = "auto",
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.penalty = penalty
+        self.splines = splines
+        self.random_state = random_state
+
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
+        """`groups` names each row's patient, whose rows then stay together in the inner folds."""
+        self._check_settings()
+        training = self._training_set(X, y, sample_weight, groups)
+        design = Design(training, self.layout_, curved=bool(self.splines))
+        by_row, centre, spread = training.targets()
+        targets = np.ascontiguousarray(by_row.T)[:, None]
+        self.penalty_, bend = self._choose(training, design, targets)
+        self.splines_ = bend > 0
+        axes = Axes.of(design.columns, _scales(design, bend), training.weights)
+        shares = training.weights[None] / training.weights.sum()
+        fitted = solve(training.task, axes, targets, shares, np.array([self.penalty_]), 1e-15, 1000)[0][:, 0].T
+        if training.task == "multiclass":
+            fitted -= fitted.mean(axis=1, keepdims=True)
+        self.scorer_ = design.scorer(centre + spread * fitted[0], spread * axes.loadings @ fitted[1:], self.penalty_)
+        return self
+
+    def _check_settings(self) -> None:
+        check_number("penalty", self.penalty, 1e-15, 1e15, auto=True)
+        check_choice("splines", self.splines, ("auto", True, False))
+
+    def _choose(self, training: TrainingSet, design: Design, targets: np.ndarray) -> tuple[float, float]:
+        """The penalty and the bends' scale with the least held-out loss, trying more bend only while it helps."""
+        can_bend = len(design.columns) > design.n_straight
+        bends = BENDS[:1] if not can_bend else BENDS if self.splines == "auto" else BENDS[1:]
+        if self.penalty != "auto" and (self.splines != "auto" or not can_bend):
+            return float(self.penalty), bends[-1]
+        if training.patients.max() == 0:  # one patient leaves nobody to hold out
+            return 1.0 if self.penalty == "auto" else float(self.penalty), bends[0]
+        held_out = self._inner_folds(training)
+        least, chosen = np.inf, (1.0, bends[0])
+        for bend in bends:
+            axes = Axes.of(design.columns, _scales(design, bend), training.weights, np.float32)
+            penalties = _penalties(training.task, axes) if self.penalty == "auto" else np.array([self.penalty], float)
+            curve = _held_out_losses(training, axes, targets, held_out, penalties)
+            if not curve.min() < WORTHWHILE * least:
+                break
+            least, chosen = curve.min(), (_lowest_point(penalties, curve), bend)
+        # Two digits are all that the folds can tell, and leave nothing to the last bits of a matrix product.
+        return float(f"{chosen[0]:.2g}" if self.penalty == "auto" else self.penalty), chosen[1]
+
+    def _inner_folds(self, training: TrainingSet) -> np.ndarray:
+        """Whether each fold holds each row out: shape (folds, rows)."""
+        n_patients = int(training.patients.max()) + 1
+        n_folds, rng = min(N_FOLDS, n_patients), np.random.default_rng(as_seed(self.random_state))
+        folds = split_by_patient(training.patients, n_folds, rng, training.y)
+        return folds == np.arange(min(n_folds, -(-ENOUGH_HELD_OUT * n_folds // n_patients)))[:, None]
+
+
+class PenalisedClassifier(ScorerClassifier, _PenalisedRegression):
+    """Ridge logistic regression, multinomial for more than two classes.
+
+    Numbers are standardised and categories one-hot coded. A missing value is imputed by the mean and has an
+    indicator. All of that is learned in `fit`.
+
+    Parameters
+    ----------
+    penalty : "auto" or float
+        The fit minimises the mean loss plus `penalty / 2` times the squared coefficients. "auto" chooses it in five
+        inner folds that keep each patient's rows together.
+    splines : "auto" or bool
+        Whether numbers follow restricted cubic splines with four knots, and ordered levels may leave their trend.
+        "auto" lets the same folds decide.
+    random_state : int, RandomState or None
+        Seeds the inner folds.
+
+    Attributes
+    ----------
+    penalty_ : float
+    splines_ : bool
+    scorer_ : SplineScorer
+    """
+
+
+class PenalisedRegressor(ScorerRegressor, _PenalisedRegression):
+    """Ridge linear regression, whose loss is half the squared error. Otherwise as `PenalisedClassifier`."""
+
+
+def _scales(design: Design, bend: float) -> np.ndarray:
+    return np.repeat([1.0, bend], [design.n_straight, len(design.columns) - design.n_straight if bend else 0])
+
+
+def _penalties(task: Task, axes: Axes) -> np.ndarray:
+    """From one that leaves little of even the strongest axis, to one that hardly shrinks at all."""
+    strongest = float(axes.variances.max()) * (20 if task == "continuous" else 5)
+    return np.geomspace(strongest, 0.02 / axes.columns.shape[1], N_PENALTIES)
+
+
+def _held_out_losses(
+    training: TrainingSet, axes: Axes, targets: np.ndarray, held_out: np.ndarray, penalties: np.ndarray
+) -> np.ndarray:
+    weights = (training.weights * ~held_out).astype(np.float32)
+    weights = np.repeat(weights / weights.sum(axis=1, keepdims=True), len(penalties), axis=0)
+    _, means = solve(training.task, axes, targets, weights, np.tile(penalties, len(held_out)), 2e-5, 30)
+    folds, rows = np.nonzero(held_out)
+    unseen = means.reshape(len(targets), len(held_out), len(penalties), -1)[:, folds, :, rows].transpose(1, 2, 0)
+    return np.average(losses(training.task, targets[..., rows], unseen), axis=1, weights=training.weights[rows])
+
+
+def _lowest_point(penalties: np.ndarray, curve: np.ndarray) -> float:
+    """The lowest point of a parabola through the best penalty and its neighbours, on the log scale."""
+    best = int(curve.argmin())
+    if not 0 < best < len(curve) - 1:
+        return float(penalties[best])
+    before, after = curve[best - 1] - curve[best], curve[best + 1] - curve[best]
+    return float(penalties[best] * (penalties[1] / penalties[0]) ** ((before - after) / (2 * (before + after))))

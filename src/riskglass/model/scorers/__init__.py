@@ -1,0 +1,1 @@
+"""Each method's fitted arrays, and the scores that follow from them."""

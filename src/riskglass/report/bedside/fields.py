@@ -1,0 +1,51 @@
+"""How a form asks for a model's variables, so that the web app and the calculator ask alike."""
+
+from dataclasses import dataclass
+
+from riskglass.charts.text import printable, titles
+from riskglass.data.conform.ranges import ranges_of
+from riskglass.data.parsing.dates import CALENDAR_YEAR
+from riskglass.data.parsing.levels import spell_number
+from riskglass.data.schema import POOLED, Schema, Variable
+
+NOT_RECORDED = "not recorded"
+NOT_KNOWN = "not known"
+NOT_MEASURED = "not measured"
+NEEDED = "needed"
+
+
+@dataclass(frozen=True)
+class Field:
+    """`title` has the unit. `hint` has a number's range, and `choices` the wording of each of a category's levels."""
+
+    variable: Variable
+    title: str
+    hint: str
+    choices: tuple[str, ...]
+
+    @property
+    def is_unsigned(self) -> bool:
+        """Whether a keypad of digits will do. On a tablet, that has no minus sign."""
+        return self.variable.unit != CALENDAR_YEAR and self.variable.low is not None and self.variable.low >= 0
+
+
+def form_fields(schema: Schema) -> list[Field]:
+    return [
+        Field(variable, printable(title), printable(_hint(variable)), tuple(map(_choice, variable.levels)))
+        for variable, title in zip(schema.variables, titles(schema.variables), strict=True)
+    ]
+
+
+def _hint(variable: Variable) -> str:
+    if variable.low is None or variable.high is None:
+        return ""
+    # The range that a warning names. It is wider than the training patients', whose extremes are single patients'.
+    low, high = ranges_of(variable).expected
+    span = f"{spell_number(low)} to {spell_number(high)}".replace("-", "−")
+    if variable.unit == CALENDAR_YEAR:
+        return f"A date, as 2024-01-31. Expected {span}"
+    return f"Expected {span} {variable.unit}".rstrip()
+
+
+def _choice(level: str) -> str:
+    return "another, rare level" if level == POOLED else printable(level)

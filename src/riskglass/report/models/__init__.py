@@ -1,0 +1,1 @@
+"""The sections that show what a model has learned."""

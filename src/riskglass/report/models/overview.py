@@ -1,0 +1,140 @@
+"""What the final model has learned, and how it is to be used."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from riskglass.charts.pairs import pair_heatmaps
+from riskglass.charts.shapes import shapes
+from riskglass.charts.terms import Terms, importance_bars, score_scale
+from riskglass.data.cohort import Cohort
+from riskglass.data.wording import count, join
+from riskglass.errors import RiskglassError
+from riskglass.model.scorers.base import AdditiveScorer
+from riskglass.model.scorers.c50 import C50Scorer
+from riskglass.model.scorers.densities import DensityScorer
+from riskglass.model.scorers.rule_scorer import RuleScorer
+from riskglass.report.document import Block, Figure, Paragraph, Section, Table
+from riskglass.report.models.densities import density_section
+from riskglass.report.models.example import worked_example
+from riskglass.report.models.trees import tree_section
+from riskglass.report.models.views import interaction_sections, view_sections
+from riskglass.report.numbers import number
+from riskglass.report.scope import Scope
+from riskglass.study.results import ModelResult
+from riskglass.study.views import ModelViews
+
+MOST_BARS, MOST_SHAPES, MOST_PAIRS = 20, 36, 6
+SHAPES_IN_FIGURE = 12
+
+
+def terms_of(result: ModelResult, cohort: Cohort) -> Terms | None:
+    """None for a model that is not a sum of terms."""
+    model = result.model
+    return Terms(model.scorer, result.refits, model.view(cohort)) if isinstance(model.scorer, AdditiveScorer) else None
+
+
+def model_sections(scope: Scope, terms: Terms | None) -> Iterator[Section]:
+    """Of several analyses, only the first has interactions and a worked example."""
+    model, cohort = scope.primary.model, scope.analysis.cohort
+    views = ModelViews(model, cohort, scope.study.plan.seed)
+    if terms:
+        yield from _term_sections(scope, terms)
+    elif not isinstance(model.scorer, RuleScorer):  # its rules have a section of their own
+        try:
+            yield from view_sections(scope, views)
+        except RiskglassError as error:  # too many variables for Shapley values
+            yield Section("What matters most", [Paragraph(str(error), "Not explained.", "caveat")])
+            return
+    if isinstance(model.scorer, C50Scorer):
+        yield tree_section(model.scorer, model.schema, scope.name("tree"))
+    if scope.place > 1:
+        return
+    if terms.ranked(2) if terms else not isinstance(model.scorer, RuleScorer):
+        yield from interaction_sections(scope, views, terms.ranked_names if terms else views.ranked, maps=not terms)
+    yield Section("A worked example", worked_example(model, cohort, terms, scope.name("example")), ["12g", "22"])
+
+
+def _term_sections(scope: Scope, terms: Terms) -> Iterator[Section]:
+    """With several analyses, each shows only its leading terms."""
+    alone = len(scope.study.analyses) == 1
+    yield Section("What matters most", list(_importance(scope, terms)))
+    if isinstance(terms.scorer, DensityScorer):
+        yield density_section(scope, terms, terms.scorer)
+    if terms.ranked(1):
+        yield Section("Each variable's effect", list(_shapes(scope, terms, MOST_SHAPES if alone else 6)), ["12b"])
+    if terms.ranked(2):
+        yield Section("Pairs of variables", list(_pairs(scope, terms, MOST_PAIRS if alone else 2)))
+
+
+def _importance(scope: Scope, terms: Terms) -> Iterator[Block]:
+    ranked = terms.ranked()
+    parts = join(
+        [count(len(terms.ranked(1)), "variable"), *[count(len(terms.ranked(2)), "pair")] * bool(terms.ranked(2))]
+    )
+    yield Paragraph(
+        f"The final {scope.model} is a sum of terms, for {parts}. It leans most on "
+        f"{join(terms.titles[term] for term in ranked[:3])}. This describes the model, not causes: variables that move "
+        "together share their importance."
+    )
+    note = "A bar is the size of a term's contribution, averaged over the rows."
+    note += f" The {MOST_BARS} largest of {len(ranked):,} terms are drawn." * (len(ranked) > MOST_BARS)
+    yield Figure(
+        scope.name("importance"), "Importance of the terms.", partial(importance_bars, terms, ranked[:MOST_BARS]), note
+    )
+    header = ["Term", "Mean absolute contribution"]
+    every = [(terms.titles[term], terms.importances[term]) for term in ranked]
+    rows = [[title, number(size)] for title, size in every[:100]]
+    note = "The CSV has every term." * (len(rows) < len(every))
+    data = partial(pd.DataFrame, every, columns=header)
+    yield Table(
+        scope.name("importance"), "Importance of the terms, in figures.", header, rows, note, folded=True, data=data
+    )
+
+
+def _shapes(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
+    ranked, outcome = terms.ranked(1), scope.outcome
+    raised = {
+        "binary": f"the risk of {outcome.title} = {outcome.event}",
+        "multiclass": "the risk of that line's class, by as much as it lies above the other lines",
+        "continuous": f"the predicted {outcome.title}",
+    }[scope.task]
+    text = (
+        f"Each panel shows what one variable adds to the prediction. A value above zero raises {raised}. "
+        "The grey bars show where the patients lie: trust a curve least where they are few."
+    )
+    if len(ranked) > most:
+        text += f" The {most} most important of {len(ranked):,} variables are drawn."
+    yield Paragraph(text)
+    band = "No refits were made, so there are no bands."
+    if len(terms.refits) > 1:
+        band = f"Bands are approximate 95% intervals from {len(terms.refits)} refits, cut off at a panel's edge."
+    note = f"The panels share one scale ({score_scale(outcome)}). Rare and extreme values are not drawn. {band}"
+    shown = ranked[:most]
+    # Figures of about one size, each of whole rows.
+    size = 3 * math.ceil(len(shown) / math.ceil(len(shown) / SHAPES_IN_FIGURE) / 3)
+    for first in range(0, len(shown), size):
+        some = shown[first : first + size]
+        which = f", for those ranked {first + 1} to {first + len(some)}" if len(some) < len(ranked) else ""
+        name = scope.name(f"shapes-{first // size + 1}")
+        yield Figure(name, f"The effect of each variable{which}.", partial(shapes, terms, some), note)
+
+
+def _pairs(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
+    ranked = terms.ranked(2)
+    yield Paragraph(
+        "A pair adds a correction where two variables together say more, or less, than their own effects do. "
+        "Pairs are less certain than single effects, and a corner of the map may hold few patients."
+    )
+    note = (
+        f"Orange raises the prediction and blue lowers it, in {score_scale(scope.outcome)}. Each map has its own scale."
+    )
+    note += f" The {most} most important of {len(ranked)} pairs are drawn." * (len(ranked) > most)
+    yield Figure(
+        scope.name("pairs"),
+        "Interactions between pairs of variables.",
+        partial(pair_heatmaps, terms, ranked[:most]),
+        note,
+    )

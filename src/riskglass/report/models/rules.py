@@ -1,0 +1,162 @@
+"""A rule set in a report: the rules, what their number costs, what they use, and what the steering changed."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import pandas as pd
+from scipy.special import logit
+
+from riskglass.charts.rules import size_curves, use_bars
+from riskglass.charts.text import class_labels, titles
+from riskglass.data.wording import count, join
+from riskglass.model.model import Model
+from riskglass.model.scorers.rule_scorer import RuleScorer, rules_of
+from riskglass.model.scorers.rules import REDUCTIONS, Wording, shown_points
+from riskglass.report.document import Block, Figure, Paragraph, Section, Table
+from riskglass.report.numbers import MEASURES, measured, number, threshold_text
+from riskglass.report.scope import Scope, event_text
+from riskglass.study.results import RuleViews
+
+MOST_BARS = 20
+_COMPARED = ("auc", "brier", "log_loss", "calibration_slope", "sensitivity", "specificity", "accuracy")
+_METHODS = {
+    "sparse": "Rules were chosen one at a time to lower the log loss, their conditions were adjusted, and their "
+    "points were fitted by ridge logistic regression, on the patients and on simulated rows that the forest labelled.",
+    "score": "The rules with the highest scores for performance, length and preference were kept, and they vote.",
+    "hc": "A hill climb on the training accuracy of their vote chose the rules (RF+HC).",
+    "hc-cmpr": "A hill climb on the training accuracy of their vote chose rules, favouring short ones (RF+HC_CMPR).",
+}
+
+
+def rule_sections(scope: Scope) -> Iterator[Section]:
+    """Nothing, unless one of the analysis's models is a rule set."""
+    for result in scope.analysis.models.values():
+        if not isinstance(scorer := result.model.scorer, RuleScorer):
+            continue
+        parts: list[Block] = [Section("The rules", rule_blocks(result.model, scope.name("rules")), ["12g", "22"])]
+        if views := result.rules:
+            parts.append(Section("How many rules are enough", list(_sizes(scope, views))))
+        if scorer.rules:
+            parts.append(
+                Section("The variables that the rules use", [use_figure(result.model, scope.name("rule-use"))])
+            )
+        if views and views.steering:
+            text = Paragraph(_steering_sentence(scope.study.plan.settings[result.name]))
+            parts.append(Section("The steering", [text, *steering_blocks(*views.steering, scope.name("steering"))]))
+        yield Section("The rule set", parts)
+
+
+def rule_blocks(model: Model, name: str, caption: str = "The rules, the weightiest first.") -> list[Block]:
+    """The whole model, so that it can be applied by hand."""
+    scorer = rules_of(model)
+    wording, classes = Wording.of(model.schema), class_labels(model.schema.outcome)
+    rows = [["Start with", "", *map(_points, scorer.intercept.tolist()), "", "", ""]]
+    for place, rule in enumerate(scorer.rules, 1):
+        shares = [number(share, ".0%") for share in (rule.support, rule.precision, rule.held_out_precision)]
+        if 0 < rule.support < 0.01:
+            shares[0] = number(rule.support, ".1%")
+        words = f"{place}. If {wording.rule(rule.conditions)}"
+        rows.append([words, classes[rule.favours], *map(_points, rule.points), *shares])
+    points = ["Points"] if model.task == "binary" else [f"Points: {label}" for label in classes]
+    header = ["Rule", "Favours", *points, "Support", "Precision", "Held-out precision"]
+    note = (
+        "Support is the share of the training rows that a rule covers, and precision the share of those in the class "
+        "that it favours. A rule's points hold given the other rules, so a correcting rule may have a low precision."
+    )
+    if scorer.held_out.max(initial=-1) < 0:
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    else:
+        note += (
+            " A rule has seen every patient, so its held-out precision is an estimate: its precision, less the fall "
+            "that the most similar rule of each fold showed on rows that the fold had not seen."
+        )
+    return [Paragraph(_recipe(model)), Table(name, caption, header, rows, note)]
+
+
+def use_figure(model: Model, name: str) -> Figure:
+    scorer = rules_of(model)
+    shares = {"Before reduction": scorer.forest_use, "After reduction": scorer.use}
+    use = pd.DataFrame(shares, titles(model.schema.variables))
+    shown = use.loc[use.sum(axis=1).sort_values(ascending=False, kind="stable").index[:MOST_BARS]]
+    note = "A rule uses several variables, so the shares add up to more than 100%."
+    note += f" The {MOST_BARS} most used of {len(use):,} are drawn." * (len(use) > MOST_BARS)
+    return Figure(name, "How often each variable is used, before and after reduction.", partial(use_bars, shown), note)
+
+
+def steering_blocks(before: Model, after: Model, name: str) -> list[Block]:
+    exploratory = "exploratory" in after.provenance.design
+    models = {"Before": before, "After" + " (exploratory)" * exploratory: after}
+    note = f"From {before.provenance.design}, with the same folds and forests for both."
+    warning = Paragraph(
+        "A struck rule has no twin in the folds, and steering by a figure overfits it. Confirm on new patients.",
+        "The figures after steering are exploratory.",
+        "caveat",
+    )
+    return [*[warning] * exploratory, measures_table(models, name, "Performance before and after steering.", note)]
+
+
+def measures_table(models: Mapping[str, Model], name: str, caption: str, note: str) -> Table:
+    """A column for each rule set."""
+    scorers = list(map(rules_of, models.values()))
+    rows = [
+        ["Rules", *(str(len(scorer.rules)) for scorer in scorers)],
+        ["Variables used", *(str(len(set(scorer.variables))) for scorer in scorers)],
+        *(
+            [MEASURES[measure].title, *(measured(model.performance, measure) for model in models.values())]
+            for measure in _COMPARED
+            if any(measure in model.performance for model in models.values())
+        ),
+    ]
+    return Table(name, caption, ["Measure (95% CI)", *models], rows, note)
+
+
+def _points(points: float) -> str:
+    return shown_points(points).replace("-", "−")
+
+
+def _recipe(model: Model) -> str:
+    text = "Take the starting points, and add those of every rule whose conditions all hold. "
+    if model.task == "binary":
+        text += f"The risk of {event_text(model.schema.outcome)} is 1 / (1 + exp(−total)). "
+    else:
+        text += "A class's risk is exp(its total), divided by the sum of those over the classes. "
+    if model.threshold is not None:
+        total = number(logit(model.threshold), ".4f")
+        text += (
+            f"A total of {total} or more, which is a risk of {threshold_text(model.threshold)}, is called positive. "
+        )
+    return text + (
+        "A value that was not recorded meets a condition only where the condition says so. Where no rule applies, "
+        "the starting points stand."
+    )
+
+
+def _sizes(scope: Scope, views: RuleViews) -> Iterator[Block]:
+    method = _METHODS.get(scope.study.plan.settings["rules"].get("reduction", ""), "")
+    yield Paragraph(
+        f"The forest gave {count(views.n_forest_rules, 'distinct rule')}, and as a whole had a held-out AUC of "
+        f"{views.forest_auc:.3f}. {method} Some rule fired on {views.coverage:.1%} of the held-out rows."
+    )
+    curves = {REDUCTIONS[str(name)]: curve for name, curve in views.curve.groupby("reduction", sort=False)}
+    note = (
+        f"From {views.design}, with the forest and the reduction inside the folds, and no rule struck. A size "
+        "chosen from this curve looks better here than it will on new patients."
+    )
+    caption = "Performance against the number of rules"
+    yield Figure(scope.name("rule-sizes"), f"{caption}.", partial(size_curves, curves, views.forest_auc), note)
+    rows = [
+        [REDUCTIONS[reduction], f"{size:,}", f"{rules:,.1f}", number(auc, ".3f")]
+        for reduction, size, rules, auc in views.curve.itertuples(index=False)
+    ]
+    header = ["Reduction", "Rules, at most", "Rules kept, mean", "Held-out AUC"]
+    yield Table(scope.name("rule-sizes"), f"{caption}, in figures.", header, rows, note, folded=True)
+
+
+def _steering_sentence(settings: Mapping) -> str:
+    parts = [
+        f"{verb} {join([names] if isinstance(names, str) else list(map(str, names)), 30)}"
+        for verb, names in (("prefers", settings.get("preferred")), ("forbids", settings.get("forbidden")))
+        if names
+    ]
+    parts += [f"strikes {count(len(settings['struck']), 'rule')}"] if settings.get("struck") else []
+    return f"The plan {', and '.join(parts)}."

@@ -1,0 +1,214 @@
+"""A whole model as tables, from which a prediction can be worked by hand."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise, product
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from riskglass.charts.terms import Terms, score_scale
+from riskglass.data.schema import Outcome, Schema, Variable
+from riskglass.model.model import Model
+from riskglass.model.scorers.densities import DensityScorer
+from riskglass.model.scorers.splines import SplineScorer
+from riskglass.model.scorers.tables import TableScorer
+from riskglass.report.document import Block, Paragraph, Table
+from riskglass.report.models.densities import density_table
+from riskglass.report.numbers import number
+from riskglass.report.scope import event_text
+
+MOST_ENTRIES, SAMPLE_ENTRIES, MOST_TERMS, MOST_COEFFICIENTS = 10_000, 1000, 100, 250
+PAIR_COLUMNS = 10
+MISSING = "(missing)"
+
+
+class Bin(NamedTuple):
+    """A level, or the numbers from `start` up to but not including `below`."""
+
+    level: str
+    start: float = np.nan
+    below: float = np.nan
+
+    @property
+    def label(self) -> str:
+        if self.level or np.isfinite(self.start):
+            return self.level or f"≥ {_exact(self.start)}"
+        return f"< {_exact(self.below)}" if np.isfinite(self.below) else "any value"
+
+
+def _exact(edge: float) -> str:
+    return repr(float(edge)).removesuffix(".0").replace("-", "−")
+
+
+def output_names(outcome: Outcome) -> list[str]:
+    return list(outcome.levels) if outcome.task == "multiclass" else ["Contribution"]
+
+
+def score_form(model: Model, terms: Terms) -> str:
+    """Enough decimals that rounding errors stay far below anything that a prediction shows."""
+    size = terms.importances.max(initial=0) if model.task == "continuous" else 1
+    return f".{max(0, 4 - int(np.floor(np.log10(size or 1))))}f"
+
+
+def recipe(outcome: Outcome) -> str:
+    start = "Add the intercept to one contribution from each term"
+    if outcome.task == "binary":
+        return f"{start}. The sum s is the log-odds of {event_text(outcome)}, and the risk is 1 / (1 + exp(−s))."
+    if outcome.task == "multiclass":
+        return (
+            f"{start}, class by class. A class's risk is exp(its sum), divided by the total of that over all classes."
+        )
+    return f"{start}. The sum is the predicted {outcome.title}."
+
+
+def model_tables(model: Model, terms: Terms, name: str, title: str, printed: bool = True) -> Iterator[Block]:
+    """Without `printed`, a model of tables is given by its intercept and its CSV alone."""
+    if isinstance(model.scorer, SplineScorer):
+        yield _equation(model.scorer, model.schema, name, title)
+    elif isinstance(model.scorer, DensityScorer):
+        yield density_table(model.scorer, model.schema, name, title)
+    elif isinstance(model.scorer, TableScorer):
+        yield from _look_up_tables(model.scorer, terms, score_form(model, terms), name, title, printed)
+
+
+def _look_up_tables(
+    scorer: TableScorer, terms: Terms, form: str, name: str, title: str, printed: bool
+) -> Iterator[Block]:
+    schema, outputs = terms.cohort.schema, output_names(terms.cohort.schema.outcome)
+    shown = _printable(scorer, terms) if printed else {}
+    note = f"Contributions are in {score_scale(schema.outcome)}. This table's CSV holds every term at full precision."
+    rows = [["Intercept", *(number(value, form) for value in scorer.intercept)]]
+    yield Table(name, f"{title}: the intercept.", ["Term", *outputs], rows, note, data=partial(_long, scorer, schema))
+    if printed:
+        text = (
+            "For a number, take the last entry that it reaches: a value exactly on an edge belongs to the entry with ≥."
+        )
+        if len(shown) < len(scorer.terms):
+            text += (
+                f" The model is too long to print, so {len(shown)} of its {len(scorer.terms):,} terms follow. A "
+                "prediction needs them all: they are in the model file, and in the CSV of the table above."
+            )
+        yield Paragraph(text)
+    for term, (bins, values) in shown.items():
+        build = _main_table if len(bins) == 1 else _pair_table
+        yield build(f"{name}-term-{term + 1}", terms.titles[term], bins, values, outputs, form)
+
+
+def _printable(scorer: TableScorer, terms: Terms) -> dict[int, tuple[list[list[Bin]], np.ndarray]]:
+    """Every term, or else only the leading few: many pages of part of a model would be of no use."""
+    order = (terms.ranked(1) + terms.ranked(2))[:MOST_TERMS]
+    merged = {term: _merged(scorer, term, terms.cohort.schema.variables) for term in order}
+    entries = np.cumsum([values.size for _, values in merged.values()])
+    if len(order) == len(scorer.terms) and (entries <= MOST_ENTRIES).all():
+        return merged
+    return {term: merged[term] for term in order[: max(1, int(np.searchsorted(entries, SAMPLE_ENTRIES)))]}
+
+
+def _merged(scorer: TableScorer, term: int, variables: Sequence[Variable]) -> tuple[list[list[Bin]], np.ndarray]:
+    """The bins along each side of a term, and its values. Neighbouring bins that do not differ become one."""
+    values, sides = scorer.grid(term), []
+    for side, variable in enumerate(variables[position] for position in scorer.terms[term]):
+        bins = [Bin(level) for level in variable.levels]
+        if not bins:
+            slices = np.moveaxis(values, side, 0)[1:]
+            changes = np.diff(slices, axis=0).any(axis=tuple(range(1, slices.ndim)))
+            values = values.compress(np.append([True, True], changes), axis=side)
+            edges = [np.nan, *scorer.cuts(term, side)[changes].tolist(), np.nan]
+            bins = [Bin("", start, below) for start, below in pairwise(edges)]
+        sides.append([Bin(MISSING), *bins])
+    return sides, values
+
+
+def _main_table(
+    name: str, title: str, bins: list[list[Bin]], values: np.ndarray, outputs: list[str], form: str
+) -> Table:
+    """A long table is set in columns, to be read down and then across."""
+    header = ["Value", *outputs]
+    rows = [[each.label, *(number(value, form) for value in row)] for each, row in zip(bins[0], values, strict=True)]
+    abreast = max(1, min(8 // len(header), len(rows) // 6))
+    depth = -(-len(rows) // abreast)
+    rows += [[""] * len(header)] * (depth * abreast - len(rows))
+    wrapped = [[cell for row in rows[first::depth] for cell in row] for first in range(depth)]
+
+    def data() -> pd.DataFrame:
+        return pd.DataFrame([[each.label, *row] for each, row in zip(bins[0], values, strict=True)], columns=header)
+
+    return Table(
+        name, f"{title}.", header * abreast, wrapped, text_columns=0, folded=True, data=data, group=len(header)
+    )
+
+
+def _pair_table(
+    name: str, title: str, bins: list[list[Bin]], values: np.ndarray, outputs: list[str], form: str
+) -> Table:
+    """The first variable runs down. The second runs across, in as many bands as the page's width calls for."""
+    n_bands = -(-len(bins[1]) // PAIR_COLUMNS)
+    width = -(-len(bins[1]) // n_bands)
+    rows: list[list[str]] = []
+    headings = []
+    for output, first in product(range(len(outputs)), range(0, len(bins[1]), width)):
+        headings.append(len(rows))
+        band = slice(first, first + width)
+        rows.append([outputs[output] if len(outputs) > 1 else "", *(each.label for each in bins[1][band])])
+        for each, cells in zip(bins[0], values[:, band, output].tolist(), strict=True):
+            rows.append([each.label, *(number(cell, form) for cell in cells)])
+    # Each band has its own row of labels. A table's header repeats on every page, so it cannot hold them.
+    header, *body = [row + [""] * (width + 1 - len(row)) for row in (["First ↓", "Second →"], *rows)]
+    caption = f"{title}: the first variable down, the second across."
+    return Table(name, caption, header, body, headings=frozenset(headings), folded=True)
+
+
+def _long(scorer: TableScorer, schema: Schema) -> pd.DataFrame:
+    unused = ("", *Bin(""))
+    rows = [("(intercept)", *Bin(""), *unused, *scorer.intercept.tolist())]
+    for term, variables in enumerate(scorer.terms):
+        bins, values = _merged(scorer, term, schema.variables)
+        sides = [
+            [(schema.variables[at].name, *each) for each in side] for at, side in zip(variables, bins, strict=True)
+        ]
+        cells = product(sides[0], sides[1] if len(sides) > 1 else [unused])
+        scores = values.reshape(-1, len(scorer.intercept)).tolist()
+        rows += [(*first, *second, *score) for (first, second), score in zip(cells, scores, strict=True)]
+    columns = [f"{column}{side}" for side in ("", "_2") for column in ("variable", "level", "from", "below")]
+    outputs = [f"contribution_{level}" for level in schema.outcome.levels] if len(scorer.intercept) > 1 else []
+    return pd.DataFrame(rows, columns=[*columns, *(outputs or ["contribution"])])
+
+
+def _equation(scorer: SplineScorer, schema: Schema, name: str, title: str) -> Table:
+    header = ["Variable", "Part", *output_names(schema.outcome)]
+    parts = [("Intercept", "", scorer.intercept)]
+    for place, variable in enumerate(schema.variables):
+        parts += [(variable.title, part, values) for part, values in _equation_parts(scorer, place, variable)]
+    rows = [
+        [title, part, *(number(value, ".8g") for value in values)] for title, part, values in parts[:MOST_COEFFICIENTS]
+    ]
+    note = (
+        "For a recorded number x, add its constant to each coefficient times its part, where (x − k)₊ is x − k above k "
+        "and otherwise 0. For a level or a missing value, take that row alone."
+    )
+    if len(parts) > len(rows):
+        note += f" The first {len(rows)} of {len(parts):,} rows are shown; the CSV has all."
+
+    def data() -> pd.DataFrame:
+        return pd.DataFrame([[title, part, *values] for title, part, values in parts], columns=header)
+
+    return Table(name, f"{title}: the equation.", header, rows, note, 2, folded=True, data=data)
+
+
+def _equation_parts(scorer: SplineScorer, place: int, variable: Variable) -> Iterator[tuple[str, np.ndarray]]:
+    if variable.levels:
+        effects = scorer.level_effects[scorer.level_starts[place] : scorer.level_starts[place + 1]]
+        yield from zip(variable.levels, effects, strict=True)
+    else:
+        knots, slope = scorer.knots[place], scorer.slope(place)
+        yield "constant", scorer.curves[place, 0] - slope * knots[0]
+        yield "x", slope
+        if not scorer.is_straight(place):
+            # Harrell's basis, multiplied out into one cube for each knot.
+            free = scorer.curves[place, 2:] / np.ptp(knots) ** 3
+            tied = np.array([knots[:2] - knots[3], knots[2] - knots[:2]]) @ free / (knots[3] - knots[2])
+            for knot, values in zip(knots, [*free, *tied], strict=True):
+                yield f"(x {'+' if knot < 0 else '−'} {abs(knot):.10g})₊³", values
+    yield MISSING, scorer.missing[place]

@@ -1,0 +1,62 @@
+"""What only an external validation has to say: the model's own record, and its recalibration."""
+
+import numpy as np
+
+from riskglass.data.wording import count, join
+from riskglass.report.document import Block, Paragraph, Section, Table
+from riskglass.report.numbers import ABSENT, MEASURES, measured
+from riskglass.report.scope import Scope
+from riskglass.study.external.sample import SAMPLE_CODES
+
+
+def against_development(scope: Scope) -> Section:
+    model, counts, metrics = scope.primary.model, scope.analysis.counts, scope.primary.validated.metrics
+    before = model.provenance
+    sizes = [("Patients", before.patients, counts.patients), ("Rows", before.rows, counts.rows)]
+    sizes += [("Events", before.events, counts.events)] if counts.events is not None else []
+    rows = [[title, *(ABSENT if size is None else f"{size:,}" for size in both)] for title, *both in sizes]
+    rows += [
+        [measure.title, measured(model.performance, name), measured(metrics, name)]
+        for name, measure in MEASURES.items()
+        if name in model.performance and name in metrics
+    ]
+    note = (
+        f"The development figures are from {before.design}." if before.design else "The model had not been validated."
+    )
+    note = " ".join([note, *["They are from simulated data."] * before.simulated, *before.caveats])
+    blocks: list[Block] = [
+        Paragraph(f"A model holds no patients' values, so the cohorts are compared in outline only. {_beyond(scope)}"),
+        Table(
+            "against-development",
+            "Development against this cohort.",
+            ["Measure", "Development", "This cohort"],
+            rows,
+            note,
+        ),
+        *(Paragraph(each.message) for each in scope.study.findings if each.code in SAMPLE_CODES),
+    ]
+    return Section("Against development", blocks, ["16", "20c"])
+
+
+def _beyond(scope: Scope) -> str:
+    cohort = scope.analysis.cohort
+    outside = {
+        variable.title: int(np.sum((values < variable.low) | (values > variable.high)))
+        for variable, values in zip(scope.primary.model.schema.variables, cohort.matrix.T, strict=True)
+        if variable.low is not None and variable.high is not None
+    }
+    found = [f"{title} ({count(rows, 'row')})" for title, rows in outside.items() if rows]
+    if not found:
+        return "Every number lay within the range that the model can vouch for."
+    return f"Values lay beyond the model's range for {join(found)}."
+
+
+def updating(scope: Scope) -> Section:
+    reasons = [finding.message for finding in scope.study.findings if finding.code == "not-recalibrated"]
+    text = " ".join(["The model was not updated.", *reasons])
+    if (model := scope.study.recalibrated) is not None:
+        text = (
+            f"Every figure in this report is for the model as it was saved. A second model was fitted to this cohort. "
+            f"{model.provenance.changes[-1]} It is a new model, and must be validated on other patients before use."
+        )
+    return Section("Updating the model", [Paragraph(text)], ["12f", "24"])

@@ -1,0 +1,216 @@
+"""What was asked and how it was answered, written from the plan."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic_core import to_jsonable_python
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.schema import Task, Variable
+from riskglass.data.wording import count, join
+from riskglass.report.document import Block, Paragraph, Section, Table
+from riskglass.report.numbers import ABSENT, threshold_text
+from riskglass.report.scope import Scope, outcome_sentence
+from riskglass.study.catalogue import CATALOGUE
+from riskglass.study.planning.plan import Context
+from riskglass.study.results import Study
+
+MOST_VARIABLES = 60
+
+# A field of the plan's context: its heading, and what to ask of an author who left it out.
+_ASKED = {
+    "intended_use": ("Intended use", "the decision that the model is to support"),
+    "intended_users": ("Intended users", "who will use it, and what they must know"),
+    "population": ("Population", "who was eligible"),
+    "setting": ("Setting", "the kind of care, and the centres"),
+    "dates": ("Dates", "when recruitment and follow-up began and ended"),
+    "data_source": ("Source of data", "the kind of study, and why these data"),
+    "outcome_definition": ("Outcome definition", "how, when and by whom it was assessed"),
+    "horizon": ("Horizon", "the time from prediction to outcome, if any"),
+    "predictor_timing": ("Timing of predictors", "how and when each was measured"),
+    "threshold_reason": ("Reason for the threshold", "the harms of a missed case and of a false alarm"),
+    "ethics": ("Ethics", "the committee, and consent or its waiver"),
+    "funding": ("Funding", "its source, and the funders' part"),
+    "conflicts": ("Conflicts of interest", "each author's"),
+    "protocol": ("Protocol", "where it is, or that there is none"),
+    "registration": ("Registration", "the register and number, or that there is none"),
+    "data_availability": ("Data availability", "how others can get the data"),
+    "patient_involvement": ("Patient and public involvement", "what there was, if any"),
+}
+_MEASURES = {
+    "binary": "Discrimination was measured by the AUC and the area under the precision-recall curve; calibration by a "
+    "smooth curve, its intercept and slope, and the ratio of observed to expected events; overall error by the Brier "
+    "score; and clinical usefulness by net benefit.",
+    "multiclass": "Performance was measured by the mean AUC of each class against the rest, the Brier score and log "
+    "loss, with discrimination, calibration and net benefit for each class. A row was assigned to its likeliest class.",
+    "continuous": "Performance was measured by R², the root mean square error and the mean absolute error, and "
+    "calibration by a smooth curve with its intercept and slope. Prediction intervals came from held-out errors.",
+}
+
+
+def statements(context: Context, *fields: str) -> list[Block]:
+    """What the author gave, then one prompt for what they did not."""
+    blocks: list[Block] = [Paragraph(text, f"{_ASKED[key][0]}.") for key in fields if (text := getattr(context, key))]
+    if gaps := [f"{_ASKED[key][0].lower()} ({_ASKED[key][1]})" for key in fields if not getattr(context, key)]:
+        blocks.append(Paragraph(f"{'; '.join(gaps)}.", "For the author to state:", "prompt"))
+    return blocks
+
+
+def methods(study: Study) -> Section:
+    context, cohort = study.plan.context, study.cohort
+    aim = "validates an existing model on a new cohort" if study.external else "develops and validates a model"
+    outcome = cohort.schema.outcome
+    named = outcome_sentence(study.analyses[0].cohort.schema.outcome)
+    if len(study.plan.contrasts) > 1:
+        named = "Each contrast sets some of its classes against others, and names its own event."
+    question = [
+        Paragraph(f"This study {aim} for {outcome.title}. {named}"),
+        *statements(
+            context, "intended_use", "population", "setting", "dates", "data_source", "outcome_definition", "horizon"
+        ),
+    ]
+    chosen = "those that the model reads" if study.external else "every usable column that the plan did not set aside"
+    predictors = [
+        Paragraph(f"There were {count(len(cohort.names), 'predictor')}: {chosen}."),
+        dictionary(cohort),
+        *statements(context, "predictor_timing"),
+    ]
+    covered = ["11", "12a", "12b", "12c", "12e", "15", *(["12f", "12g"] if study.external else [])]
+    covered += ["13"] * (outcome.task != "continuous")
+    return Section(
+        "Methods",
+        [
+            Section("Question and setting", question, ["3b", "4", "5a", "5b", "6a", "6b", "8a"]),
+            Section("Predictors", predictors, ["9a", "9b"]),
+            Section("Statistical methods", list(_statistical_methods(study)), covered),
+        ],
+    )
+
+
+def dictionary(cohort: Cohort) -> Table:
+    header = ["Variable", "Kind", "Unit", "Range or levels", "Missing"]
+    missing = np.isnan(cohort.matrix).sum(axis=0)
+    rows = [
+        [*variable_cells(variable), f"{absent:,} ({absent / len(cohort):.1%})" if absent else "0"]
+        for variable, absent in zip(cohort.schema.variables, missing, strict=True)
+    ]
+    note = "Ranges are rounded, and are those that the model can vouch for."
+    if len(rows) > MOST_VARIABLES:
+        note += f" The first {MOST_VARIABLES} of {len(rows):,} variables are shown; the CSV has all."
+    shown = rows[:MOST_VARIABLES]
+    return Table(
+        "predictors", "The predictors.", header, shown, note, 4, data=lambda: pd.DataFrame(rows, columns=header)
+    )
+
+
+def variable_cells(variable: Variable) -> list[str]:
+    values = join(variable.levels, 20)
+    if variable.kind == "numeric":
+        values = ABSENT if variable.low is None else f"{variable.low:,.6g} to {variable.high:,.6g}".replace("-", "−")
+    name = f"{variable.label} [{variable.name}]" if variable.label not in ("", variable.name) else variable.name
+    kind = {"numeric": "number", "ordinal": "ordered levels", "nominal": "categories"}[variable.kind]
+    return [name, kind, variable.unit or ABSENT, values]
+
+
+def _statistical_methods(study: Study) -> Iterator[Block]:
+    scope = Scope(study, study.analyses[0])
+    if len(study.analyses) > 1:
+        yield Paragraph(" ".join(_analyses(study)), "Analyses.")
+    yield Paragraph(" ".join(_models(scope)), "Models.")
+    yield Paragraph(_missing_values(study), "Missing values.")
+    yield Paragraph(" ".join(dict.fromkeys(each.design.method for each in study.analyses)), "Validation.")
+    yield Paragraph(" ".join(_performance(scope)), "Performance.")
+    if scope.task != "continuous":
+        yield Paragraph(" ".join(_decisions(scope)), "Imbalance and thresholds.")
+    if scope.task == "binary":
+        yield from statements(study.plan.context, "threshold_reason")
+
+
+def _analyses(study: Study) -> Iterator[str]:
+    plan = study.plan
+    yield f"There were {len(study.analyses)} analyses, each fitted and validated on its own."
+    if plan.contrasts:
+        sides = (f"{join(each.event)} (the event) against {join(each.other)}" for each in plan.contrasts)
+        yield f"The contrasts were {'; '.join(sides)}."
+    for each in plan.variable_sets:
+        less = f" except {join(each.exclude)}" if each.exclude else ""
+        yield f"The variable set “{each.name}” held {join(each.include) or 'all predictors'}{less}."
+    yield "No allowance was made for the number of analyses."
+
+
+def _models(scope: Scope) -> Iterator[str]:
+    plan = scope.study.plan
+    for name, result in scope.analysis.models.items():
+        yield result.method
+        if changed := _changed_settings(name, plan.settings.get(name, {}), scope.task):
+            yield f"It used the default settings, except {join(changed, 40)}."
+        if search := plan.search.get(name):
+            yield (
+                f"Its setting “{search.setting}” was chosen from {join(search.values, 25)} in {search.folds} inner "
+                "folds of each training set, with ties going to the earlier, simpler value."
+            )
+    yield from dict.fromkeys(result.selection.method for result in scope.analysis.models.values() if result.selection)
+    if not scope.study.external:
+        yield "Everything learned from data, tuning included, was learned again in each training set."
+
+
+def _changed_settings(model: str, settings: dict[str, Any], task: Task) -> list[str]:
+    defaults = CATALOGUE[model].estimator(task).get_params() if settings else {}
+    # A plan read from TOML has lists where the defaults have tuples.
+    same = (
+        key for key, value in settings.items() if to_jsonable_python(value) == to_jsonable_python(defaults.get(key))
+    )
+    return [f"{key} = {settings[key]}" for key in sorted(settings.keys() - same)]
+
+
+def _missing_values(study: Study) -> str:
+    absent = np.isnan(study.cohort.matrix)
+    if not absent.any():
+        return "No predictor had a missing value in the rows that were analysed."
+    return (
+        f"Values were missing in {count(int(absent.any(axis=0).sum()), 'predictor')} and "
+        f"{count(int(absent.any(axis=1).sum()), 'row')} ({absent.any(axis=1).mean():.1%}). Those rows were kept, and "
+        "each model handled the gaps as described above."
+    )
+
+
+def _performance(scope: Scope) -> Iterator[str]:
+    plan, result = scope.study.plan, scope.primary
+    yield _MEASURES[scope.task]
+    yield "Intervals are at 95%, and take the patient as the unit, however many rows or repeats a patient has."
+    if scope.analysis.comparisons:
+        yield "Models were compared in pairs, on the same held-out rows."
+    if plan.existing_score:
+        yield f"The existing score was the column {plan.existing_score.column}."
+    if result.subgroups:
+        yield f"Performance was also measured within subgroups of {join(result.subgroups)}."
+    if result.instability:
+        yield (
+            f"Instability was assessed by repeating the whole procedure on {result.instability.n_refits} bootstrap "
+            "resamples of patients (Riley and Collins 2023)."
+        )
+    yield f"The analysis used riskglass {scope.study.versions.get('riskglass', '')}, with seed {plan.seed}."
+
+
+def _decisions(scope: Scope) -> Iterator[str]:
+    plan = scope.study.plan
+    if scope.task != "continuous":
+        yield "No class was oversampled or undersampled, since that distorts risks."
+    if scope.task != "binary":
+        return
+    if plan.prevalence is not None:
+        shifted = "" if scope.study.external else "Risks were shifted to it, and "
+        yield f"The target prevalence was {threshold_text(plan.prevalence)}."
+        yield f"{shifted}measures were weighted to it.".capitalize()
+    if plan.thresholds:
+        yield f"As planned, a row was called positive at a risk of {threshold_text(plan.thresholds[0])} or more."
+    elif scope.study.external and scope.primary.model.threshold is not None:
+        yield "A row was called positive at or above the threshold that was saved with the model."
+    else:
+        has_one_split = len(scope.analysis.design.splits) == 1 and not scope.study.external
+        among = "among the training rows" if has_one_split else "in the whole cohort"
+        prevalence = "the target prevalence" if plan.prevalence else f"the prevalence {among}"
+        yield f"The plan states no threshold, so a row was called positive at a risk of {prevalence} or more."
+        yield "That is a convention, not a clinical choice, so other thresholds are shown beside it."

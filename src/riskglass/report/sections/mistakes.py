@@ -1,0 +1,95 @@
+"""Where the model goes wrong: correct against missed held-out patients, variable by variable."""
+
+from functools import partial
+
+import pandas as pd
+
+from riskglass.charts.text import class_label
+from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.data.wording import join
+from riskglass.report.document import Block, Paragraph, Section, Table
+from riskglass.report.numbers import ABSENT, form_for, number, p_text
+from riskglass.report.scope import Scope
+from riskglass.study.evaluation.mistakes import MISSED_SHARE, Contrast, Mistakes, analyse_mistakes
+
+MOST_VARIABLES = 10
+
+
+def mistakes_section(scope: Scope) -> Section:
+    missed = {
+        "binary": "on the wrong side of the threshold",
+        "multiclass": "highest for another class",
+        "continuous": f"among the {MISSED_SHARE:.0%} with the largest errors",
+    }[scope.task]
+    repeat = " in the first repeat" * (len(scope.primary.held_out.predictions) > 1)
+    blocks: list[Block] = [
+        Paragraph(
+            f"A patient is missed if a held-out prediction of the {scope.model}{repeat} was {missed}. Missed patients "
+            "are bound to differ in the variables that the model leans on, so this shows whom to be careful with, and "
+            "not why."
+        )
+    ]
+    for place, mistakes in enumerate(analyse_mistakes(scope.analysis.cohort, scope.primary.held_out), start=1):
+        who = class_label(scope.outcome.title, mistakes.group)
+        who = f"Predicted {mistakes.group}" if scope.task == "continuous" else f"Observed {who}"
+        blocks.append(Paragraph(_sentence(mistakes), f"{who}."))
+        if mistakes.contrasts:
+            blocks.append(_table(mistakes, scope.name(f"mistakes-{place}"), who, folded=place > 2))
+    return Section("Where it goes wrong", blocks)
+
+
+def _sentence(mistakes: Mistakes) -> str:
+    counts = f"{mistakes.n_missed:,} missed, against {mistakes.n_correct:,} correct."
+    if not mistakes.contrasts:
+        return f"{counts} A comparison needs {FEWEST_PATIENTS} patients on each side."
+    clear = [each for each, p in zip(mistakes.contrasts, mistakes.adjusted, strict=True) if p is not None and p < 0.05]
+    if not clear:
+        return f"{counts} No variable clearly sets them apart."
+    return f"{counts} Those missed had {join(map(_difference, clear[:3]))}."
+
+
+def _difference(contrast: Contrast) -> str:
+    if contrast.level is not None:
+        return f"{_label(contrast)} more often"
+    return f"{'higher' if contrast.centres[1] > contrast.centres[0] else 'lower'} {contrast.variable.title}"
+
+
+def _label(contrast: Contrast) -> str:
+    return contrast.variable.title + ("" if contrast.level is None else f" = {contrast.level}")
+
+
+def _table(mistakes: Mistakes, name: str, who: str, folded: bool) -> Table:
+    every = list(zip(mistakes.contrasts, mistakes.adjusted, strict=True))
+    rows = [
+        [_label(each), *_cells(each), number(each.smd, ".2f"), p_text(each.test.p if each.test else None), p_text(holm)]
+        for each, holm in every[:MOST_VARIABLES]
+    ]
+    sides = [f"Correct (n = {mistakes.n_correct:,})", f"Missed (n = {mistakes.n_missed:,})"]
+    note = (
+        "Mean (SD) with Welch's test, or the share at the level that the missed have most in excess, with the "
+        "chi-squared or Fisher's test of all levels. SMD is the standardised difference. Holm's p allows for the "
+        "number of variables. A number beyond the range that the model can vouch for counts as that range's end."
+    )
+    note += f" The CSV has all {len(every):,} variables." * (len(every) > MOST_VARIABLES)
+    header = ["Variable", *sides, "SMD", "p", "Holm's p"]
+    caption = f"{who}: correct against missed patients."
+    return Table(name, caption, header, rows, note, folded=folded, data=partial(_frame, every))
+
+
+def _cells(contrast: Contrast) -> list[str]:
+    if contrast.level is not None:
+        return [f"{share:.0%}" for share in contrast.centres]
+    form = form_for(max(map(abs, contrast.centres)))
+    pairs = zip(contrast.centres, contrast.sds, strict=True)
+    return [f"{number(mean, form)} ({ABSENT if sd is None else number(sd, form)})" for mean, sd in pairs]
+
+
+def _frame(every: list[tuple[Contrast, float | None]]) -> pd.DataFrame:
+    tests = [(each.test.name, each.test.p) if each.test else (None, None) for each, _ in every]
+    return pd.DataFrame(
+        [
+            [each.variable.name, each.level, *each.centres, *each.sds, each.smd, *test, holm]
+            for (each, holm), test in zip(every, tests, strict=True)
+        ],
+        columns=["variable", "level", "correct", "missed", "correct_sd", "missed_sd", "smd", "test", "p", "holm_p"],
+    )

@@ -1,0 +1,132 @@
+"""Who was studied: the flow of rows, their characteristics, and whether there were enough of them."""
+
+from functools import partial
+from itertools import islice
+
+from riskglass.charts.binning import FEWEST_IN_BOX
+from riskglass.charts.cohort import Stage, box_plots, flow_diagram, has_boxes
+from riskglass.charts.text import class_label
+from riskglass.data.cohort import Cohort
+from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.data.wording import count, join
+from riskglass.report.document import Block, Figure, Paragraph, Section, Table
+from riskglass.report.numbers import ABSENT
+from riskglass.report.scope import size_text
+from riskglass.report.sections.table_one import characteristics, tukey_pairs
+from riskglass.study.results import Counts, Study, TableOne
+from riskglass.study.shared_parts import has_small_class
+
+MOST_VARIABLES, LEADING_VARIABLES, MOST_BOXES = 40, 20, 12
+
+
+def participants(study: Study, ranking: list[str]) -> Section:
+    """`ranking` names the variables from the one that matters most, for when not all can be shown."""
+    parts = [_flow(study), _characteristics(study, ranking), *_by_split(study, ranking), _sample_size(study)]
+    return Section("Participants", parts)
+
+
+def _flow(study: Study) -> Section:
+    cohort = study.cohort
+    left_out = [f"{count(step.rows, 'row')}: {step.reason}" for step in cohort.flow]
+    stages = [
+        Stage([["In the file", count(cohort.rows_in_file, "row")]]),
+        Stage([["Analysed", *_described(study.counts, cohort)]], ["Left out", *left_out] if left_out else []),
+    ]
+    first = study.analyses[0]
+    if len(study.analyses) > 1:
+        boxes = [
+            [each.name, *_described(each.counts, cohort), f"Tested: {size_text(each.design.tested, cohort)}"]
+            for each in study.analyses
+        ]
+    elif first.design.name in ("hold-out", "time") and study.table_one_by_split:
+        sides = study.table_one_by_split.groups
+        if any(map(has_small_class, sides.values())):  # either side's classes would give the other's
+            sides = {name: Counts(counts.rows, counts.patients) for name, counts in sides.items()}
+        boxes = [[name, *_described(counts, cohort)] for name, counts in sides.items()]
+    else:
+        boxes = [[f"Tested by {first.design.label}", *_described(first.design.tested, cohort)]]
+    text = f"The file had {count(cohort.rows_in_file, 'row')}. The study analysed {size_text(study.counts, cohort)}."
+    figure = Figure(
+        "flow", "Flow of rows and patients through the study.", partial(flow_diagram, [*stages, Stage(boxes)])
+    )
+    return Section("Flow", [Paragraph(text), figure], ["20a", "21"])
+
+
+def _described(counts: Counts, cohort: Cohort) -> list[str]:
+    if counts.events is not None:
+        return [size_text(counts, cohort), f"{count(counts.events, 'event')} ({counts.events / counts.rows:.1%})"]
+    classes = [
+        f"{size:,} {name}" if not name.isdigit() else f"{size:,} in class {name}"
+        for name, size in counts.classes.items()
+        if size >= FEWEST_PATIENTS
+    ]
+    return [size_text(counts, cohort), *([join(classes, 6)] if classes else [])]
+
+
+def _shown(table: TableOne, ranking: list[str]) -> list[int]:
+    left_out = set(ranking[LEADING_VARIABLES:] if len(ranking) > MOST_VARIABLES else [])
+    return [position for position, (column, _) in enumerate(table.rows) if column.name not in left_out]
+
+
+def _characteristics(study: Study, ranking: list[str]) -> Section:
+    table, cohort = study.table_one, study.cohort
+    shown = _shown(table, ranking)
+    caption = f"Characteristics of the participants{f', by {table.by}' if table.by else ''}."
+    blocks: list[Block] = [
+        characteristics(table, "characteristics", caption, shown),
+        *tukey_pairs(table, "pairs", shown),
+    ]
+    places = {name: place for place, name in enumerate(cohort.names)}
+    numeric = (places[name] for name in ranking if has_boxes(cohort, places[name], table.group_of_row))
+    if boxed := list(islice(numeric, MOST_BOXES + 1)):
+        note = (
+            "Boxes span the quartiles of the rows, with a line at the median. Whiskers reach the 10th and 90th "
+            f"percentiles. No single patient is drawn, nor a box for fewer than {FEWEST_IN_BOX}."
+        )
+        if len(boxed) > MOST_BOXES:
+            note += f" Only the {MOST_BOXES} that matter most to the model are drawn."
+        chart = partial(
+            box_plots,
+            cohort,
+            boxed[:MOST_BOXES],
+            table.group_of_row,
+            [class_label(table.by, name) for name in table.groups],
+        )
+        blocks.append(Figure("box-plots", f"Numeric variables{f' by {table.by}' if table.by else ''}.", chart, note))
+    return Section("Characteristics", blocks, ["20b"])
+
+
+def _by_split(study: Study, ranking: list[str]) -> list[Section]:
+    if (table := study.table_one_by_split) is None:
+        return []
+    by_site = study.analyses[0].design.name == "site"
+    caption = f"Characteristics by {table.by}." if by_site else "The development and validation rows compared."
+    block = characteristics(table, "characteristics-by-split", caption, _shown(table, ranking))
+    return [Section("By site" if by_site else "Development against validation", [block], ["16", "20b", "20c"])]
+
+
+def _sample_size(study: Study) -> Section:
+    rows = []
+    for analysis in study.analyses:
+        counts, size = analysis.counts, analysis.sample_size
+        need = [f"{size.parameters:,}", f"{size.needed:,}", "yes" if size.enough else "no"] if size else [ABSENT] * 3
+        events = ABSENT if counts.events is None else f"{counts.events:,}"
+        rows.append([analysis.name, f"{counts.rows:,}", f"{counts.patients:,}", events, *need])
+    header = ["Analysis", "Rows", "Patients", "Events", "Parameters", "Patients needed", "Enough"]
+    sizes = [analysis.sample_size for analysis in study.analyses if analysis.sample_size]
+    if not sizes:
+        text = "All usable rows were analysed. No minimum size was calculated: judge it by the width of the intervals."
+    else:
+        short = sum(not size.enough for size in sizes)
+        verdict = "The cohort meets" if not short else "The cohort falls short of"
+        where = f" in {short} of {len(sizes)} analyses" if short and len(sizes) > 1 else ""
+        text = (
+            f"{verdict} the minimum size of Riley and colleagues (2019){where}. That minimum is for a regression "
+            "model, and a more flexible model needs more patients. All usable rows were analysed."
+        )
+    note = " ".join(dict.fromkeys(size.assumption for size in sizes))
+    return Section(
+        "Sample size",
+        [Paragraph(text), Table("sample-size", "Size of each analysis.", header, rows, note)],
+        ["10", "21"],
+    )

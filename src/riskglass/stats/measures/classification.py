@@ -1,0 +1,72 @@
+"""Measures of a decision: at a threshold of risk, or for the likeliest of several classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from riskglass.stats.estimate import Estimate, NotEstimable
+from riskglass.stats.measures.proportions import mean_of_shares, predictive_value, share
+from riskglass.stats.sample import Sample, as_numbers, make_sample
+
+
+@dataclass(frozen=True, eq=False)
+class ThresholdMeasures:
+    """`confusion[observed, predicted]` counts rows, unweighted and averaged over repeats: [[tn, fp], [fn, tp]]."""
+
+    threshold: float
+    confusion: np.ndarray
+    sensitivity: Estimate
+    specificity: Estimate
+    ppv: Estimate
+    npv: Estimate
+    accuracy: Estimate
+    balanced_accuracy: Estimate
+
+
+def threshold_measures(
+    y: ArrayLike,
+    score: ArrayLike,
+    threshold: float,
+    *,
+    patients: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    level: float = 0.95,
+) -> ThresholdMeasures:
+    """Call a row positive when `score >= threshold`. The other arguments are those of `auc`."""
+    return measures_at(make_sample("binary", y, score, patients, weights, risks=False), threshold, level)
+
+
+def confusion_matrix(y: ArrayLike, risks: ArrayLike) -> np.ndarray:
+    """Rows counted by [observed class, likeliest class], averaged over repeats."""
+    sample = make_sample("multiclass", y, risks)
+    return _confusion(sample, sample.predictions.argmax(axis=2))
+
+
+def measures_at(sample: Sample, threshold: float, level: float) -> ThresholdMeasures:
+    positive, case = sample.predictions >= as_numbers(threshold, "thresholds"), sample.y == 1
+    confusion = _confusion(sample, positive)
+    try:
+        sample.require_events()
+    except NotEstimable as reason:
+        return ThresholdMeasures(threshold, confusion, *[reason.estimate()] * 6)
+    accuracy, balanced, (specificity, sensitivity) = accuracies(sample, positive, level)
+    ppv, npv = share(sample, case, positive, level)[0], share(sample, ~case, ~positive, level)[0]
+    if sample.weighted_by_class:
+        odds = float(sample.weights @ case / (sample.weights @ ~case))
+        ppv = predictive_value(ppv, sensitivity, share(sample, positive, ~case, level)[0], odds)
+        npv = predictive_value(npv, specificity, share(sample, ~positive, case, level)[0], 1 / odds)
+    return ThresholdMeasures(threshold, confusion, sensitivity, specificity, ppv, npv, accuracy, balanced)
+
+
+def accuracies(sample: Sample, predicted: np.ndarray, level: float) -> tuple[Estimate, Estimate, list[Estimate]]:
+    """Accuracy, balanced accuracy and each class's sensitivity, for predicted classes of shape (repeats, rows)."""
+    right = predicted == sample.y
+    by_class = [share(sample, right, sample.y == observed, level) for observed in range(sample.n_classes)]
+    accuracy = share(sample, right, np.ones(len(sample.y), bool), level)[0]
+    return accuracy, mean_of_shares(sample, by_class), [estimate for estimate, _ in by_class]
+
+
+def _confusion(sample: Sample, predicted: np.ndarray) -> np.ndarray:
+    n = sample.n_classes
+    return np.bincount((sample.y * n + predicted).ravel(), minlength=n * n).reshape(n, n) / len(predicted)

@@ -1,0 +1,197 @@
+"""One analysis: every model fitted, validated on the same splits, refitted and compared."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.wording import listing
+from riskglass.findings import Finding
+from riskglass.model.blanks import with_missing_effects
+from riskglass.model.model import Model
+from riskglass.model.scorers.base import AdditiveScorer
+from riskglass.study.catalogue import CATALOGUE, COMPARATOR
+from riskglass.study.designs.monitoring import against_last_score
+from riskglass.study.designs.splits import Split
+from riskglass.study.evaluation.existing_score import against_score
+from riskglass.study.evaluation.instability import measure_instability, with_optimism_corrected
+from riskglass.study.evaluation.measuring import (
+    HeldOutSample,
+    all_measures,
+    at_prevalence,
+    compare_on,
+    estimated,
+    measure_part,
+    measure_subgroups,
+    predicted_once,
+    spread_across,
+)
+from riskglass.study.evaluation.performance import assess
+from riskglass.study.evaluation.pooling import allowing_for_pessimism, pool, widening
+from riskglass.study.evaluation.prediction_errors import describe_errors
+from riskglass.study.evaluation.sample_size import judge_sample_size
+from riskglass.study.fitting.final_model import final_model
+from riskglass.study.fitting.intervals import model_intervals
+from riskglass.study.fitting.jobs import Fits
+from riskglass.study.fitting.procedure import Fitted, search_measure
+from riskglass.study.groups import count_rows
+from riskglass.study.planning.plan import Plan
+from riskglass.study.questions import Question
+from riskglass.study.results import (
+    Analysis,
+    Comparison,
+    Design,
+    GroupPerformance,
+    ModelResult,
+    Performance,
+    SearchResult,
+    SplitModel,
+)
+
+COMPARED = {"binary": ["auc", "brier"], "multiclass": ["auc", "log_loss"], "continuous": ["rmse", "mae"]}
+
+
+def analyse(
+    question: Question,
+    design: Design,
+    splits: list[Split],
+    fits: dict[str, Fits],
+    plan: Plan,
+    announce: Callable[[], None],
+) -> tuple[Analysis, list[Finding]]:
+    """`announce` is called before each model is measured."""
+    cohort = question.cohort
+    tested = {
+        model: at_prevalence(cohort, pool(len(cohort), design, splits, own.folds), plan.prevalence)
+        for model, own in fits.items()
+    }
+    results, findings = {}, _unseen_classes(cohort, splits)
+    for model, own in fits.items():
+        announce()
+        result = _result(own, tested[model], design, splits, plan)
+        if design.name == "bootstrap":
+            results[model], doubts = with_optimism_corrected(result, own.refits)
+            findings += doubts
+        else:
+            errors = describe_errors(tested[model], splits, own.folds, own.jobs.sample, plan.reference_extremes)
+            results[model] = replace(result, errors=errors)
+    comparisons = _against_comparator(tested, fits, design, splits)
+    carried, with_carried = against_last_score(tested, plan.validation, splits)
+    comparisons += with_carried
+    score = None
+    if plan.existing_score is not None:
+        score, with_score = against_score(tested, plan.existing_score)
+        comparisons += with_score
+    analysis = Analysis(
+        name=question.name,
+        cohort=cohort,
+        counts=count_rows(cohort),
+        design=design,
+        models=results,
+        comparisons=tuple(comparisons),
+        existing_score=score,
+        carried_forward=carried,
+        sample_size=judge_sample_size(cohort, plan),
+        contrast=question.contrast,
+        variable_set=question.variable_set,
+    )
+    return analysis, findings
+
+
+def _result(fits: Fits, tested: HeldOutSample, design: Design, splits: list[Split], plan: Plan) -> ModelResult:
+    cohort, final, entry = tested.cohort, fits.final, CATALOGUE[fits.jobs.recipe.model]
+    name = fits.jobs.recipe.model
+    threshold = final.threshold if tested.task == "binary" else None
+    validated = assess(tested, threshold, plan.thresholds)
+    if design.name == "cross-validation":
+        validated = allowing_for_pessimism(validated, tested)
+    apparent = at_prevalence(cohort, predicted_once(final.predict_cohort(cohort), threshold), plan.prevalence)
+    refitted = np.array([refit.sampled for refit in fits.refits])
+    folds = _folds(tested, design)
+    return ModelResult(
+        name=name,
+        title=entry.title,
+        method=entry.method,
+        model=final_model(name, cohort, final, validated, design, plan, model_intervals(fits, tested)),
+        refits=tuple(refit.scorer for refit in fits.refits if isinstance(refit.scorer, AdditiveScorer)),
+        validated=validated,
+        held_out=tested.held_out,
+        apparent=estimated(all_measures(apparent)),
+        folds=folds,
+        across_folds=spread_across(folds),
+        subgroups=measure_subgroups(tested, plan.subgroups),
+        instability=measure_instability(apparent.within(fits.jobs.sample), refitted, threshold)
+        if fits.refits
+        else None,
+        search=_search(fits),
+        selection=fits.selection,
+        split_models={
+            number: SplitModel(
+                fold.fitted.predict,
+                partial(_split_model, name, cohort, split, fold.fitted, design, plan),
+                fold.fitted.schema,
+            )
+            for number, (split, fold) in enumerate(zip(splits, fits.folds, strict=True))
+            if fold.fitted
+        },
+    )
+
+
+def _split_model(name: str, cohort: Cohort, split: Split, fitted: Fitted, design: Design, plan: Plan) -> Model | None:
+    if not fitted.class_sizes.all():
+        return None
+    model = final_model(name, cohort.subset(split.train), fitted, Performance({}), design, plan)
+    # It explains the held-out predictions, in which a blank was scored as in fitting.
+    return replace(model, imputer=None, schema=with_missing_effects(model.schema, everywhere=True))
+
+
+def _folds(tested: HeldOutSample, design: Design) -> tuple[GroupPerformance, ...]:
+    if design.name == "bootstrap":
+        return ()
+    intervals = design.name == "site" or len(design.splits) == 1
+    return tuple(
+        measure_part(name, replace(tested, held_out=tested.held_out.of_split(number)), intervals)
+        for number, name in enumerate(design.splits)
+    )
+
+
+def _search(fits: Fits) -> SearchResult | None:
+    search, final = fits.jobs.recipe.search, fits.final
+    if search is None or final.chosen is None:
+        return None
+    scores = pd.DataFrame(final.search_scores)
+    curve = {
+        "value": pd.Series(search.values, dtype=object),
+        "score": scores.mean(axis=1),
+        "sd": scores.std(axis=1),
+        "times_chosen": np.bincount([fold.chosen or 0 for fold in fits.folds], minlength=len(search.values)),
+    }
+    measure = search_measure(search, final.outcome)
+    return SearchResult(search.setting, measure, search.values[final.chosen], pd.DataFrame(curve))
+
+
+def _against_comparator(
+    tested: dict[str, HeldOutSample], fits: dict[str, Fits], design: Design, splits: list[Split]
+) -> list[Comparison]:
+    comparisons = []
+    for model in (model for model in tested if model != COMPARATOR):
+        factor = widening(design, splits, fits[model].sampled - fits[COMPARATOR].sampled)
+        own = replace(tested[model], held_out=replace(tested[model].held_out, widening=factor))
+        comparisons += compare_on(own, tested[COMPARATOR].predictions, (model, COMPARATOR), COMPARED[own.task])
+    return comparisons
+
+
+def _unseen_classes(cohort: Cohort, splits: list[Split]) -> list[Finding]:
+    unseen = [
+        level
+        for code, level in enumerate(cohort.schema.outcome.levels)
+        if any(code not in cohort.outcome[split.train] for split in splits)
+    ]
+    message = (
+        f"The training rows of a split had no patient of class {listing(unseen)}, so its model gave that class "
+        "almost no risk. The figures count those patients as missed. Consider merging rare classes."
+    )
+    return [Finding("class-absent-from-fold", "warning", message)] if unseen else []

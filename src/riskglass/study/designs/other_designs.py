@@ -1,0 +1,90 @@
+"""The same models under other designs, such as a paper's own, to stand beside the study's. No model is kept."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.wording import quote
+from riskglass.errors import PlanError
+from riskglass.stats.measures.summary import point_measures
+from riskglass.study.columns import as_variable
+from riskglass.study.designs.layout import lay_out
+from riskglass.study.designs.monitoring import against_last_score
+from riskglass.study.designs.splits import Split
+from riskglass.study.evaluation.measuring import all_measures, at_prevalence, estimated
+from riskglass.study.evaluation.pooling import pool
+from riskglass.study.evaluation.prediction_errors import describe_errors
+from riskglass.study.fitting.jobs import FoldFit, Jobs, make_jobs
+from riskglass.study.fitting.procedure import fit_candidates, search_measure, simplest_best
+from riskglass.study.fitting.seeds import seed_for
+from riskglass.study.fitting.workers import Workers
+from riskglass.study.planning.plan import OtherDesign, Plan
+from riskglass.study.results import Design, OtherResult
+
+_CHOSEN_ON_TEST = "Each searched setting was chosen by its score on the test rows, so the figures are optimistic."
+
+
+@dataclass(frozen=True, eq=False)
+class Rerun:
+    """An other design, laid out on one question's rows."""
+
+    asked: OtherDesign
+    cohort: Cohort
+    design: Design
+    splits: list[Split]
+
+
+def lay_out_others(cohort: Cohort, plan: Plan) -> list[Rerun]:
+    reruns = []
+    for asked in plan.other_designs:
+        try:
+            widened = _with_columns(cohort, asked.add)
+            design, splits, _ = lay_out(widened, asked.validation, plan.seed)
+        except PlanError as error:
+            raise PlanError(f"In the other design {quote(asked.name)}: {error}") from None
+        if asked.choose_on_test:
+            label = f"{design.label.removesuffix(' (optimistic)')}, tuned on the test rows (optimistic)"
+            design = replace(design, label=label, method=f"{design.method} {_CHOSEN_ON_TEST}", optimistic=True)
+        reruns.append(Rerun(asked, widened, design, splits))
+    return reruns
+
+
+def run_other(rerun: Rerun, plan: Plan, workers: Workers, stage: str) -> OtherResult:
+    asked, cohort, design, splits = rerun.asked, rerun.cohort, rerun.design, rerun.splits
+    jobs = make_jobs(cohort, plan.changed(validation=asked.validation))
+    fold = _fold_tuned_on_test if asked.choose_on_test else Jobs.fold
+    runs = [partial(fold, own, split, number) for number, split in enumerate(splits) for own in jobs.values()]
+    folds = workers.run(f"{stage}{asked.name}", runs)
+    tested, errors = {}, {}
+    for place, (model, own) in enumerate(jobs.items()):
+        fits = folds[place :: len(jobs)]
+        tested[model] = at_prevalence(cohort, pool(len(cohort), design, splits, fits), plan.prevalence)
+        if found := describe_errors(tested[model], splits, fits, own.sample, plan.reference_extremes):
+            errors[model] = found
+    metrics = {model: estimated(all_measures(own)) for model, own in tested.items()}
+    carried, _ = against_last_score(tested, asked.validation, splits)
+    return OtherResult(asked.name, asked.why, design, asked.add, metrics, errors, carried)
+
+
+def _with_columns(cohort: Cohort, names: tuple[str, ...]) -> Cohort:
+    for name in names:
+        variable, values = as_variable(cohort, name, "add")
+        if variable.name not in cohort.names:
+            schema = cohort.schema.model_copy(update={"variables": (*cohort.schema.variables, variable)})
+            cohort = replace(cohort, schema=schema, matrix=np.column_stack([cohort.matrix, values]))
+    return cohort
+
+
+def _fold_tuned_on_test(jobs: Jobs, split: Split, number: int) -> FoldFit:
+    """A mistake, made on purpose to show what it gains."""
+    recipe, cohort, search = jobs.recipe, jobs.cohort, jobs.recipe.search
+    if search is not None:
+        measure, task = search_measure(search, cohort.schema.outcome), cohort.schema.outcome.task
+        candidates = fit_candidates(recipe, cohort.subset(split.train), seed_for(jobs.seed, "fold", number))
+        y, predictions = cohort.outcome[split.test], (each.predict_cohort(cohort, split.test) for each in candidates)
+        scores = [point_measures(task, y, own, names=[measure], min_events=1) for own in predictions]
+        best = simplest_best(np.array([[score[measure]] for score in scores]), higher_is_better=measure == "auc")
+        recipe = replace(recipe, search=None, settings=recipe.settings | {search.setting: search.values[best]})
+    return replace(jobs, recipe=recipe).fold(split, number)

@@ -1,0 +1,62 @@
+"""The models against a score that is already in use, on the held-out rows that have one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.wording import quote
+from riskglass.errors import PlanError
+from riskglass.stats.measures.discrimination import auc, average_precision
+from riskglass.study.evaluation.measuring import HeldOutSample, compare_on, estimated, measure_part
+from riskglass.study.groups import count_rows, too_few
+from riskglass.study.planning.plan import ExistingScore
+from riskglass.study.results import Comparison, GroupPerformance
+
+
+def score_values(cohort: Cohort, score: ExistingScore) -> np.ndarray:
+    """Each row's score, with a higher one meaning the event, or NaN."""
+    column = cohort.column(score.column)
+    if column.dtype == "category" and column.cat.ordered:
+        column = column.cat.codes.where(column.notna())
+    if column.dtype.kind not in "fi":
+        raise PlanError(f"The existing score {quote(score.column)} does not hold numbers. Name a column that does.")
+    if cohort.schema.outcome.task == "continuous" and (score.is_risk or score.lower_means_event):
+        raise PlanError("For a continuous outcome, `existing_score` is a prediction in its units. Give `column` only.")
+    values = column.to_numpy(float)
+    if score.is_risk and np.any((values < 0) | (values > 1)):
+        raise PlanError(f"{quote(score.column)} has values outside 0 to 1. Take out `existing_score.is_risk`.")
+    return (score.is_risk - values) if score.lower_means_event else values
+
+
+def against_score(models: dict[str, HeldOutSample], score: ExistingScore) -> tuple[GroupPerformance, list[Comparison]]:
+    values = score_values(next(iter(models.values())).cohort, score)
+    return against_values(models, score.column, values, score.is_risk)
+
+
+def against_values(
+    models: dict[str, HeldOutSample], title: str, values: np.ndarray, is_risk: bool = False
+) -> tuple[GroupPerformance, list[Comparison]]:
+    models = {name: tested.within(np.flatnonzero(~np.isnan(values))) for name, tested in models.items()}
+    first = next(iter(models.values()))
+    rows = first.held_out.rows
+    if reason := too_few(first.cohort, rows):
+        return GroupPerformance(title, count_rows(first.cohort, rows), {}, f"Cannot be estimated: {reason}."), []
+    thresholds = first.held_out.thresholds[:1]
+    fixed = replace(
+        first, held_out=replace(first.held_out, predictions=values[None, rows], thresholds=thresholds, widening=1)
+    )
+    if first.task == "continuous" or is_risk:
+        part, measures = measure_part(title, fixed), ["auc", "brier"] if is_risk else ["rmse", "mae"]
+    else:
+        arguments = (fixed.y, fixed.predictions)
+        ranks = {
+            "auc": auc(*arguments, logit=True, **fixed.options),
+            "auc_pr": average_precision(*arguments, **fixed.options),
+        }
+        part, measures = GroupPerformance(title, count_rows(first.cohort, rows), estimated(ranks)), ["auc"]
+    return part, [
+        comparison
+        for name, tested in models.items()
+        for comparison in compare_on(tested, values[rows], (name, title), measures)
+    ]

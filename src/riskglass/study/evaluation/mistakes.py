@@ -1,0 +1,120 @@
+"""Which held-out patients a model missed, and how they differ from those that it got right."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Variable
+from riskglass.stats.splitting import n_distinct
+from riskglass.stats.tables.group_tests import GroupTest, welch
+from riskglass.stats.tables.table_one import categorical_row, numbers_by_group, numeric_smd, summarise
+from riskglass.study.groups import people
+from riskglass.study.results import HeldOut
+
+MISSED_SHARE = 0.2  # of a continuous outcome's rows: those with the largest errors
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """The first repeat's held-out predictions, so that each has one model behind it. Patient-level.
+
+    `error` is the risk that went to the wrong classes, or the prediction less the outcome.
+    """
+
+    rows: np.ndarray
+    splits: np.ndarray
+    predictions: np.ndarray
+    decisions: np.ndarray  # class codes, or the predictions of a continuous outcome
+    missed: np.ndarray
+    error: np.ndarray
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """One variable among (correct, missed) patients: means and SDs, or the shares of the `level` that differs most."""
+
+    variable: Variable
+    centres: tuple[float, float]
+    sds: tuple[float | None, float | None]
+    level: str | None
+    smd: float | None
+    test: GroupTest | None
+
+
+@dataclass(frozen=True)
+class Mistakes:
+    """One kind of mistake. `contrasts` starts with the least p-value, and is empty if either side is small."""
+
+    group: str  # the observed class, or "too high" or "too low" for a continuous outcome
+    n_correct: int
+    n_missed: int
+    contrasts: tuple[Contrast, ...]
+    adjusted: tuple[float | None, ...]  # Holm's p-values, in the order of `contrasts`
+
+
+def judge(cohort: Cohort, held_out: HeldOut) -> Verdicts:
+    predictions, y, task = held_out.predictions[0], cohort.outcome[held_out.rows], cohort.schema.outcome.task
+    decisions = decide(predictions, held_out.thresholds[0], task)
+    if task == "continuous":
+        error = predictions - y
+        missed = np.abs(error) > np.quantile(np.abs(error), 1 - MISSED_SHARE)
+    else:
+        error = np.abs(predictions - y) if task == "binary" else 1 - predictions[np.arange(len(y)), y]
+        missed = decisions != y
+    return Verdicts(held_out.rows, held_out.splits[0], predictions, decisions, missed, error)
+
+
+def decide(predictions: np.ndarray, thresholds: np.ndarray, task: str) -> np.ndarray:
+    """Class codes, or a continuous outcome's predictions as they are."""
+    if task == "binary":
+        return (predictions >= thresholds).astype(np.intp)
+    return predictions.argmax(axis=-1) if task == "multiclass" else predictions
+
+
+def analyse_mistakes(cohort: Cohort, held_out: HeldOut) -> list[Mistakes]:
+    """Correct against missed patients within each class, the event first. A patient counts once in each."""
+    verdicts, outcome = judge(cohort, held_out), cohort.schema.outcome
+    y, missed = cohort.outcome[verdicts.rows], verdicts.missed
+    if outcome.task == "continuous":
+        groups = {"too high": ~missed | (verdicts.error > 0), "too low": ~missed | (verdicts.error < 0)}
+    else:
+        groups = {level: y == code for code, level in enumerate(outcome.levels)}
+    found = [_mistakes(name, cohort, verdicts.rows[kept], missed[kept]) for name, kept in groups.items() if kept.any()]
+    return found[::-1] if outcome.task == "binary" else found
+
+
+def holm(p_values: list[float]) -> list[float]:
+    """Adjusted p-values, for some that are sorted from the least."""
+    return np.minimum(np.maximum.accumulate(np.multiply(p_values, range(len(p_values), 0, -1))), 1).tolist()
+
+
+def _mistakes(group: str, cohort: Cohort, rows: np.ndarray, missed: np.ndarray) -> Mistakes:
+    patients = people(cohort)[rows]
+    # The tests need two separate sets of patients, so one who was ever missed counts by the missed rows alone.
+    kept = missed | ~np.isin(patients, patients[missed])
+    rows, missed, patients = rows[kept], missed[kept], patients[kept]
+    columns = zip(cohort.schema.variables, np.ascontiguousarray(cohort.matrix[rows].T), strict=True)
+    found = [_contrast(variable, values, missed, patients) for variable, values in columns]
+    contrasts = sorted(filter(None, found), key=lambda each: each.test.p if each.test else np.inf)
+    adjusted = holm([each.test.p for each in contrasts if each.test])
+    n_correct, n_missed = (n_distinct(patients[side]) for side in (~missed, missed))
+    untested = [None] * (len(contrasts) - len(adjusted))
+    return Mistakes(group, n_correct, n_missed, tuple(contrasts), (*adjusted, *untested))
+
+
+def _contrast(variable: Variable, values: np.ndarray, missed: np.ndarray, patients: np.ndarray) -> Contrast | None:
+    if min(n_distinct(patients[side & ~np.isnan(values)]) for side in (~missed, missed)) < FEWEST_PATIENTS:
+        return None
+    if variable.levels:
+        levels = categorical_row(values, missed, n_levels=len(variable.levels), patients=patients)
+        gaps = np.where([level == POOLED for level in variable.levels], -np.inf, np.diff(levels.shares)[:, 0])
+        code = int(gaps.argmax())
+        shares = tuple(levels.shares[code].tolist())
+        return Contrast(variable, shares, (None, None), variable.levels[code], levels.pairs[0].smd, levels.test)
+    # Among a few patients, a mean and SD would give an outlier's value away, and that they were missed.
+    sides = numbers_by_group(np.clip(values, variable.low, variable.high), missed, patients=patients)
+    right, wrong = map(summarise, sides)
+    test = welch([side[~np.isnan(side)] for side in sides])
+    means = (right.mean or 0.0, wrong.mean or 0.0)
+    return Contrast(variable, means, (right.sd, wrong.sd), None, numeric_smd(right, wrong), test)

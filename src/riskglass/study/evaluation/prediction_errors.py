@@ -1,0 +1,59 @@
+"""A continuous outcome's errors on training and on test rows, split by split."""
+
+import numpy as np
+import pandas as pd
+
+from riskglass.study.designs.splits import Split
+from riskglass.study.evaluation.measuring import HeldOutSample
+from riskglass.study.evaluation.performance import error_bins, fifth_highest, histogram
+from riskglass.study.fitting.jobs import FoldFit
+from riskglass.study.groups import equal_groups, people
+from riskglass.study.results import Errors
+
+PERCENTILES = {"low": 10, "lower": 25, "median": 50, "upper": 75, "high": 90}
+
+
+def describe_errors(
+    tested: HeldOutSample, splits: list[Split], folds: list[FoldFit], sample: np.ndarray, extremes: bool = False
+) -> Errors | None:
+    """None for an outcome of classes. Training errors are those of the rows in `sample`, which every fold predicted.
+
+    The lowest and highest errors are single patients' own, so without `extremes` the fifth patient's stand for them.
+    """
+    if tested.task != "continuous":
+        return None
+    y, patients = tested.cohort.outcome, people(tested.cohort)
+    sides: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {"training": [], "test": []}
+    for split, fold in zip(splits, folds, strict=True):
+        if (taught := np.isin(sample, split.train)).any():
+            sides["training"].append((sample[taught], fold.sampled[taught]))
+        sides["test"].append((split.test, fold.predictions))
+    table = {
+        side: pd.DataFrame(_statistics(y[rows], found, patients[rows], extremes) for rows, found in pairs).mean()
+        for side, pairs in sides.items()
+    }
+    errors = {side: np.concatenate([y[rows] - found for rows, found in pairs]) for side, pairs in sides.items()}
+    edges = error_bins(errors["test"], np.concatenate([patients[split.test] for split in splits]))
+    histograms = {side: histogram(own, edges) for side, own in errors.items()}
+    return Errors(len(splits), pd.DataFrame(table), histograms, _by_observed(tested))
+
+
+def _statistics(observed: np.ndarray, predicted: np.ndarray, patients: np.ndarray, extremes: bool) -> dict[str, float]:
+    errors, variance, spread = observed - predicted, observed.var(), predicted.var()
+    mse, covariance = np.mean(errors**2), np.mean((observed - observed.mean()) * (predicted - predicted.mean()))
+    ends = {"minimum": errors.min(), "maximum": errors.max()}
+    if not extremes:
+        ends = {"fifth_lowest": -fifth_highest(-errors, patients), "fifth_highest": fifth_highest(errors, patients)}
+    return {name: float(f"{end:.3g}") for name, end in ends.items()} | {
+        "mean": errors.mean(),
+        "sd": errors.std(),
+        "mse": mse,
+        "r2": 1 - mse / variance if np.ptp(observed) else np.nan,
+        "correlation": covariance / np.sqrt(variance * spread) if np.ptp(observed) and np.ptp(predicted) else np.nan,
+    }
+
+
+def _by_observed(tested: HeldOutSample) -> pd.DataFrame:
+    groups = equal_groups(tested.y, tested.patients, most=12)
+    bands = [np.percentile(tested.predictions[:, rows], list(PERCENTILES.values())) for rows in groups]
+    return pd.DataFrame(bands, columns=list(PERCENTILES)).assign(observed=[tested.y[rows].mean() for rows in groups])

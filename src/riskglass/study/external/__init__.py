@@ -1,0 +1,1 @@
+"""Validating a saved model on a new cohort."""

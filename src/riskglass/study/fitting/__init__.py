@@ -1,0 +1,1 @@
+"""Fitting the final model, the folds and the refits."""

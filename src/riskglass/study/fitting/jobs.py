@@ -1,0 +1,155 @@
+"""The fits of an analysis, each as a job that any worker can run and that sends back little."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from riskglass.data.cohort import Cohort
+from riskglass.model.scorers.base import AdditiveScorer, Scorer
+from riskglass.stats.measures.summary import MEASURES, point_measures
+from riskglass.stats.sample import prevalence_weights
+from riskglass.study.catalogue import CATALOGUE
+from riskglass.study.designs.splits import Split, as_split, resample
+from riskglass.study.fitting.procedure import Fitted, ModelSpec, fit_model
+from riskglass.study.fitting.seeds import rng_for, seed_for
+from riskglass.study.fitting.workers import Workers
+from riskglass.study.planning.plan import Plan
+from riskglass.study.selection.result import SelectionResult, describe_selection
+from riskglass.study.selection.search import Subset
+
+# Instability is a mean over rows, which this many give closely enough. It bounds the memory that refits take.
+MOST_SAMPLED_ROWS = 5_000
+FEW_REFITS = 25
+
+
+@dataclass(frozen=True, eq=False)
+class FoldFit:
+    predictions: np.ndarray  # for the split's test rows
+    sampled: np.ndarray  # for `Jobs.sample`
+    threshold: float
+    chosen: int | None
+    fitted: Fitted | None = None  # kept for the first repeat
+    columns: Subset | None = None  # the variables that it selected
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    scorer: Scorer | None
+    sampled: np.ndarray
+    on_resample: dict[str, float] = field(default_factory=dict)
+    on_cohort: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Jobs:
+    """`cohort` has no `table`, so no identifier goes to a worker. Every fit also predicts the rows of `sample`."""
+
+    recipe: ModelSpec
+    cohort: Cohort
+    sample: np.ndarray
+    seed: int
+
+    def final(self) -> Fitted:
+        return fit_model(self.recipe, self.cohort, self.seed)
+
+    def fold(self, split: Split, number: int) -> FoldFit:
+        fitted = fit_model(self.recipe, self.cohort.subset(split.train), seed_for(self.seed, "fold", number))
+        tested, sampled = (fitted.predict_cohort(self.cohort, rows) for rows in (split.test, self.sample))
+        return FoldFit(
+            tested, sampled, fitted.threshold, fitted.chosen, None if split.repeat else fitted, fitted.columns
+        )
+
+    def refit(self, number: int, keep_scorer: bool, measure: bool, columns: Subset | None = None) -> Refit:
+        """A scorer that is kept must take the final model's `columns`, whatever this resample would select."""
+        rows = resample(self.cohort, self.seed, number)
+        fit = partial(fit_model, self.recipe, self.cohort.subset(rows), seed_for(self.seed, "refit", number))
+        fitted = fit()
+        scorer = (fitted if fitted.columns == columns else fit(columns)).scorer if keep_scorer else None
+        if not measure:
+            return Refit(scorer, fitted.predict_cohort(self.cohort, self.sample))
+        y, predictions = self.cohort.outcome, fitted.predict_cohort(self.cohort)
+        on_resample, on_cohort = self._measures(y[rows], predictions[rows]), self._measures(y, predictions)
+        return Refit(scorer, predictions[self.sample], on_resample, on_cohort)
+
+    def _measures(self, y: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
+        task, prevalence = self.cohort.schema.outcome.task, self.recipe.prevalence
+        weights = None if prevalence is None else prevalence_weights(y, prevalence)
+        return point_measures(task, y, predictions, names=list(MEASURES[task]), weights=weights, min_events=1)
+
+
+@dataclass(frozen=True)
+class Fits:
+    """Everything that was fitted for one model."""
+
+    jobs: Jobs
+    final: Fitted
+    folds: list[FoldFit]
+    refits: list[Refit]
+
+    @property
+    def sampled(self) -> np.ndarray:
+        return np.array([fold.sampled for fold in self.folds])
+
+    @property
+    def selection(self) -> SelectionResult | None:
+        asked, final = self.jobs.recipe.selection, self.final
+        if asked is None or final.trail is None:
+            return None
+        by_fold = [fold.columns or () for fold in self.folds]
+        return describe_selection(asked, self.jobs.cohort.schema, final.trail, final.columns or (), by_fold)
+
+
+def count_fits(plan: Plan, splits: list[Split]) -> int:
+    return sum(1 + len(splits) + _n_refits(plan, model) for model in plan.models)
+
+
+def make_jobs(cohort: Cohort, plan: Plan) -> dict[str, Jobs]:
+    absent = set(cohort.table) - set(cohort.names)
+    cohort = replace(as_split(cohort, plan.validation), table=cohort.table[[]])
+    sample = np.sort(rng_for(plan.seed, "sample").permutation(len(cohort))[:MOST_SAMPLED_ROWS])
+    return {model: Jobs(_recipe(plan, model, absent), cohort, sample, plan.seed) for model in plan.models}
+
+
+def fit_all(cohort: Cohort, splits: list[Split], plan: Plan, workers: Workers, stage: str) -> dict[str, Fits]:
+    jobs = make_jobs(cohort, plan)
+    # These run here, and first, so that the kernels are compiled once and other processes find them cached.
+    finals = workers.run(f"{stage}Fitting", [own.final for own in jobs.values()], here=True)
+    folds = workers.run(
+        f"{stage}Validating",
+        [partial(own.fold, split, number) for number, split in enumerate(splits) for own in jobs.values()],
+    )
+    measured = plan.validation.design == "bootstrap"
+    has_bands = isinstance(finals[0].scorer, AdditiveScorer)
+    refitted = [model for model in jobs if _n_refits(plan, model)]
+    refits = workers.run(
+        f"{stage}Refitting on resamples",
+        [
+            partial(jobs[model].refit, number, model == plan.models[0] and has_bands, measured, finals[0].columns)
+            for number in range(plan.validation.refits or 0)
+            for model in refitted
+        ],
+    )
+    return {
+        model: Fits(
+            own, finals[place], folds[place :: len(jobs)], refits[place :: len(refitted)] if model in refitted else []
+        )
+        for place, (model, own) in enumerate(jobs.items())
+    }
+
+
+def _n_refits(plan: Plan, model: str) -> int:
+    return (plan.validation.refits or 0) if model == plan.models[0] or plan.validation.design == "bootstrap" else 0
+
+
+def most_refits(plan: Plan) -> int:
+    """How many a study takes at most, unless its plan says."""
+    refitted = plan.model_names if plan.validation.design == "bootstrap" else plan.models[:1]
+    slow_search = [FEW_REFITS] if plan.selection and plan.selection.judge == "model" else []
+    return min([*slow_search, *(CATALOGUE[model].most_refits for model in refitted)])
+
+
+def _recipe(plan: Plan, model: str, absent: set[str]) -> ModelSpec:
+    threshold = next(iter(plan.thresholds), None)
+    recipe = ModelSpec(model, plan.settings[model], plan.search.get(model), threshold, plan.prevalence, plan.selection)
+    return recipe.without(absent)

@@ -1,0 +1,1 @@
+"""A study's choices, and checking them against its cohort."""

@@ -1,0 +1,264 @@
+"""Every choice of a study. The command line and Python both make a `Plan`, and `plan.toml` repeats one."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from riskglass.data.settings import ReadSettings
+from riskglass.errors import PlanError
+from riskglass.output import whole_file
+from riskglass.study.catalogue import CATALOGUE, COMPARATOR
+from riskglass.study.planning.errors import explain
+from riskglass.study.planning.selection import Selection
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+Shares = Annotated[tuple[Share, ...], BeforeValidator(lambda value: [value] if isinstance(value, float) else value)]
+# TOML has numbers, dates and true/false where a table's cell or header is text.
+Text = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, list | dict) else str(value))]
+Texts = Annotated[
+    tuple[Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str | int | float) else value)
+]
+
+
+# What an external validation reads. The rest is for fitting.
+EXTERNAL_KEYS = {"data", "context", "thresholds", "prevalence", "representative", "subgroups", "existing_score"}
+USUAL_TEST_SHARE = 0.2
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def __repr_args__(self) -> list[tuple[str | None, Any]]:
+        """Only the choices that differ from the defaults."""
+        fields = type(self).model_fields
+        return [(key, value) for key, value in self if value != fields[key].get_default(call_default_factory=True)]
+
+
+class Context(Section):
+    """What only the author knows. The report prints what is given, and leaves the rest open."""
+
+    title: str = ""
+    intended_use: str = ""
+    intended_users: str = ""
+    population: str = ""
+    setting: str = ""
+    dates: Text = ""
+    data_source: str = ""
+    outcome_definition: str = ""
+    horizon: Text = ""
+    predictor_timing: str = ""
+    threshold_reason: str = ""
+    ethics: str = ""
+    funding: str = ""
+    conflicts: str = ""
+    protocol: str = ""
+    registration: str = ""
+    data_availability: str = ""
+    patient_involvement: str = ""
+
+
+class Validation(Section):
+    """How performance is measured. Counts that are left out follow the size of the cohort."""
+
+    design: Literal["cross-validation", "hold-out", "bootstrap", "time", "site", "monitoring"] = "cross-validation"
+    folds: int = Field(default=5, ge=2, le=100)
+    repeats: int | None = Field(default=None, ge=1, le=100)
+    refits: int | None = Field(default=None, ge=0, le=5000)
+    column: Text | None = None  # the site, the time, or a given split
+    test_share: Share = USUAL_TEST_SHARE
+    test_values: Texts = ()  # those of `column` that mark a given hold-out
+    test_from: Text | None = None  # the first time that is held out
+    split_rows: bool = False  # lets a patient be on both sides, to show how optimistic that is
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        given = self.design == "hold-out" and self.column is not None
+        if self.design in ("time", "site", "monitoring") and self.column is None:
+            held = "site" if self.design == "site" else "time"
+            raise ValueError(f"design {self.design!r} needs `column`, the column that holds each row's {held}")
+        if (self.repeats or 1) > 1 and (self.column is not None or self.design == "bootstrap"):
+            raise ValueError("`repeats` needs design 'cross-validation', or 'hold-out' without `column`")
+        if self.design in ("cross-validation", "bootstrap") and self.column is not None:
+            raise ValueError("`column` needs design 'hold-out', 'time', 'site' or 'monitoring'")
+        if given != bool(self.test_values):
+            raise ValueError("a given split needs design 'hold-out', `column` and `test_values` together")
+        if self.test_from is not None and self.design not in ("time", "monitoring"):
+            raise ValueError("`test_from` needs design 'time' or 'monitoring'")
+        if self.test_share != USUAL_TEST_SHARE and self.design not in ("hold-out", "time", "monitoring"):
+            raise ValueError("`test_share` needs design 'hold-out', 'time' or 'monitoring'")
+        if self.split_rows and (self.column is not None or self.design == "bootstrap"):
+            raise ValueError("`split_rows` needs design 'cross-validation', or 'hold-out' without `column`")
+        if self.design == "bootstrap" and self.refits is not None and self.refits < 20:
+            raise ValueError("design 'bootstrap' needs `refits` of 20 or more")
+        return self
+
+
+class OtherDesign(Section):
+    """A design that the report sets beside the study's own, such as a paper's. Its models are not saved."""
+
+    name: Text = Field(min_length=1)
+    why: str = Field(min_length=1)  # its figures differ, in the author's words
+    validation: Validation = Validation()
+    add: Texts = ()  # columns that are predictors here, and not in the study
+    choose_on_test: bool = False  # lets the test rows settle each search, to show how optimistic that is
+
+    @model_validator(mode="after")
+    def _has_test_rows(self) -> Self:
+        if self.validation.design == "bootstrap" or self.validation.refits:
+            raise ValueError("an other design takes no refits, so it cannot be the bootstrap or have `refits`")
+        return self
+
+
+class Contrast(Section):
+    """A binary question within an outcome of several classes. Rows of any other class are left out."""
+
+    name: Text = ""
+    other: Texts = Field(min_length=1)
+    event: Texts = Field(min_length=1)
+
+    @property
+    def title(self) -> str:
+        return self.name or f"{'+'.join(self.event)} against {'+'.join(self.other)}"
+
+
+class VariableSet(Section):
+    """The variables in `include` (all, if it is empty) less those in `exclude`. Both take * and ? as wildcards."""
+
+    name: Text = Field(min_length=1)
+    include: Texts = ()
+    exclude: Texts = ()
+
+
+class Search(Section):
+    """Choose one setting in inner folds. `values` run from the simplest, which wins a tie."""
+
+    setting: str
+    values: tuple[Any, ...] = Field(min_length=2)
+    folds: int = Field(default=3, ge=2, le=20)
+    measure: Literal["loss", "auc"] = "loss"  # log loss, or RMSE for a continuous outcome
+
+
+class ExistingScore(Section):
+    """A column that holds a score in use today. It is compared with the models, and is never a predictor."""
+
+    column: Text
+    lower_means_event: bool = False
+    is_risk: bool = False  # from 0 to 1, so that its calibration is measured too
+
+
+class Plan(Section):
+    """`Plan()` is the default study. A choice that is not allowed raises `PlanError`."""
+
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    models: Texts = Field(default=("ebm", COMPARATOR), min_length=1)
+    thresholds: Shares = ()  # the first is the model's; without any, it classifies at the prevalence
+    prevalence: Share | None = None  # in the clinic, where the cohort's share of events is not
+    representative: bool = False  # a new cohort's share of events is the clinic's, whatever the model's was
+    expected_auc: float | None = Field(default=None, gt=0.5, lt=0.99)  # from earlier work, for the sample size
+    expected_r2: float | None = Field(default=None, gt=0, lt=0.99)
+    subgroups: Texts = ()
+    table_one: Texts = ()  # the columns that Table 1 describes, where those are not the predictors
+    existing_score: ExistingScore | None = None
+    data: ReadSettings = Field(default_factory=ReadSettings)
+    context: Context = Context()
+    validation: Validation = Validation()
+    other_designs: tuple[OtherDesign, ...] = ()
+    contrasts: tuple[Contrast, ...] = ()
+    variable_sets: tuple[VariableSet, ...] = ()
+    selection: Selection | None = None
+    reference_extremes: bool = False  # gauges and errors show minima and maxima, which are patients' values
+    steered: bool = False  # the rule set's settings were chosen while watching its figures
+    settings: dict[str, dict[str, Any]] = {}  # by model
+    search: dict[str, Search] = {}  # by model
+
+    def __init__(self, /, **choices: Any) -> None:
+        try:
+            super().__init__(**choices)
+        except ValidationError as error:
+            raise PlanError(explain(error, Plan)) from None
+
+    @model_validator(mode="after")
+    def _names_are_known(self) -> Self:
+        for key, names in (("models", self.models), ("settings", self.settings), ("search", self.search)):
+            for name in names:
+                if name not in CATALOGUE:
+                    raise ValueError(f"`{key}` names the model {name!r}. Choose from {', '.join(CATALOGUE)}")
+        for key, titles in (
+            ("contrasts", [contrast.title for contrast in self.contrasts]),
+            ("variable_sets", [variables.name for variables in self.variable_sets]),
+            ("other_designs", ["This study", *(other.name for other in self.other_designs)]),
+        ):
+            if len(set(titles)) < len(titles):
+                raise ValueError(f"two of `{key}` have the same name. Give each its own")
+        if self.representative and self.prevalence is not None:
+            raise ValueError("`representative` takes the cohort's own prevalence. Give it or `prevalence`, not both")
+        if not self.search and any(other.choose_on_test for other in self.other_designs):
+            raise ValueError("`choose_on_test` needs a `search`, whose setting it then chooses")
+        return self
+
+    @property
+    def model_names(self) -> tuple[str, ...]:
+        """The models to fit: those named, then the comparator that every study shows."""
+        return tuple(dict.fromkeys((*self.models, COMPARATOR)))
+
+    @property
+    def design_columns(self) -> tuple[str, ...]:
+        """Columns that the study reads, and that must not be predictors."""
+        columns = [self.validation.column, self.existing_score and self.existing_score.column]
+        columns += [column for other in self.other_designs for column in (other.validation.column, *other.add)]
+        return tuple(column for column in columns if column)
+
+    @property
+    def read_settings(self) -> ReadSettings:
+        """`data`, with the design's columns set aside."""
+        return self.data.updated(set_aside=tuple(dict.fromkeys((*self.data.set_aside, *self.design_columns))))
+
+    def data_over(self, saved: ReadSettings) -> ReadSettings:
+        """A saved model's read settings, with those that this plan gives in their place.
+
+        A setting for one column leaves those of the others as they were, and recodes add up.
+        """
+        given = self.data.model_dump(exclude_defaults=True)
+        for key in ("missing", "not_missing", "units"):
+            given[key] = getattr(saved, key) | getattr(self.data, key)
+        recoded = {name: saved.recode.get(name, {}) | new for name, new in self.data.recode.items()}
+        return saved.updated(**given | {"recode": saved.recode | recoded})
+
+    def changed(self, **choices: Any) -> "Plan":
+        """A checked copy with these choices."""
+        return Plan(**{**dict(self), **choices})
+
+    def quick(self) -> "Plan":
+        """One 5-fold cross-validation, unless the plan has a split of its own, and no refits."""
+        design = "cross-validation" if self.validation.design == "bootstrap" else self.validation.design
+        return self.changed(
+            validation=dict(self.validation, design=design, folds=5, repeats=1, refits=0),
+            other_designs=[dict(other, validation=dict(other.validation, repeats=1)) for other in self.other_designs],
+        )
+
+    def to_toml(self, keys: set[str] | None = None) -> str:
+        """Every choice, or those under the top-level `keys`."""
+        return tomli_w.dumps(self.model_dump(mode="json", include=keys, exclude_none=True))
+
+    @staticmethod
+    def from_toml(text: str) -> "Plan":
+        try:
+            return Plan(**tomllib.loads(text))
+        except tomllib.TOMLDecodeError as error:
+            raise PlanError(f"The plan is not valid TOML: {error}. Correct that line.") from None
+
+    def save(self, path: str | Path) -> None:
+        with whole_file(path) as draft:
+            draft.write_text(self.to_toml(), encoding="utf-8")
+
+    @staticmethod
+    def load(path: str | Path) -> "Plan":
+        try:
+            return Plan.from_toml(Path(path).read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise PlanError(f"Cannot read the plan {str(path)!r}: {error.strerror}. Check its name.") from None
+        except UnicodeDecodeError:
+            raise PlanError(f"The plan {str(path)!r} is not UTF-8 text. Save it as UTF-8.") from None

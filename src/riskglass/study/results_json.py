@@ -1,0 +1,182 @@
+"""A study as `results.json`: strict JSON, with no value that belongs to a patient."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from riskglass.model.scorers.rule_scorer import RuleScorer
+from riskglass.model.scorers.rules import Wording
+from riskglass.stats.estimate import Estimate
+from riskglass.study.results import (
+    Analysis,
+    Counts,
+    Errors,
+    GroupPerformance,
+    Metrics,
+    ModelResult,
+    OtherResult,
+    Performance,
+    Study,
+)
+from riskglass.study.shared_parts import has_small_class, shared_parts
+
+FORMAT = 1  # rises only when a key is taken away or changes its meaning
+
+
+def to_json(study: Study) -> str:
+    cohort, outcome = study.cohort, study.cohort.schema.outcome
+    results = {
+        "format": FORMAT,
+        "cohort": {
+            **asdict(study.counts),
+            "event": outcome.event,
+            "variables": cohort.names,
+            "outcome": outcome.name,
+            "task": outcome.task,
+            "patient": cohort.schema.patient,
+            "source": cohort.source,
+            "rows_in_file": cohort.rows_in_file,
+            "left_out": [step._asdict() for step in cohort.flow],
+        },
+        "findings": [asdict(finding) for finding in study.findings],
+        "analyses": [_analysis(analysis) for analysis in study.analyses],
+        "external": study.external_sample and asdict(study.external_sample),
+        "seed": study.plan.seed,
+        "versions": study.versions,
+    }
+    return json.dumps(_plain(results), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _analysis(analysis: Analysis) -> dict[str, Any]:
+    design, size = analysis.design, analysis.sample_size
+    return {
+        "name": analysis.name,
+        "event": analysis.cohort.schema.outcome.event,
+        "contrast": analysis.contrast or None,
+        "variable_set": analysis.variable_set or None,
+        "variables": analysis.cohort.names,
+        **asdict(analysis.counts),
+        "validation": {
+            "design": design.name,
+            "label": design.label,
+            "optimistic": design.optimistic,
+            "tested": _counts(design.tested, False, has_small_class(design.tested)),
+        },
+        "sample_size": size and asdict(size) | {"enough": size.enough},
+        "models": {name: _model(result) for name, result in analysis.models.items()},
+        "comparisons": [
+            vars(comparison) | {"difference": _estimate(comparison.difference)} for comparison in analysis.comparisons
+        ],
+        "existing_score": analysis.existing_score and _part(analysis.existing_score),
+        "carried_forward": analysis.carried_forward and _part(analysis.carried_forward),
+        "other_designs": [_other_design(other) for other in analysis.other_designs],
+    }
+
+
+def _other_design(other: OtherResult) -> dict[str, Any]:
+    design = other.design
+    return {
+        "name": other.name,
+        "why": other.why,
+        "added": other.added,
+        "validation": {"design": design.name, "label": design.label, "optimistic": design.optimistic},
+        "models": {
+            name: {"metrics": _metrics(metrics), "errors": _errors(other.errors.get(name))}
+            for name, metrics in other.metrics.items()
+        },
+        "carried_forward": other.carried_forward and _part(other.carried_forward),
+    }
+
+
+def _errors(errors: Errors | None) -> dict[str, Any] | None:
+    return None if errors is None else {"splits": errors.n_splits, **errors.table.to_dict()}
+
+
+def _model(result: ModelResult) -> dict[str, Any]:
+    instability, search, selection = result.instability, result.search, result.selection
+    return {
+        **_performance(result.validated),
+        "threshold": next((at.threshold for at in result.validated.thresholds), None),
+        "interval_widening": result.held_out.widening,
+        "apparent": _metrics(result.apparent),
+        "optimism": result.optimism,
+        "errors": _errors(result.errors),
+        "across_folds": {name: asdict(spread) for name, spread in result.across_folds.items()},
+        "folds": _parts(result.folds),
+        "subgroups": {column: _parts(parts) for column, parts in result.subgroups.items()},
+        "instability": instability
+        and {key: getattr(instability, key) for key in ("n_refits", "mean_absolute_difference", "reclassified")},
+        "selection": selection
+        and vars(selection) | {name: getattr(selection, name).to_dict("records") for name in ("curve", "variables")},
+        "rules": _rules(result),
+        "search": search and vars(search) | {"curve": search.curve.to_dict("records")},
+    }
+
+
+def _rules(result: ModelResult) -> dict[str, Any] | None:
+    if not isinstance(scorer := result.model.scorer, RuleScorer):
+        return None
+    rules = Wording.of(result.model.schema).table(scorer.rules).reset_index().to_dict("records")
+    views = result.rules and {
+        key: getattr(result.rules, key) for key in ("n_forest_rules", "forest_auc", "coverage")
+    } | {"curve": result.rules.curve.to_dict("records")}
+    return {"start": scorer.intercept, "rules": rules, **(views or {})}
+
+
+def _performance(performance: Performance) -> dict[str, Any]:
+    absent = {name: Estimate(None, note=reason) for name, reason in performance.not_estimated.items()}
+    return {
+        "metrics": _metrics(performance.metrics | absent),
+        "confusion": performance.confusion,
+        "thresholds": [vars(cut) | {"metrics": _metrics(cut.metrics)} for cut in performance.thresholds],
+        "classes": {level: _performance(one) for level, one in performance.classes.items()},
+        "error_range": performance.error_range,
+    }
+
+
+def _part(part: GroupPerformance) -> dict[str, Any]:
+    return _parts([part])[0]
+
+
+def _parts(parts: Sequence[GroupPerformance]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": part.name,
+            **_counts(part.counts, part.hides_size, part.hides_classes),
+            "metrics": _metrics(part.metrics),
+            "reason": part.reason or None,
+        }
+        for part in shared_parts(parts)
+    ]
+
+
+def _counts(counts: Counts, hides_size: bool, hides_classes: bool) -> dict[str, Any]:
+    hidden: dict[str, Any] = {"rows": None, "patients": None} if hides_size else {}
+    if hides_classes:
+        hidden |= {"events": None, "classes": dict.fromkeys(counts.classes)}
+    return asdict(counts) | hidden
+
+
+def _metrics(metrics: Metrics) -> dict[str, Any]:
+    return {name: _estimate(value) for name, value in metrics.items()}
+
+
+def _estimate(value: Estimate) -> dict[str, Any]:
+    return {"estimate": value.estimate, "low": value.low, "high": value.high} | (
+        {"note": value.note} if value.note else {}
+    )
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's values as Python's, and NaN as null."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

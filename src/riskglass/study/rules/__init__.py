@@ -1,0 +1,1 @@
+"""Validating, steering and comparing rule sets."""

@@ -1,0 +1,65 @@
+"""What a study adds for a rule set: held-out precisions, the curve by size, and the effect of the steering."""
+
+from dataclasses import replace
+from typing import Any
+
+from riskglass.data.cohort import Cohort
+from riskglass.findings import Finding
+from riskglass.model.scorers.rule_scorer import rules_of
+from riskglass.study.caveats import in_words
+from riskglass.study.fitting.procedure import ModelSpec
+from riskglass.study.planning.plan import Plan
+from riskglass.study.results import Analysis, ModelResult, RuleViews
+from riskglass.study.rules.folds import RULES, SIZES, explored
+from riskglass.study.rules.workshop import STEERED, STEERING, RuleWorkshop
+
+_STRUCK = (
+    "Rules were struck from a set that had seen every patient. A struck rule has no twin in the folds, where its "
+    "closest counterpart was struck in its place, so the rule set's figures are exploratory. Confirm them on new "
+    "patients."
+)
+
+
+def with_rule_views(analysis: Analysis, recipe: ModelSpec, plan: Plan, n_jobs: int) -> tuple[Analysis, list[Finding]]:
+    result = analysis.models[RULES]
+    settings = recipe.settings | ({result.search.setting: result.search.chosen} if result.search else {})
+    # The workshop's folds would not repeat a selection of variables, nor the making of any.
+    if plan.selection is None and result.model.schema == analysis.cohort.schema:
+        result = _viewed(result, analysis.cohort, settings, plan, n_jobs)
+    findings = [Finding("struck-rules", "warning", _STRUCK)] if settings.get("struck") else []
+    findings += [STEERED] * plan.steered
+    if findings:
+        design = explored(analysis.design)
+        analysis = replace(analysis, design=design) if plan.models[0] == RULES else analysis
+        caveats = (*result.model.provenance.caveats, *in_words(findings))
+        provenance = result.model.provenance.model_copy(update={"design": design.label, "caveats": caveats})
+        result = replace(result, model=replace(result.model, provenance=provenance))
+    return replace(analysis, models=analysis.models | {RULES: result}), findings
+
+
+def _viewed(result: ModelResult, cohort: Cohort, settings: dict[str, Any], plan: Plan, n_jobs: int) -> ModelResult:
+    unsteered = Plan(
+        seed=plan.seed,
+        thresholds=plan.thresholds,
+        prevalence=plan.prevalence,
+        validation=plan.validation,
+        settings={RULES: settings | dict.fromkeys(STEERING, ())},
+    )
+    workshop = RuleWorkshop(cohort, unsteered, n_jobs=n_jobs)
+    steered = any(settings.get(name) for name in STEERING)
+    after = workshop.steer(**settings) if steered else workshop.after
+    scorer = rules_of(after.model)  # the study's own, as the rows and the seed are the same
+    views = RuleViews(
+        design=workshop.design.label,
+        n_forest_rules=workshop.n_forest_rules,
+        forest_auc=workshop.forest_auc(),
+        curve=workshop.curve(
+            tuple(
+                sorted({*SIZES, max(len(scorer.rules), 1) if "percent" in settings else settings.get("max_rules", 1)})
+            )
+        ),
+        coverage=after.coverage,
+        steering=(workshop.before.model, after.model) if steered else None,
+    )
+    scorer = replace(rules_of(result.model), held_out=scorer.held_out)
+    return replace(result, model=replace(result.model, scorer=scorer), rules=views)

@@ -1,0 +1,1 @@
+"""Choosing variables inside the folds."""

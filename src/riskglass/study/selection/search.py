@@ -1,0 +1,87 @@
+"""Choosing variables from training rows alone: a chi-square filter, then a search over combinations."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.stats import rankdata
+
+from riskglass.data.cohort import Cohort
+from riskglass.stats.correlation import uncorrelated
+from riskglass.study.planning.selection import Selection
+
+Subset = tuple[int, ...]
+Judge = Callable[[Sequence[Subset]], np.ndarray]
+"""Gives each subset of the variables its AUC or RMSE in each inner fold, or NaN: shape (subsets, folds)."""
+
+N_BINS = 5
+MOST_CHOSEN_FORWARD = 25
+# With search "auto", every combination is tried among this many candidates or fewer.
+MOST_FOR_EVERY_COMBINATION = {"additive": 10, "model": 4}
+
+
+@dataclass(frozen=True, eq=False)
+class SelectionPath:
+    """What a selection saw. Variables are positions in the cohort."""
+
+    strengths: np.ndarray  # Cramér's V
+    candidates: Subset  # what the filters left
+    search: str = "none"
+    best: tuple[Subset, ...] = ()  # of each size, from one variable up
+    scores: np.ndarray | None = None  # theirs, of shape (sizes, inner folds)
+
+
+def filter_variables(selection: Selection, cohort: Cohort) -> SelectionPath:
+    kinds = np.array([variable.kind for variable in cohort.schema.variables])
+    allowed, has_order = np.ones(len(kinds), bool), kinds != "nominal"
+    if selection.max_correlation is not None and has_order.any():
+        allowed[has_order] = uncorrelated(cohort.matrix[:, has_order], selection.max_correlation)
+    classes = cohort.outcome if cohort.schema.outcome.levels else _bins(cohort.outcome, True)
+    strengths = np.array(
+        [
+            cramers_v(_bins(values, kind == "numeric"), classes)
+            for values, kind in zip(cohort.matrix.T, kinds, strict=True)
+        ]
+    )
+    ranked = np.argsort(-strengths, kind="stable")
+    return SelectionPath(strengths, tuple(sorted(ranked[allowed[ranked]][: selection.keep or None].tolist())))
+
+
+def cramers_v(first: np.ndarray, second: np.ndarray) -> float:
+    """Of two arrays of codes from 0."""
+    width = int(second.max()) + 1
+    table = np.bincount(first * width + second, minlength=(int(first.max()) + 1) * width).reshape(-1, width)
+    table = table[table.any(axis=1)][:, table.any(axis=0)]
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(first)
+    chi_square = ((table - expected) ** 2 / expected).sum()
+    return float(np.sqrt(chi_square / (len(first) * max(min(table.shape) - 1, 1))))
+
+
+def search_combinations(
+    selection: Selection, trail: SelectionPath, judge: Judge, higher_is_better: bool
+) -> SelectionPath:
+    """The best subset of each size: among all, or among those that add one variable to the best before."""
+    candidates, search = trail.candidates, selection.search
+    if search == "auto":
+        search = "exhaustive" if len(candidates) <= MOST_FOR_EVERY_COMBINATION[selection.judge] else "forward"
+    best: list[Subset] = []
+    scores = []
+    for size in range(1, min(len(candidates), MOST_CHOSEN_FORWARD) + 1):
+        if search == "forward" and best:
+            subsets = [tuple(sorted((*best[-1], added))) for added in candidates if added not in best[-1]]
+        else:
+            subsets = list(combinations(candidates, size))
+        judged = judge(subsets)
+        totals = judged[:, np.isfinite(judged).all(axis=0)].sum(axis=1)
+        place = int(totals.argmax() if higher_is_better else totals.argmin())
+        best.append(subsets[place])
+        scores.append(judged[place])
+    return SelectionPath(trail.strengths, candidates, search, tuple(best), np.array(scores))
+
+
+def _bins(values: np.ndarray, is_numeric: bool) -> np.ndarray:
+    """Codes with 0 for missing. Numbers go by the fifth in which their middle rank falls, so ties stay together."""
+    known, codes = ~np.isnan(values), np.zeros(len(values), np.intp)
+    codes[known] = 1 + ((rankdata(values[known]) - 0.5) * N_BINS / known.sum() if is_numeric else values[known])
+    return codes

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+from riskglass.data.schema import Column
+from riskglass.report.numbers import ABSENT
+from riskglass.report.sections.table_one import characteristics
+from riskglass.stats.tables.table_one import categorical_row
+from riskglass.study.results import Counts, TableOne
+from riskglass.study.table_one import table_by_outcome
+from tests.study.simulated import cohort_of, simulated_table
+
+
+def cells(first, second):
+    """Table 1 of one variable, from each group's counts of the levels a, b and c, and of missing values."""
+    values = np.concatenate([np.repeat([0, 1, 2, np.nan], counts) for counts in (first, second)])
+    groups = np.repeat([0, 1], [sum(first), sum(second)])
+    rows = ((Column(name="x", levels=("a", "b", "c")), categorical_row(values, groups, n_levels=3)),)
+    sizes = {"one": Counts(sum(first), sum(first)), "two": Counts(sum(second), sum(second))}
+    table = characteristics(TableOne("group", sizes, rows, groups), "", "", [0])
+    return {row[0].strip(): row[1:] for row in table.rows}
+
+
+def test_shares_are_of_recorded_values_and_missing_ones_stand_apart():
+    table = cells([20, 20, 0, 0], [10, 10, 0, 30])
+    assert table["a"][1:3] == ["20 (50.0%)", "10 (50.0%)"]
+    assert table["missing"][1:3] == ["0 of 40", "30 of 50"]
+    assert table["x, n (%)"][3] == "1.00"
+
+
+def test_a_level_absent_from_a_group_is_zero_and_an_exact_test_is_named():
+    table = cells([20, 6, 0, 0], [20, 0, 6, 0])
+    assert table["b"][1:3] == ["6 (23.1%)", "0 (0%)"]
+    assert "Fisher" in table["x, n (%)"][3]
+
+
+def test_small_counts_are_not_listed():
+    table = cells([20, 2, 1, 0], [20, 9, 2, 0])
+    assert "c" not in table
+    assert table["a"][0] == "39 to 42"
+    assert table["x, n (%)"][3:] == [ABSENT, ABSENT]
+
+
+def test_a_small_count_s_neighbours_are_the_ranges_that_it_leaves_them():
+    table = cells([20, 2, 0, 0], [20, 9, 0, 0])
+    assert table["b"][:3] == ["11 (21.6%)", "<5", "7 to 10"]
+    assert table["a"][:3] == ["40 (78.4%)", "18 to 21", "19 to 22"]
+
+
+def of_a_cohort(table):
+    described = table_by_outcome(cohort_of(table, include=["marker"]))
+    return characteristics(described, "", "", range(len(described.rows)))
+
+
+@pytest.mark.parametrize("n_patients", [24, 300])
+@pytest.mark.parametrize("rows_each", [1, 2])
+def test_a_gross_outliers_value_changes_no_cell(n_patients, rows_each):
+    table = simulated_table(n_patients, rows_each)
+    first, second = (
+        of_a_cohort(table.assign(marker=table.marker.mask(table.index < rows_each, value))) for value in (613, 8429)
+    )
+    assert first.to_frame().equals(second.to_frame())
+    labels = [row[0] for row in first.rows]
+    assert {"marker, median [quartiles]", "other, mean (SD)"} <= set(labels)
+    assert "withheld" in first.note
+
+
+def test_a_skewed_variable_keeps_its_mean():
+    table = simulated_table(300)
+    described = of_a_cohort(table.assign(marker=np.exp(table.marker)))
+    assert described.rows[0][0] == "marker, mean (SD)"
+    assert described.rows[0][1].startswith(f"{np.exp(table.marker).mean():.2f} (")
+    assert "withheld" not in described.note
+
+
+def test_a_patient_with_an_eye_in_each_group_counts_once_in_all():
+    table = simulated_table(100, rows_each=2)
+    table.loc[:59, "disease"] = [0, 1] * 30
+    patients = table.groupby("patient").agg({"age": "first", "sex": "first"})
+    overall = {row[0].strip(): row[1] for row in of_a_cohort(table).rows}
+    n_women = (patients.sex == "F").sum()
+    assert overall["F"] == f"{n_women} ({n_women}.0%)"
+    assert overall["age, mean (SD)"] == f"{patients.age.mean():.1f} ({patients.age.std():.1f})"

@@ -1,0 +1,74 @@
+import csv
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from riskglass.report.writers.html import to_html
+
+
+@pytest.fixture(scope="module")
+def opened(report, browser, tmp_path_factory):
+    """The report with awkward headers, in Chromium, with all that it requested and logged."""
+    path = tmp_path_factory.mktemp("html") / "report.html"
+    path.write_text(to_html(report("awkward")), encoding="utf-8")
+    page, events = browser.new_page(), []
+    page.on("request", lambda request: events.append(request.url))
+    for name in ("console", "pageerror", "dialog"):
+        page.on(name, lambda event: events.append(event))
+    page.goto(path.as_uri())
+    yield page, events, path
+    page.close()
+
+
+def test_the_page_requests_nothing_and_logs_nothing(opened):
+    _, events, path = opened
+    assert events == [path.as_uri()]
+
+
+def test_users_text_stays_text(opened, awkward_headers):
+    page, _, _ = opened
+    assert page.title() == "</title><img src=x>"
+    assert page.locator("script, img, i, td b, svg b").count() == 0
+    in_charts, in_tables = page.locator("svg text").all_text_contents(), page.locator("td").all_text_contents()
+    for text in [*awkward_headers, "constructor"]:
+        assert text in in_charts
+        assert any(text in cell for cell in in_tables)
+
+
+def test_every_link_leads_somewhere_in_the_page(opened):
+    page, _, _ = opened
+    targets = page.eval_on_selector_all("a:not([download])", "links => links.map(link => link.getAttribute('href'))")
+    assert len(targets) > 20
+    assert all(page.locator(f"[id='{target[1:]}']").count() == 1 for target in targets)
+
+
+@pytest.mark.parametrize("width", [1280, 420])
+def test_the_page_never_scrolls_sideways(opened, width):
+    page, _, _ = opened
+    page.set_viewport_size({"width": width, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_figures_and_tables_can_be_downloaded(opened, report):
+    page, _, _ = opened
+
+    def downloaded(name):
+        with page.expect_download() as download:
+            page.click(f"a[download$='{name}']")
+        return Path(download.value.path()).read_text(encoding="utf-8-sig")
+
+    svg = downloaded("-calibration.svg")
+    assert svg == report("awkward").figures["calibration"].drawing.svg
+    assert ElementTree.fromstring(svg).tag == "{http://www.w3.org/2000/svg}svg"
+    assert "'=1+1" in [row[0] for row in csv.reader(downloaded("-predictors.csv").splitlines())]
+
+
+def test_folded_tables_are_printed(opened):
+    page, _, _ = opened
+    closed = page.locator("details:not([open]) table").first
+    assert not closed.evaluate("table => table.checkVisibility()")
+    page.emulate_media(media="print")
+    printed = closed.evaluate("table => table.checkVisibility()")
+    page.emulate_media(media="screen")
+    assert printed

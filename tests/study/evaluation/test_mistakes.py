@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from riskglass.data.reading import read_cohort
+from riskglass.study.evaluation.measuring import predicted_once
+from riskglass.study.evaluation.mistakes import analyse_mistakes, holm
+
+
+def simulated(patients):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"marker": rng.normal(size=300).round(3), "sex": rng.choice(["F", "M"], 300), "who": patients})
+    frame["ill"] = (np.arange(300) // 2 % 2).astype(int)
+    frame["marker"] += frame["ill"]
+    return frame, read_cohort(frame, "ill", patient="who"), np.where(frame["marker"] > 0.5, 0.8, 0.2)
+
+
+def test_missed_cases_are_compared_by_welchs_test():
+    frame, cohort, risks = simulated(np.arange(300))
+    ill, healthy = analyse_mistakes(cohort, predicted_once(risks, 0.5))
+    right, wrong = (frame["marker"][(frame["ill"] == 1) & (risks == risk)] for risk in (0.8, 0.2))
+    assert (ill.group, healthy.group, ill.n_correct, ill.n_missed) == ("1", "0", len(right), len(wrong))
+    marker = ill.contrasts[0]
+    assert marker.centres == pytest.approx((right.mean(), wrong.mean()))
+    assert marker.test.p == pytest.approx(stats.ttest_ind(right, wrong, equal_var=False).pvalue, rel=1e-6)
+    assert ill.adjusted[0] == 2 * marker.test.p
+
+
+def test_a_patient_counts_once_and_on_one_side():
+    frame, cohort, risks = simulated(np.arange(300) // 2)
+    ill = analyse_mistakes(cohort, predicted_once(risks, 0.5))[0]
+    assert ill.n_missed == frame["who"][(frame["ill"] == 1) & (risks < 0.5)].nunique()
+    assert ill.n_missed + ill.n_correct == 75
+
+
+def test_a_few_missed_patients_are_not_described():
+    frame, cohort, _ = simulated(np.arange(300))
+    risks = np.where(frame["ill"] & (frame.index > 8), 0.9, 0.1)
+    ill = analyse_mistakes(cohort, predicted_once(risks, 0.5))[0]
+    assert (ill.n_missed, ill.contrasts) == (4, ())
+
+
+def test_an_outlier_cannot_be_read_from_the_mean_of_the_missed():
+    frame, _, risks = simulated(np.arange(300))
+    frame.loc[frame.index[(frame["ill"] == 1) & (risks < 0.5)][0], "marker"] = 987.65
+    ill = analyse_mistakes(read_cohort(frame, "ill", patient="who"), predicted_once(risks, 0.5))[0]
+    marker = next(each for each in ill.contrasts if each.variable.name == "marker")
+    assert marker.centres[1] < 1
+    assert marker.sds[1] < 3
+
+
+def test_holm_by_hand():
+    assert holm([0.01, 0.012, 0.04, 0.6]) == pytest.approx([0.04, 0.04, 0.08, 0.6])
