@@ -1,5 +1,6 @@
 """A data folder of release 0.1.0 on today's server: its models predict, and what leaves it is safe."""
 
+import html
 import io
 import json
 import re
@@ -13,7 +14,10 @@ from types import SimpleNamespace
 import pytest
 
 import riskglass as rg
+from riskglass.model.model import ROUNDED_CUTS
+from riskglass.model.scorers.rules import Wording
 from tests.stored.test_stored import signed_in
+from tests.web.made import make_model
 from tests.web.serving import serving
 
 RELEASE = Path(__file__).parents[2] / "stored" / "0.1.0"
@@ -72,3 +76,25 @@ def test_results_that_may_quote_a_cell_reach_the_owner_alone(old):
     assert "Findings" not in old.colleague(RUN).text
     assert "ask the owner to run the study again" in old.colleague(RUN).text
     assert "other-models/rows.riskglass" in unzipped(old.owner(f"{RUN}download/?file=patient-level.zip").content)
+
+
+def test_a_stored_case_shows_the_risk_that_it_had(old):
+    page = old.colleague(f"/bedside/{FACTS['model']}/cases/{FACTS['case']}/").text
+    assert f'class="big">{FACTS["risk"]:.1%}<' in page
+
+
+def test_the_downloaded_comparison_of_rules_is_of_the_safe_model(old, owner):
+    first, second = make_model(owner, "rules"), make_model(owner, "rules")
+    shutil.copy(old.run / "other-models" / "rules.riskglass", first.file)
+    stored = first.load()
+    exact, rounded = (
+        {Wording.of(model.schema).rule(rule.conditions) for rule in model.scorer.rules}
+        for model in (stored, stored.shareable())
+    )
+    text = html.unescape(owner.client.get(f"/workshop/compare/?first={first.pk}&second={second.pk}&download=html").text)
+    assert rounded - exact
+    assert all(rule in text for rule in rounded)
+
+
+def test_the_downloaded_calculator_is_of_the_safe_model(old):
+    assert ROUNDED_CUTS in old.colleague(f"/bedside/{FACTS['model']}/calculator/").text

@@ -273,3 +273,4 @@ def test_only_a_stated_threshold_classes_a_patient(owner, thresholds):
     saved = make_model(owner, thresholds=thresholds)
     text = owner.client.post(url("model", saved), as_form(saved)).text
     assert ("classed as" in text) == bool(thresholds)
+    assert ("Sensitivity" in text.partition('id="workspace"')[0]) == bool(thresholds)

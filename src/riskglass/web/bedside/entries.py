@@ -21,10 +21,10 @@ from riskglass.errors import DataError
 from riskglass.model.blanks import OF_BLANKS
 from riskglass.model.explain.explanation import shown_value
 from riskglass.model.model import SIMULATED, Model
-from riskglass.report.bedside.fields import Field, form_fields
+from riskglass.report.bedside.fields import NOT_KNOWN, NOT_MEASURED, Field, form_fields
 
 LONGEST_VALUE = 100  # characters
-NOT_KNOWN, NOT_MEASURED, NEEDED = "not known", "not measured", "needed"
+NEEDED = "needed"
 CONFIRMED = "confirmed-extreme"
 _CAN_CONFIRM = ("extreme-value", CONFIRMED)
 
@@ -55,6 +55,11 @@ class Control(NamedTuple):
     @property
     def is_at_fault(self) -> bool:
         return bool(self.error) or any(warning.withholds for warning in self.warnings)
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether its warnings are too long for half of the form's width."""
+        return any(warning.code not in OF_BLANKS for warning in self.warnings)
 
     @property
     def can_confirm(self) -> bool:

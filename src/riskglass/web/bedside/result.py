@@ -18,6 +18,7 @@ from riskglass.report.numbers import number, risk_text, threshold_text
 from riskglass.web.bedside.entries import CONFIRMED, Control, Entry, is_ticked, posted_text, value_text
 
 PRINTED_VALUES, TYPICAL_VALUES = 33, 8
+MOST_PRINTED_LINES, LINES_OF_A_NOTE = 18, 3  # what an A4 sheet holds beside two legible charts
 CROWD, CROWD_WIDTH = 100, 20
 
 
@@ -167,12 +168,11 @@ class Result:
 
     @property
     def prints_gauges(self) -> bool:
-        """Only while the page has room to keep both charts legible. Each of these takes about a line."""
+        """Only while the page has room to keep both charts legible. A bar or a rule takes about a line."""
         explanation, n_values = self.explanation, min(len(self.leading), PRINTED_VALUES)
-        lines = (
-            min(len(explanation.terms), MOST_BARS) + n_values / 3 + len(explanation.rules) + len(self.entry.warnings)
-        )
-        return lines + 2 * len(self.gaps) + bool(self.typical_values) <= 20
+        lines = min(len(explanation.terms), MOST_BARS) + n_values / 3 + len(explanation.rules)
+        n_notes = len(self.warnings) + len(self.gaps) + len(self.entry.confirmed)
+        return lines + LINES_OF_A_NOTE * n_notes <= MOST_PRINTED_LINES
 
     def value_text(self, place: int) -> str:
         variable = self.entry.model.schema.variables[place]

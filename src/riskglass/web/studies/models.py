@@ -185,7 +185,7 @@ class SavedModel(models.Model):
 
     @property
     def has_calculator(self) -> bool:
-        return has_calculator(self.load()) and not self.load().holds_rows
+        return has_calculator(self.load())
 
     def load(self) -> Model:
         return loaded_model(self.file)
