@@ -49,7 +49,7 @@ def estimate(
             rows = incomplete[block]
             draws = imputer.draw(matrix[rows], unknown[rows])
             drawn_scores = scorer.scores(draws.rows.reshape(-1, matrix.shape[1])).reshape(*draws.weights.shape, -1)
-            drawn = link.values(drawn_scores)
+            drawn = np.ascontiguousarray(link.values(drawn_scores))
             values[rows] = _mean(drawn, draws.weights)
             most_useful[rows] = _most_useful(drawn - values[rows, None], draws, unknown[rows], scorer.used_variables)
             if intervals is not None and low is not None and high is not None:

@@ -24,6 +24,8 @@ from riskglass.study.rules.workshop import RuleWorkshop
 
 MOST_SETS = 12
 
+ANY_THRESHOLD = 0.5  # of the measures that are taken at another site, only the AUC is kept
+
 
 @dataclass(frozen=True, eq=False)
 class RuleComparison:
@@ -136,7 +138,7 @@ def _unfit(cohort: Cohort, rows: np.ndarray) -> str:
 
 def _transfer(source: str, model: Model, cohort: Cohort, groups: Mapping[str, np.ndarray]) -> dict[str, Estimate]:
     """At home the AUC is the validated one. Elsewhere, patients who also taught the rules are left out."""
-    tested = HeldOutSample(cohort, predicted_once(model.predictions(cohort.matrix), model.threshold))
+    tested = HeldOutSample(cohort, predicted_once(model.predictions(cohort.matrix), ANY_THRESHOLD))
     unseen = ~pd.Series(cohort.patients).isin(cohort.patients[groups[source]]).to_numpy()
     measured = {
         name: model.performance if name == source else measure_part(name, tested.within(rows[unseen[rows]])).metrics
