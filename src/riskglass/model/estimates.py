@@ -53,7 +53,7 @@ def estimate(
             values[rows] = _mean(drawn, draws.weights)
             most_useful[rows] = _most_useful(drawn - values[rows, None], draws, unknown[rows], scorer.used_variables)
             if intervals is not None and low is not None and high is not None:
-                own = link.on_interval_scale(link.scores(values[rows]))
+                own = link.from_limit(values[rows])
                 drawn_scores = link.on_interval_scale(drawn_scores)
                 low[rows], high[rows] = _widened(own, drawn_scores, draws.weights, intervals, matrix[rows])
 

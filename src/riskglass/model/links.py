@@ -68,6 +68,10 @@ class Link(ABC):
         """From one end of an interval on that scale, to a risk or value."""
         return self.values(end)
 
+    def from_limit(self, values: np.ndarray) -> np.ndarray:
+        """The inverse of `limit`."""
+        return self.scores(values)
+
 
 class LogitLink(Link):
     task = "binary"
@@ -130,6 +134,9 @@ class SoftmaxLink(Link):
 
     def limit(self, end: np.ndarray) -> np.ndarray:
         return logistic(end)
+
+    def from_limit(self, values: np.ndarray) -> np.ndarray:
+        return log_odds(values)
 
 
 class IdentityLink(Link):
