@@ -6,9 +6,9 @@ from typer.testing import CliRunner
 from riskglass import RiskglassError
 from riskglass.cli.app import app
 from riskglass.cli.examples import example_cohort, plan_file
+from riskglass.study.planning.analyses import list_analyses
 from riskglass.study.planning.completion import complete_plan
 from riskglass.study.planning.plan import Plan
-from riskglass.study.questions import list_questions
 from riskglass.study.run import run_study
 from riskglass.study.table_one import described
 
@@ -59,7 +59,7 @@ def test_a_run_on_the_simulated_cohort_says_so(tmp_path):
 
 def test_the_ppmi_plan_asks_the_papers_six_questions():
     cohort, plan = loaded("ppmi")
-    sizes = [question.cohort.matrix.shape for question in list_questions(cohort, complete_plan(plan, cohort)[0])]
+    sizes = [question.cohort.matrix.shape for question in list_analyses(cohort, complete_plan(plan, cohort)[0])]
     assert sizes == [(rows, variables) for rows in (564, 226, 454) for variables in (178, 174)]
     assert len(described(cohort, plan.table_one).names) == 15
 

@@ -23,7 +23,7 @@ from riskglass.charts.parts import (
     y_axis,
 )
 from riskglass.charts.text import class_labels, distinct, shortened, titles
-from riskglass.study.views import ModelViews
+from riskglass.study.inspection import ModelViews
 
 N_POINTS, N_CELLS = 24, 10
 

@@ -12,7 +12,7 @@ from riskglass.report.models.rules import measures_table, rule_blocks
 from riskglass.report.numbers import ABSENT, number, with_interval
 from riskglass.report.scope import event_text
 from riskglass.report.sections.limitations import findings_table
-from riskglass.study.caveats import DOUBTS
+from riskglass.study.caveats import CAVEATS
 from riskglass.study.rules.comparison import RuleComparison
 
 MOST_BARS = 30
@@ -40,7 +40,7 @@ def compose_comparison(comparison: RuleComparison) -> Document:
 
 def _overview(comparison: RuleComparison) -> Iterator[Block]:
     models = comparison.models
-    yield from (Paragraph(f.message, "Read with care.", "caveat") for f in comparison.findings if f.code in DOUBTS)
+    yield from (Paragraph(f.message, "Read with care.", "caveat") for f in comparison.findings if f.code in CAVEATS)
     header = ["Rule set", "Predicts", "Validation", "Patients", "Rows", "Events"]
     yield Table("cohorts", "The cohorts.", header, [[name, *_cohort(own)] for name, own in models.items()], "", 3)
     note = _ALIKE if comparison.cohorts_alike else _UNLIKE

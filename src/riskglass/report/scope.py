@@ -7,7 +7,7 @@ from riskglass.data.schema import Outcome, Task
 from riskglass.data.wording import count, join
 from riskglass.findings import Finding
 from riskglass.report.document import Paragraph
-from riskglass.study.caveats import DOUBTS, in_words, patients_unknown
+from riskglass.study.caveats import CAVEATS, in_words, patients_unknown
 from riskglass.study.results import CARRIED_FORWARD, Analysis, Counts, ModelResult, Performance, Study
 
 
@@ -88,7 +88,7 @@ class Scope:
 
     @property
     def doubts(self) -> list[Finding]:
-        return [finding for finding in self.study.findings if finding.code in DOUBTS]
+        return [finding for finding in self.study.findings if finding.code in CAVEATS]
 
     @property
     def caveats(self) -> list[Paragraph]:

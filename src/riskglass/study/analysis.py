@@ -38,8 +38,8 @@ from riskglass.study.fitting.intervals import model_intervals
 from riskglass.study.fitting.jobs import Fits
 from riskglass.study.fitting.procedure import Fitted, search_measure
 from riskglass.study.groups import count_rows
+from riskglass.study.planning.analyses import AnalysisSpec
 from riskglass.study.planning.plan import Plan
-from riskglass.study.questions import Question
 from riskglass.study.results import (
     Analysis,
     Comparison,
@@ -55,7 +55,7 @@ COMPARED = {"binary": ["auc", "brier"], "multiclass": ["auc", "log_loss"], "cont
 
 
 def analyse(
-    question: Question,
+    spec: AnalysisSpec,
     design: Design,
     splits: list[Split],
     fits: dict[str, Fits],
@@ -63,7 +63,7 @@ def analyse(
     announce: Callable[[], None],
 ) -> tuple[Analysis, list[Finding]]:
     """`announce` is called before each model is measured."""
-    cohort = question.cohort
+    cohort = spec.cohort
     tested = {
         model: at_prevalence(cohort, pool(len(cohort), design, splits, own.folds), plan.prevalence)
         for model, own in fits.items()
@@ -86,7 +86,7 @@ def analyse(
         score, with_score = against_score(tested, plan.existing_score)
         comparisons += with_score
     analysis = Analysis(
-        name=question.name,
+        name=spec.name,
         cohort=cohort,
         counts=count_rows(cohort),
         design=design,
@@ -95,15 +95,15 @@ def analyse(
         existing_score=score,
         carried_forward=carried,
         sample_size=judge_sample_size(cohort, plan),
-        contrast=question.contrast,
-        variable_set=question.variable_set,
+        contrast=spec.contrast,
+        variable_set=spec.variable_set,
     )
     return analysis, findings
 
 
 def _result(fits: Fits, tested: HeldOutSample, design: Design, splits: list[Split], plan: Plan) -> ModelResult:
-    cohort, final, entry = tested.cohort, fits.final, CATALOGUE[fits.jobs.recipe.model]
-    name = fits.jobs.recipe.model
+    cohort, final, entry = tested.cohort, fits.final, CATALOGUE[fits.jobs.spec.model]
+    name = fits.jobs.spec.model
     threshold = final.threshold if tested.task == "binary" else None
     validated = assess(tested, threshold, plan.thresholds)
     if design.name == "cross-validation":
@@ -159,7 +159,7 @@ def _folds(tested: HeldOutSample, design: Design) -> tuple[GroupPerformance, ...
 
 
 def _search(fits: Fits) -> SearchResult | None:
-    search, final = fits.jobs.recipe.search, fits.final
+    search, final = fits.jobs.spec.search, fits.final
     if search is None or final.chosen is None:
         return None
     scores = pd.DataFrame(final.search_scores)

@@ -9,7 +9,7 @@ _SHARED_PATIENTS = dict.fromkeys(
     ("rows-not-independent", "rows-not-grouped"),
     "Some rows may be of one patient, such as fellow eyes, so the figures may be optimistic.",
 )
-DOUBTS = _SHARED_PATIENTS | {
+CAVEATS = _SHARED_PATIENTS | {
     "struck-rules": "The rule set's figures are exploratory: rules were struck.",
     "steered-rules": "The rule set's figures are optimistic: it was steered while watching them.",
     "simulated-data": "The data are simulated.",
@@ -24,4 +24,4 @@ def patients_unknown(cohort: Cohort) -> bool:
 
 
 def in_words(findings: Iterable[Finding]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(DOUBTS[finding.code] for finding in findings if finding.code in DOUBTS))
+    return tuple(dict.fromkeys(CAVEATS[finding.code] for finding in findings if finding.code in CAVEATS))

@@ -143,7 +143,7 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
-class RuleViews:
+class RuleSummary:
     """A rule set beside its forest, in the folds of the first repeat."""
 
     design: str
@@ -196,7 +196,7 @@ class ModelResult:
     selection: SelectionResult | None = None
     errors: Errors | None = None
     split_models: dict[int, SplitModel] = field(default_factory=dict)  # the first repeat's, by position in the splits
-    rules: RuleViews | None = None
+    rules: RuleSummary | None = None
 
     def model_of(self, split: int) -> SplitModel:
         """In external validation nothing is refitted, so the one split has the model itself."""

@@ -121,10 +121,10 @@ def _rules(result: ModelResult) -> dict[str, Any] | None:
     if not isinstance(scorer := result.model.scorer, RuleScorer):
         return None
     rules = Wording.of(result.model.schema).table(scorer.rules).reset_index().to_dict("records")
-    views = result.rules and {
+    summary = result.rules and {
         key: getattr(result.rules, key) for key in ("n_forest_rules", "forest_auc", "coverage")
     } | {"curve": result.rules.curve.to_dict("records")}
-    return {"start": scorer.intercept, "rules": rules, **(views or {})}
+    return {"start": scorer.intercept, "rules": rules, **(summary or {})}
 
 
 def _performance(performance: Performance) -> dict[str, Any]:

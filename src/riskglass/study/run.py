@@ -16,10 +16,10 @@ from riskglass.study.fitting.image_scores import as_described, with_cross_fitted
 from riskglass.study.fitting.jobs import count_fits, fit_all
 from riskglass.study.fitting.workers import Workers, start_workers
 from riskglass.study.groups import count_rows
+from riskglass.study.planning.analyses import AnalysisSpec, list_analyses, without_design_columns
 from riskglass.study.planning.completion import complete_plan, shareable_plan
 from riskglass.study.planning.plan import Plan
 from riskglass.study.progress import Progress, silent
-from riskglass.study.questions import Question, list_questions, without_design_columns
 from riskglass.study.results import Analysis, Design, Study
 from riskglass.study.review import review
 from riskglass.study.table_one import described, table_by_outcome, table_by_split
@@ -54,19 +54,19 @@ def run_study(
         from riskglass.study.rules.workshop import with_struck_described
 
         plan = with_struck_described(plan, cohort)
-    tasks = [_lay_out(question, plan) for question in list_questions(cohort, plan)]
+    layouts = [_lay_out(spec, plan) for spec in list_analyses(cohort, plan)]
     cohort = as_described(cohort, plan.seed)
     for_table_one = described(cohort, plan.table_one)
     analyses = []
-    with start_workers(n_jobs, scheduler, sum(task.n_fits for task in tasks), len(cohort), progress) as workers:
-        for task in tasks:
-            prefix = f"{task.question.name}: " if len(tasks) > 1 else ""
-            analysis, of_analysis = _answer(task, plan, workers, prefix, n_jobs)
+    with start_workers(n_jobs, scheduler, sum(layout.n_fits for layout in layouts), len(cohort), progress) as workers:
+        for layout in layouts:
+            prefix = f"{layout.spec.name}: " if len(layouts) > 1 else ""
+            analysis, of_analysis = _run_analysis(layout, plan, workers, prefix, n_jobs)
             analyses.append(analysis)
             findings += [replace(finding, message=prefix + finding.message) for finding in of_analysis]
         workers.announce("Describing the cohort")
         by_outcome = table_by_outcome(for_table_one)
-        by_split = table_by_split(described(tasks[0].question.cohort, plan.table_one), plan.validation, tasks[0].splits)
+        by_split = table_by_split(described(layouts[0].spec.cohort, plan.table_one), plan.validation, layouts[0].splits)
     return Study(
         plan=shareable_plan(plan, cohort),
         cohort=cohort,
@@ -80,9 +80,9 @@ def run_study(
 
 
 class _LaidOut(NamedTuple):
-    """A question with all its splits. Every one is laid out first, so that a fault in the plan costs no fits."""
+    """An analysis with all its splits. Every one is laid out first, so that a fault in the plan costs no fits."""
 
-    question: Question
+    spec: AnalysisSpec
     design: Design
     splits: list[Split]
     findings: list[Finding]
@@ -90,27 +90,29 @@ class _LaidOut(NamedTuple):
     n_fits: int
 
 
-def _lay_out(question: Question, plan: Plan) -> _LaidOut:
-    question = replace(question, cohort=with_cross_fitted_scores(question.cohort, plan.seed))
-    design, splits, findings = lay_out(question.cohort, plan.validation, plan.seed)
-    reruns = lay_out_others(question.cohort, plan)
+def _lay_out(spec: AnalysisSpec, plan: Plan) -> _LaidOut:
+    spec = replace(spec, cohort=with_cross_fitted_scores(spec.cohort, plan.seed))
+    design, splits, findings = lay_out(spec.cohort, plan.validation, plan.seed)
+    reruns = lay_out_others(spec.cohort, plan)
     n_fits = count_fits(plan, splits) + len(plan.models) * sum(len(rerun.splits) for rerun in reruns)
-    return _LaidOut(question, design, splits, findings, reruns, n_fits)
+    return _LaidOut(spec, design, splits, findings, reruns, n_fits)
 
 
-def _answer(task: _LaidOut, plan: Plan, workers: Workers, stage: str, n_jobs: int) -> tuple[Analysis, list[Finding]]:
-    fits = fit_all(task.question.cohort, task.splits, plan, workers, stage)
+def _run_analysis(
+    layout: _LaidOut, plan: Plan, workers: Workers, stage: str, n_jobs: int
+) -> tuple[Analysis, list[Finding]]:
+    fits = fit_all(layout.spec.cohort, layout.splits, plan, workers, stage)
     analysis, findings = analyse(
-        task.question, task.design, task.splits, fits, plan, partial(workers.announce, f"{stage}Measuring")
+        layout.spec, layout.design, layout.splits, fits, plan, partial(workers.announce, f"{stage}Measuring")
     )
     if "rules" in fits:
-        from riskglass.study.rules.views import with_rule_views
+        from riskglass.study.rules.summary import with_rule_summary
 
         workers.announce(f"{stage}Sizing the rule set")
-        analysis, of_rules = with_rule_views(analysis, fits["rules"].jobs.recipe, plan, n_jobs)
+        analysis, of_rules = with_rule_summary(analysis, fits["rules"].jobs.spec, plan, n_jobs)
         findings += of_rules
-    analysis = replace(analysis, other_designs=tuple(run_other(rerun, plan, workers, stage) for rerun in task.reruns))
-    return analysis, [*task.findings, *findings, *review(analysis)]
+    analysis = replace(analysis, other_designs=tuple(run_other(rerun, plan, workers, stage) for rerun in layout.reruns))
+    return analysis, [*layout.findings, *findings, *review(analysis)]
 
 
 def findings_of_reading(cohort: Cohort, plan: Plan) -> list[Finding]:

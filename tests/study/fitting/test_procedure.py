@@ -17,8 +17,8 @@ def test_a_tie_goes_to_the_simpler_value():
 def test_a_search_finds_the_bend_that_the_outcome_has():
     table = simulated_table(300)
     table["disease"] = (table["marker"].abs() + 0.3 * table["other"] > 0.7).astype(int)
-    recipe = ModelSpec("regression", {}, Search(setting="splines", values=[False, True], measure="auc"))
-    fitted = fit_model(recipe, cohort_of(table), 0)
+    spec = ModelSpec("regression", {}, Search(setting="splines", values=[False, True], measure="auc"))
+    fitted = fit_model(spec, cohort_of(table), 0)
     assert fitted.chosen == 1
     assert fitted.search_scores[0].mean() < 0.75 < 0.9 < fitted.search_scores[1].mean()
 

@@ -9,8 +9,7 @@ from riskglass.data.reading import read_cohort
 from riskglass.errors import PlanError
 from riskglass.model.storage.file import load_model
 from riskglass.study.fitting.procedure import ModelSpec, fit_model
-from riskglass.study.planning.plan import Plan
-from riskglass.study.planning.selection import Selection
+from riskglass.study.planning.plan import Plan, Selection
 from riskglass.study.run import run_study
 from riskglass.study.selection.judge import RIDGE, AdditiveJudge, _columns
 from riskglass.study.selection.search import filter_variables

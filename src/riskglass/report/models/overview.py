@@ -23,8 +23,8 @@ from riskglass.report.models.trees import tree_section
 from riskglass.report.models.views import interaction_sections, view_sections
 from riskglass.report.numbers import number
 from riskglass.report.scope import Scope
+from riskglass.study.inspection import ModelViews
 from riskglass.study.results import ModelResult
-from riskglass.study.views import ModelViews
 
 MOST_BARS, MOST_SHAPES, MOST_PAIRS = 20, 36, 6
 SHAPES_IN_FIGURE = 12

@@ -15,7 +15,7 @@ from riskglass.model.scorers.rules import REDUCTIONS, Wording, shown_points
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import MEASURES, measured, number, threshold_text
 from riskglass.report.scope import Scope, event_text
-from riskglass.study.results import RuleViews
+from riskglass.study.results import RuleSummary
 
 MOST_BARS = 20
 _COMPARED = ("auc", "brier", "log_loss", "calibration_slope", "sensitivity", "specificity", "accuracy")
@@ -131,7 +131,7 @@ def _recipe(model: Model) -> str:
     )
 
 
-def _sizes(scope: Scope, views: RuleViews) -> Iterator[Block]:
+def _sizes(scope: Scope, views: RuleSummary) -> Iterator[Block]:
     method = _METHODS.get(scope.study.plan.settings["rules"].get("reduction", ""), "")
     yield Paragraph(
         f"The forest gave {count(views.n_forest_rules, 'distinct rule')}, and as a whole had a held-out AUC of "

@@ -13,7 +13,7 @@ from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, form_for, number
 from riskglass.report.scope import Scope
 from riskglass.study.evaluation.interactions import MOST_ROWS, N_SHUFFLES, held_out_interactions
-from riskglass.study.views import N_AVERAGED, N_CROSSED, ModelViews
+from riskglass.study.inspection import N_AVERAGED, N_CROSSED, ModelViews
 
 MOST_BARS, MOST_CURVES, MOST_CROSSED, MOST_MAPS = 20, 6, 5, 2
 

@@ -8,7 +8,7 @@ from riskglass.report.scope import Scope, event_text, outcome_sentence, size_tex
 from riskglass.report.sections.other_designs import in_brief
 from riskglass.stats.estimate import Estimate
 from riskglass.study.catalogue import COMPARATOR
-from riskglass.study.caveats import DOUBTS, patients_unknown
+from riskglass.study.caveats import CAVEATS, patients_unknown
 from riskglass.study.results import Comparison, Metrics, Study
 
 # The words for a measure, each from the value that earns it.
@@ -231,7 +231,7 @@ def study_doubts(scope: Scope) -> list[str]:
 
 def other_warnings(study: Study) -> list[str]:
     """The warnings that the verdict has not already given, in full if they are few."""
-    told = {*DOUBTS, "row-wise-split", "duplicate-rows", "small-sample", "too-few-patients", "no-better-than-chance"}
+    told = {*CAVEATS, "row-wise-split", "duplicate-rows", "small-sample", "too-few-patients", "no-better-than-chance"}
     warnings = (each for each in study.findings if each.severity == "warning" and each.code not in told)
     others = [without_advice(each.message) for each in warnings]
     if sum(map(len, others)) <= 300:

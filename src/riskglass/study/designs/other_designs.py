@@ -28,7 +28,7 @@ _CHOSEN_ON_TEST = "Each searched setting was chosen by its score on the test row
 
 @dataclass(frozen=True, eq=False)
 class Rerun:
-    """An other design, laid out on one question's rows."""
+    """An other design, laid out on one analysis's rows."""
 
     asked: OtherDesign
     cohort: Cohort
@@ -79,12 +79,12 @@ def _with_columns(cohort: Cohort, names: tuple[str, ...]) -> Cohort:
 
 def _fold_tuned_on_test(jobs: Jobs, split: Split, number: int) -> FoldFit:
     """A mistake, made on purpose to show what it gains."""
-    recipe, cohort, search = jobs.recipe, jobs.cohort, jobs.recipe.search
+    spec, cohort, search = jobs.spec, jobs.cohort, jobs.spec.search
     if search is not None:
         measure, task = search_measure(search, cohort.schema.outcome), cohort.schema.outcome.task
-        candidates = fit_candidates(recipe, cohort.subset(split.train), seed_for(jobs.seed, "fold", number))
+        candidates = fit_candidates(spec, cohort.subset(split.train), seed_for(jobs.seed, "fold", number))
         y, predictions = cohort.outcome[split.test], (each.predict_cohort(cohort, split.test) for each in candidates)
         scores = [point_measures(task, y, own, names=[measure], min_events=1) for own in predictions]
         best = simplest_best(np.array([[score[measure]] for score in scores]), higher_is_better=measure == "auc")
-        recipe = replace(recipe, search=None, settings=recipe.settings | {search.setting: search.values[best]})
-    return replace(jobs, recipe=recipe).fold(split, number)
+        spec = replace(spec, search=None, settings=spec.settings | {search.setting: search.values[best]})
+    return replace(jobs, spec=spec).fold(split, number)

@@ -10,8 +10,8 @@ from riskglass.model.explain.bedside import columns_named
 from riskglass.stats.interactions import interactions_by_performance, shuffled_predictions
 from riskglass.study.evaluation.mistakes import decide
 from riskglass.study.fitting.seeds import rng_for
+from riskglass.study.inspection import pair_frame
 from riskglass.study.results import ModelResult
-from riskglass.study.views import pair_frame
 
 N_SHUFFLES = 10
 MOST_ROWS = 500

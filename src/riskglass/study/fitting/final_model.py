@@ -12,7 +12,7 @@ from riskglass.model.model import Model
 from riskglass.model.provenance import Provenance
 from riskglass.model.summarising import describe_reference
 from riskglass.study.catalogue import CATALOGUE
-from riskglass.study.caveats import DOUBTS, in_words
+from riskglass.study.caveats import CAVEATS, in_words
 from riskglass.study.external.fingerprint import fingerprint
 from riskglass.study.fitting.procedure import Fitted
 from riskglass.study.groups import count_rows
@@ -65,7 +65,7 @@ def final_model(
 def _caveats(cohort: Cohort, validated: Performance, design: Design) -> tuple[str, ...]:
     """Simulated data have a field of their own."""
     of_reading = in_words(finding for finding in cohort.findings if finding.code != "simulated-data")
-    of_design = [DOUBTS["known-patients"]] * (design.name == "monitoring")
+    of_design = [CAVEATS["known-patients"]] * (design.name == "monitoring")
     return (*of_reading, *of_design, *(finding.message for finding in no_better_than_chance(validated.metrics)))
 
 

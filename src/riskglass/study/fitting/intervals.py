@@ -17,15 +17,13 @@ WITH_RISK_INTERVALS = (FLEXIBLE, COMPARATOR)
 def model_intervals(fits: Fits, tested: HeldOutSample) -> IntervalTable | None:
     if tested.task == "continuous":
         return outcome_intervals(tested.y, tested.predictions, tested.patients)
-    recipe, cohort, sample = fits.jobs.recipe, fits.jobs.cohort, fits.jobs.sample
-    if recipe.model not in WITH_RISK_INTERVALS or len(fits.refits) < 2:
+    spec, cohort, sample = fits.jobs.spec, fits.jobs.cohort, fits.jobs.sample
+    if spec.model not in WITH_RISK_INTERVALS or len(fits.refits) < 2:
         return None
     risks = fits.final.predict_cohort(cohort, sample).reshape(len(sample), -1)
     refitted = np.reshape([refit.sampled for refit in fits.refits], (-1, *risks.shape))
     flexible = None
-    if recipe.model != FLEXIBLE:
-        ebm = fit_model(
-            ModelSpec(FLEXIBLE, {}, prevalence=recipe.prevalence), cohort, fits.jobs.seed, fits.final.columns
-        )
+    if spec.model != FLEXIBLE:
+        ebm = fit_model(ModelSpec(FLEXIBLE, {}, prevalence=spec.prevalence), cohort, fits.jobs.seed, fits.final.columns)
         flexible = ebm.predict_cohort(cohort, sample).reshape(risks.shape)
     return risk_intervals(risks, refitted, cohort.outcome, cohort.patients, flexible)

@@ -45,16 +45,16 @@ class Refit:
 class Jobs:
     """`cohort` has no `table`, so no identifier goes to a worker. Every fit also predicts the rows of `sample`."""
 
-    recipe: ModelSpec
+    spec: ModelSpec
     cohort: Cohort
     sample: np.ndarray
     seed: int
 
     def final(self) -> Fitted:
-        return fit_model(self.recipe, self.cohort, self.seed)
+        return fit_model(self.spec, self.cohort, self.seed)
 
     def fold(self, split: Split, number: int) -> FoldFit:
-        fitted = fit_model(self.recipe, self.cohort.subset(split.train), seed_for(self.seed, "fold", number))
+        fitted = fit_model(self.spec, self.cohort.subset(split.train), seed_for(self.seed, "fold", number))
         tested, sampled = (fitted.predict_cohort(self.cohort, rows) for rows in (split.test, self.sample))
         return FoldFit(
             tested, sampled, fitted.threshold, fitted.chosen, None if split.repeat else fitted, fitted.columns
@@ -63,7 +63,7 @@ class Jobs:
     def refit(self, number: int, keep_scorer: bool, measure: bool, columns: Subset | None = None) -> Refit:
         """A scorer that is kept must take the final model's `columns`, whatever this resample would select."""
         rows = resample(self.cohort, self.seed, number)
-        fit = partial(fit_model, self.recipe, self.cohort.subset(rows), seed_for(self.seed, "refit", number))
+        fit = partial(fit_model, self.spec, self.cohort.subset(rows), seed_for(self.seed, "refit", number))
         fitted = fit()
         scorer = (fitted if fitted.columns == columns else fit(columns)).scorer if keep_scorer else None
         if not measure:
@@ -73,7 +73,7 @@ class Jobs:
         return Refit(scorer, predictions[self.sample], on_resample, on_cohort)
 
     def _measures(self, y: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
-        task, prevalence = self.cohort.schema.outcome.task, self.recipe.prevalence
+        task, prevalence = self.cohort.schema.outcome.task, self.spec.prevalence
         weights = None if prevalence is None else prevalence_weights(y, prevalence)
         return point_measures(task, y, predictions, names=list(MEASURES[task]), weights=weights, min_events=1)
 
@@ -93,7 +93,7 @@ class Fits:
 
     @property
     def selection(self) -> SelectionResult | None:
-        asked, final = self.jobs.recipe.selection, self.final
+        asked, final = self.jobs.spec.selection, self.final
         if asked is None or final.trail is None:
             return None
         by_fold = [fold.columns or () for fold in self.folds]
@@ -108,7 +108,7 @@ def make_jobs(cohort: Cohort, plan: Plan) -> dict[str, Jobs]:
     absent = set(cohort.table) - set(cohort.names)
     cohort = replace(as_split(cohort, plan.validation), table=cohort.table[[]])
     sample = np.sort(rng_for(plan.seed, "sample").permutation(len(cohort))[:MOST_SAMPLED_ROWS])
-    return {model: Jobs(_recipe(plan, model, absent), cohort, sample, plan.seed) for model in plan.models}
+    return {model: Jobs(_spec(plan, model, absent), cohort, sample, plan.seed) for model in plan.models}
 
 
 def fit_all(cohort: Cohort, splits: list[Split], plan: Plan, workers: Workers, stage: str) -> dict[str, Fits]:
@@ -149,7 +149,7 @@ def most_refits(plan: Plan) -> int:
     return min([*slow_search, *(CATALOGUE[model].most_refits for model in refitted)])
 
 
-def _recipe(plan: Plan, model: str, absent: set[str]) -> ModelSpec:
+def _spec(plan: Plan, model: str, absent: set[str]) -> ModelSpec:
     threshold = next(iter(plan.thresholds), None)
-    recipe = ModelSpec(model, plan.settings[model], plan.search.get(model), threshold, plan.prevalence, plan.selection)
-    return recipe.without(absent)
+    spec = ModelSpec(model, plan.settings[model], plan.search.get(model), threshold, plan.prevalence, plan.selection)
+    return spec.without(absent)

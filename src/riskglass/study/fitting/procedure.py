@@ -17,8 +17,7 @@ from riskglass.stats.splitting import n_distinct, split_by_patient
 from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.fitting.image_scores import as_new_patients, with_cross_fitted_scores
 from riskglass.study.fitting.seeds import rng_for
-from riskglass.study.planning.plan import Search
-from riskglass.study.planning.selection import Selection
+from riskglass.study.planning.plan import Search, Selection
 from riskglass.study.selection.judge import AdditiveJudge
 from riskglass.study.selection.search import Judge, SelectionPath, Subset, filter_variables, search_combinations
 
@@ -72,35 +71,33 @@ class Fitted:
         return risks / risks.sum(axis=1, keepdims=True)
 
 
-def fit_model(recipe: ModelSpec, cohort: Cohort, seed: int, columns: Subset | None = None) -> Fitted:
+def fit_model(spec: ModelSpec, cohort: Cohort, seed: int, columns: Subset | None = None) -> Fitted:
     """Score images, select, search, fit, shift to the prevalence and set the threshold, from these rows alone.
 
     With `columns`, those variables are taken as selected.
     """
-    recipe, cohort, prepared = _prepare(recipe, cohort, seed, columns)
-    if recipe.search is None:
-        fitted = _fit(recipe.model, recipe.settings, cohort, seed)
+    spec, cohort, prepared = _prepare(spec, cohort, seed, columns)
+    if spec.search is None:
+        fitted = _fit(spec.model, spec.settings, cohort, seed)
     else:
-        search = recipe.search
+        search = spec.search
         folds = split_by_patient(cohort.patients, search.folds, rng_for(seed, "search"), cohort.outcome)
         measure = search_measure(search, cohort.schema.outcome)
-        scores = _inner_scores(
-            lambda train: _fit_values(recipe, train, seed), len(search.values), cohort, folds, measure
-        )
+        scores = _inner_scores(lambda train: _fit_values(spec, train, seed), len(search.values), cohort, folds, measure)
         chosen = simplest_best(scores, higher_is_better=search.measure == "auc")
-        fitted = _fit(recipe.model, recipe.settings | {search.setting: search.values[chosen]}, cohort, seed)
+        fitted = _fit(spec.model, spec.settings | {search.setting: search.values[chosen]}, cohort, seed)
         fitted = replace(fitted, chosen=chosen, search_scores=scores)
-    return at_threshold(replace(fitted, **prepared), recipe, cohort)
+    return at_threshold(replace(fitted, **prepared), spec, cohort)
 
 
-def at_threshold(fitted: Fitted, recipe: ModelSpec, cohort: Cohort) -> Fitted:
+def at_threshold(fitted: Fitted, spec: ModelSpec, cohort: Cohort) -> Fitted:
     """Shifted to the target prevalence, and with its threshold."""
     if cohort.schema.outcome.task != "binary":
         return fitted
     prevalence = float(cohort.outcome.mean())
-    if recipe.prevalence is not None:
-        fitted = replace(fitted, scorer=fitted.scorer.rescaled(1.0, logit(recipe.prevalence) - logit(prevalence)))
-    return replace(fitted, threshold=recipe.threshold or recipe.prevalence or prevalence)
+    if spec.prevalence is not None:
+        fitted = replace(fitted, scorer=fitted.scorer.rescaled(1.0, logit(spec.prevalence) - logit(prevalence)))
+    return replace(fitted, threshold=spec.threshold or spec.prevalence or prevalence)
 
 
 def can_teach(cohort: Cohort, rows: np.ndarray) -> bool:
@@ -120,38 +117,38 @@ def simplest_best(scores: np.ndarray, higher_is_better: bool) -> int:
     return int(np.argmax(losses <= losses.min() + TIE * abs(losses.min())))
 
 
-def fit_candidates(recipe: ModelSpec, cohort: Cohort, seed: int) -> list[Fitted]:
+def fit_candidates(spec: ModelSpec, cohort: Cohort, seed: int) -> list[Fitted]:
     """A fit for each value of the search, after any selection."""
-    recipe, cohort, prepared = _prepare(recipe, cohort, seed)
-    return [replace(fitted, **prepared) for fitted in _fit_values(recipe, cohort, seed)]
+    spec, cohort, prepared = _prepare(spec, cohort, seed)
+    return [replace(fitted, **prepared) for fitted in _fit_values(spec, cohort, seed)]
 
 
 def _prepare(
-    recipe: ModelSpec, cohort: Cohort, seed: int, columns: Subset | None = None
+    spec: ModelSpec, cohort: Cohort, seed: int, columns: Subset | None = None
 ) -> tuple[ModelSpec, Cohort, dict[str, Any]]:
-    """The recipe and the cohort for the variables that are selected, and what a `Fitted` keeps of that."""
+    """The spec and the cohort for the variables that are selected, and what a `Fitted` keeps of that."""
     cohort, trail = with_cross_fitted_scores(cohort, seed), None
-    if recipe.selection is not None and columns is None:
-        columns, trail = _select(recipe, recipe.selection, cohort, seed)
+    if spec.selection is not None and columns is None:
+        columns, trail = _select(spec, spec.selection, cohort, seed)
     if columns is not None:
-        recipe, cohort = _narrowed(recipe, cohort, columns)
-    return recipe, cohort, {"schema": cohort.schema, "columns": columns, "trail": trail}
+        spec, cohort = _narrowed(spec, cohort, columns)
+    return spec, cohort, {"schema": cohort.schema, "columns": columns, "trail": trail}
 
 
-def _narrowed(recipe: ModelSpec, cohort: Cohort, columns: Subset) -> tuple[ModelSpec, Cohort]:
+def _narrowed(spec: ModelSpec, cohort: Cohort, columns: Subset) -> tuple[ModelSpec, Cohort]:
     names = cohort.names
     kept = [names[place] for place in columns]
-    return recipe.without(set(names) - set(kept)), cohort.with_variables(kept)
+    return spec.without(set(names) - set(kept)), cohort.with_variables(kept)
 
 
-def _select(recipe: ModelSpec, selection: Selection, cohort: Cohort, seed: int) -> tuple[Subset, SelectionPath]:
+def _select(spec: ModelSpec, selection: Selection, cohort: Cohort, seed: int) -> tuple[Subset, SelectionPath]:
     trail, has_classes = filter_variables(selection, cohort), bool(cohort.schema.outcome.levels)
     if selection.search == "none":
         return trail.candidates, trail
     folds = split_by_patient(cohort.patients, selection.folds, rng_for(seed, "search", 1), cohort.outcome)
 
     def fit_on(train: Cohort, columns: Subset) -> Fitted:
-        own, narrow = _narrowed(recipe, train, columns)
+        own, narrow = _narrowed(spec, train, columns)
         return replace(_fit(own.model, own.settings, narrow, seed), columns=columns)
 
     def by_the_model(subsets: Sequence[Subset]) -> np.ndarray:
@@ -163,9 +160,9 @@ def _select(recipe: ModelSpec, selection: Selection, cohort: Cohort, seed: int) 
     return trail.best[simplest_best(np.asarray(trail.scores), higher_is_better=has_classes)], trail
 
 
-def _fit_values(recipe: ModelSpec, cohort: Cohort, seed: int) -> list[Fitted]:
+def _fit_values(spec: ModelSpec, cohort: Cohort, seed: int) -> list[Fitted]:
     """Numbers of pairs share their curves, and so cost little more than one."""
-    search, estimator = recipe.search, _estimator(recipe.model, recipe.settings, cohort, seed)
+    search, estimator = spec.search, _estimator(spec.model, spec.settings, cohort, seed)
     if search is None:
         return []
     if search.setting == "interactions" and all(type(value) is int for value in search.values):
@@ -173,7 +170,7 @@ def _fit_values(recipe: ModelSpec, cohort: Cohort, seed: int) -> list[Fitted]:
             search.values, cohort.predictors, cohort.outcome, groups=cohort.patients
         )
         return [_fitted(scorer, cohort) for scorer in scorers]
-    return [_fit(recipe.model, recipe.settings | {search.setting: value}, cohort, seed) for value in search.values]
+    return [_fit(spec.model, spec.settings | {search.setting: value}, cohort, seed) for value in search.values]
 
 
 def _estimator(model: str, settings: dict[str, Any], cohort: Cohort, seed: int) -> Any:

@@ -12,7 +12,6 @@ from riskglass.errors import PlanError
 from riskglass.output import whole_file
 from riskglass.study.catalogue import CATALOGUE, COMPARATOR
 from riskglass.study.planning.errors import explain
-from riskglass.study.planning.selection import Selection
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Shares = Annotated[tuple[Share, ...], BeforeValidator(lambda value: [value] if isinstance(value, float) else value)]
@@ -26,6 +25,7 @@ Texts = Annotated[
 # What an external validation reads. The rest is for fitting.
 EXTERNAL_KEYS = {"data", "context", "thresholds", "prevalence", "representative", "subgroups", "existing_score"}
 USUAL_TEST_SHARE = 0.2
+MOST_FOR_EXHAUSTIVE = 12  # variables, which have 4,095 combinations
 
 
 class Section(BaseModel):
@@ -139,6 +139,30 @@ class Search(Section):
     values: tuple[Any, ...] = Field(min_length=2)
     folds: int = Field(default=3, ge=2, le=20)
     measure: Literal["loss", "auc"] = "loss"  # log loss, or RMSE for a continuous outcome
+
+
+class Selection(Section):
+    """Choose variables within each training fold: drop the correlated, filter by chi-square, then search."""
+
+    max_correlation: float | None = Field(default=None, gt=0, le=1)
+    keep: int = Field(default=10, ge=0, le=200)  # after the chi-square filter; 0 is no filter
+    search: Literal["auto", "exhaustive", "forward", "none"] = "auto"
+    judge: Literal["additive", "model"] = "additive"  # what is fitted to score a combination
+    folds: int = Field(default=5, ge=2, le=20)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _correlation_alone_does_no_more(cls, given: Any) -> Any:
+        alone = isinstance(given, dict) and set(given) == {"max_correlation"}
+        return given | {"keep": 0, "search": "none"} if alone else given
+
+    @model_validator(mode="after")
+    def _can_finish(self) -> Self:
+        if self.search != "none" and not self.keep:
+            raise ValueError("a search needs `keep`, the number of variables to search among, from 1 to 200")
+        if self.search == "exhaustive" and self.keep > MOST_FOR_EXHAUSTIVE:
+            raise ValueError(f"search 'exhaustive' needs `keep` of {MOST_FOR_EXHAUSTIVE} or less. Or choose 'forward'")
+        return self
 
 
 class ExistingScore(Section):

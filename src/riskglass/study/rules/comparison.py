@@ -14,7 +14,7 @@ from riskglass.model.model import Model
 from riskglass.model.scorers.rule_scorer import rules_of
 from riskglass.stats.estimate import Estimate
 from riskglass.study.arguments import expect
-from riskglass.study.caveats import DOUBTS
+from riskglass.study.caveats import CAVEATS
 from riskglass.study.evaluation.measuring import HeldOutSample, measure_part, predicted_once
 from riskglass.study.groups import rows_by_subgroup, too_few
 from riskglass.study.planning.plan import Plan
@@ -78,10 +78,10 @@ def compare_rule_sets(models: Mapping[str, Model]) -> RuleComparison:
 
 def _doubts(models: Mapping[str, Model]) -> tuple[Finding, ...]:
     """What must be said of each set's figures, from the caveats that were saved with it."""
-    codes = {sentence: code for code, sentence in DOUBTS.items()}
+    codes = {sentence: code for code, sentence in CAVEATS.items()}
     findings = []
     for name, model in models.items():
-        simulated = [DOUBTS["simulated-data"]] if model.provenance.simulated else []
+        simulated = [CAVEATS["simulated-data"]] if model.provenance.simulated else []
         sentences = [each for each in dict.fromkeys((*simulated, *model.provenance.caveats)) if each in codes]
         findings += [Finding(codes[sentence], "warning", f"“{name}”: {sentence}") for sentence in sentences]
     return tuple(findings)

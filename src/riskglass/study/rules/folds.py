@@ -16,7 +16,7 @@ from riskglass.model.model import Model
 from riskglass.model.scorers.rule_scorer import rules_of
 from riskglass.model.scorers.rules import Wording
 from riskglass.stats.measures.summary import point_measures
-from riskglass.study.caveats import DOUBTS
+from riskglass.study.caveats import CAVEATS
 from riskglass.study.designs.layout import lay_out
 from riskglass.study.designs.splits import Split, as_split
 from riskglass.study.evaluation.measuring import HeldOutSample, all_measures, at_prevalence, estimated
@@ -86,7 +86,7 @@ class RuleFolds:
     def __init__(self, cohort: Cohort, plan: Plan, progress: Progress = silent, n_jobs: int = -1) -> None:
         self.design, self.splits, self.findings = first_repeat(cohort, plan)
         self.plan, self._n_jobs = plan, n_jobs
-        self._recipe = ModelSpec(RULES, {}, threshold=next(iter(plan.thresholds), None), prevalence=plan.prevalence)
+        self._spec = ModelSpec(RULES, {}, threshold=next(iter(plan.thresholds), None), prevalence=plan.prevalence)
         cohort = replace(as_split(cohort, plan.validation), table=cohort.table[[]])  # or each fold would copy it
         jobs = [partial(grow, plan.settings[RULES], cohort, plan.seed)] + [
             partial(grow, plan.settings[RULES], cohort.subset(split.train), seed_for(plan.seed, "fold", number))
@@ -143,7 +143,7 @@ class RuleFolds:
     def _fitted(self, scorer: Any, taught: Cohort) -> Fitted:
         outcome = taught.schema.outcome
         fitted = Fitted(scorer, outcome, np.bincount(taught.outcome, minlength=len(outcome.levels)))
-        return at_threshold(fitted, self._recipe, taught)
+        return at_threshold(fitted, self._spec, taught)
 
     def _tested(self, scorers: list[Any]) -> HeldOutSample:
         n_rows, fits = len(self.cohort), []
@@ -160,7 +160,7 @@ class RuleFolds:
 
 
 def _doubted(model: Model) -> Model:
-    caveats = (*model.provenance.caveats, DOUBTS["steered-rules"])
+    caveats = (*model.provenance.caveats, CAVEATS["steered-rules"])
     return replace(model, provenance=model.provenance.model_copy(update={"caveats": caveats}))
 
 

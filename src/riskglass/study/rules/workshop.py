@@ -10,10 +10,10 @@ from riskglass.findings import Finding
 from riskglass.model.scorers.rules import REDUCTIONS
 from riskglass.study.arguments import expect
 from riskglass.study.designs.splits import as_split
+from riskglass.study.planning.analyses import without_design_columns
 from riskglass.study.planning.completion import complete_plan
 from riskglass.study.planning.plan import Plan
 from riskglass.study.progress import Progress, silent
-from riskglass.study.questions import without_design_columns
 from riskglass.study.rules.folds import RULES, SIZES, RuleFolds, RuleSet, grow
 
 STEERING = ("preferred", "forbidden", "struck")

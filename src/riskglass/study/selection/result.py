@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.schema import Schema
-from riskglass.study.planning.selection import Selection
+from riskglass.study.planning.plan import Selection
 from riskglass.study.selection.search import SelectionPath, Subset
 
 

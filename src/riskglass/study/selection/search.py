@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from riskglass.data.cohort import Cohort
 from riskglass.stats.correlation import uncorrelated
-from riskglass.study.planning.selection import Selection
+from riskglass.study.planning.plan import Selection
 
 Subset = tuple[int, ...]
 Judge = Callable[[Sequence[Subset]], np.ndarray]

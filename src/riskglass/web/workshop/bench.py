@@ -7,9 +7,9 @@ from riskglass.data.cohort import Cohort
 from riskglass.model.scorers.rules import Condition, Rule
 from riskglass.report.document import Figure
 from riskglass.study.fitting.jobs import make_jobs
+from riskglass.study.planning.analyses import list_analyses, without_design_columns
 from riskglass.study.planning.completion import complete_plan
 from riskglass.study.planning.plan import Plan
-from riskglass.study.questions import list_questions, without_design_columns
 from riskglass.study.rules.candidates import candidate_rules
 from riskglass.study.rules.folds import RULES, SIZES, RuleFolds, RuleSet, first_repeat
 from riskglass.study.rules.workshop import with_struck_described
@@ -65,14 +65,14 @@ def _question_of(saved: SavedModel) -> tuple[Cohort, Plan, Plan]:
     """The model's own rows and variables; its run's plan for those alone; and that plan completed."""
     plan = saved.run.load_plan()
     cohort = without_design_columns(saved.run.cohort(), plan)
-    question = list_questions(cohort, plan)[saved.analysis]
+    question = list_analyses(cohort, plan)[saved.analysis]
     asked = plan.changed(
         models=RULES,
         contrasts=[contrast for contrast in plan.contrasts if contrast.title == question.contrast],
         variable_sets=[variables for variables in plan.variable_sets if variables.name == question.variable_set],
     )
     completed = with_struck_described(complete_plan(asked, cohort)[0], cohort)
-    settings = make_jobs(question.cohort, completed)[RULES].recipe.settings  # less any on variables that it lacks
+    settings = make_jobs(question.cohort, completed)[RULES].spec.settings  # less any on variables that it lacks
     return question.cohort, asked, completed.changed(settings=completed.settings | {RULES: settings})
 
 

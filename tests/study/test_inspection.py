@@ -4,7 +4,7 @@ import pytest
 
 from riskglass import Plan, RiskglassError, read_cohort, run_study
 from riskglass.study.evaluation.interactions import held_out_interactions
-from riskglass.study.views import ModelViews
+from riskglass.study.inspection import ModelViews
 
 QUICK = {"folds": 3, "repeats": 2, "refits": 0}
 

@@ -9,7 +9,7 @@ from riskglass.model.scorers.rule_scorer import rules_of
 from riskglass.study.caveats import in_words
 from riskglass.study.fitting.procedure import ModelSpec
 from riskglass.study.planning.plan import Plan
-from riskglass.study.results import Analysis, ModelResult, RuleViews
+from riskglass.study.results import Analysis, ModelResult, RuleSummary
 from riskglass.study.rules.folds import RULES, SIZES, explored
 from riskglass.study.rules.workshop import STEERED, STEERING, RuleWorkshop
 
@@ -20,12 +20,12 @@ _STRUCK = (
 )
 
 
-def with_rule_views(analysis: Analysis, recipe: ModelSpec, plan: Plan, n_jobs: int) -> tuple[Analysis, list[Finding]]:
+def with_rule_summary(analysis: Analysis, spec: ModelSpec, plan: Plan, n_jobs: int) -> tuple[Analysis, list[Finding]]:
     result = analysis.models[RULES]
-    settings = recipe.settings | ({result.search.setting: result.search.chosen} if result.search else {})
+    settings = spec.settings | ({result.search.setting: result.search.chosen} if result.search else {})
     # The workshop's folds would not repeat a selection of variables, nor the making of any.
     if plan.selection is None and result.model.schema == analysis.cohort.schema:
-        result = _viewed(result, analysis.cohort, settings, plan, n_jobs)
+        result = _summarised(result, analysis.cohort, settings, plan, n_jobs)
     findings = [Finding("struck-rules", "warning", _STRUCK)] if settings.get("struck") else []
     findings += [STEERED] * plan.steered
     if findings:
@@ -37,7 +37,7 @@ def with_rule_views(analysis: Analysis, recipe: ModelSpec, plan: Plan, n_jobs: i
     return replace(analysis, models=analysis.models | {RULES: result}), findings
 
 
-def _viewed(result: ModelResult, cohort: Cohort, settings: dict[str, Any], plan: Plan, n_jobs: int) -> ModelResult:
+def _summarised(result: ModelResult, cohort: Cohort, settings: dict[str, Any], plan: Plan, n_jobs: int) -> ModelResult:
     unsteered = Plan(
         seed=plan.seed,
         thresholds=plan.thresholds,
@@ -49,7 +49,7 @@ def _viewed(result: ModelResult, cohort: Cohort, settings: dict[str, Any], plan:
     steered = any(settings.get(name) for name in STEERING)
     after = workshop.steer(**settings) if steered else workshop.after
     scorer = rules_of(after.model)  # the study's own, as the rows and the seed are the same
-    views = RuleViews(
+    summary = RuleSummary(
         design=workshop.design.label,
         n_forest_rules=workshop.n_forest_rules,
         forest_auc=workshop.forest_auc(),
@@ -62,4 +62,4 @@ def _viewed(result: ModelResult, cohort: Cohort, settings: dict[str, Any], plan:
         steering=(workshop.before.model, after.model) if steered else None,
     )
     scorer = replace(rules_of(result.model), held_out=scorer.held_out)
-    return replace(result, model=replace(result.model, scorer=scorer), rules=views)
+    return replace(result, model=replace(result.model, scorer=scorer), rules=summary)

@@ -1,4 +1,4 @@
-"""From a plan and a cohort to the questions that the study answers: each contrast with each set of variables."""
+"""From a plan and a cohort to the analyses of a study: each contrast with each set of variables."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from riskglass.study.planning.plan import Plan, VariableSet
 
 
 @dataclass(frozen=True)
-class Question:
+class AnalysisSpec:
     name: str
     cohort: Cohort
     contrast: str = ""
@@ -26,11 +26,11 @@ def without_design_columns(cohort: Cohort, plan: Plan) -> Cohort:
     return cohort if len(names) == len(cohort.names) else cohort.with_variables(names)
 
 
-def list_questions(cohort: Cohort, plan: Plan) -> list[Question]:
+def list_analyses(cohort: Cohort, plan: Plan) -> list[AnalysisSpec]:
     contrasts = {contrast.title: cohort.contrast(contrast.other, contrast.event) for contrast in plan.contrasts}
     variable_sets = {chosen.name: _names_in(chosen, cohort) for chosen in plan.variable_sets}
     return [
-        Question(
+        AnalysisSpec(
             ", ".join(filter(None, [contrast or cohort.schema.outcome.name, variable_set])),
             rows.with_variables(names) if variable_set else rows,
             contrast,

@@ -1,0 +1,16 @@
+"""The evaluation of each kind of outcome."""
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.schema import Task
+from riskglass.study.evaluation.outcomes.base import Evaluation
+from riskglass.study.evaluation.outcomes.binary import BinaryEvaluation
+from riskglass.study.evaluation.outcomes.continuous import ContinuousEvaluation
+from riskglass.study.evaluation.outcomes.multiclass import MulticlassEvaluation
+
+EVALUATIONS: dict[Task, Evaluation] = {
+    evaluation.task: evaluation for evaluation in (BinaryEvaluation(), MulticlassEvaluation(), ContinuousEvaluation())
+}
+
+
+def evaluation_of(cohort: Cohort) -> Evaluation:
+    return EVALUATIONS[cohort.schema.outcome.task]
