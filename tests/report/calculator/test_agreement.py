@@ -119,15 +119,14 @@ def check_explanation(own, explanation, model):
     else:
         assert own["blanks"] == blanks
     sizes = dict(zip((cells[0] for cells in own["cells"]), own["contributions"], strict=True))
-    expected = dict(zip(explanation.terms, explanation.contributions, strict=True))
-    if UNKNOWN_TERM in expected and model.task == "binary":
-        # It comes from the log-odds of the averaged risk, which has few digits left when the risk is next to 1.
-        lost = 1e-15 / max(1 - explanation.prediction, 1e-16)
-        assert sizes.pop(UNKNOWN_TERM) == pytest.approx(expected.pop(UNKNOWN_TERM), abs=1e-9 + lost)
-    assert sizes == pytest.approx(expected, abs=1e-9)
-    assert (own["decision"], tuple(own["rules"])) == (explanation.decision, explanation.rules)
     # Python words what is left of a rounding, such as 1e-17, where the page has 0.
     exact = np.where(np.abs(explanation.contributions) < NOISE, 0, explanation.contributions)
+    if UNKNOWN_TERM in sizes and model.task == "binary" and explanation.prediction > 1 - 1e-6:
+        # It comes from the log-odds of the averaged risk, which has few digits left when the risk is next to 1.
+        assert sizes[UNKNOWN_TERM] == pytest.approx(exact[-1], abs=1e-15 / max(1 - explanation.prediction, 1e-16))
+        exact[-1] = sizes[UNKNOWN_TERM]
+    assert sizes == pytest.approx(dict(zip(explanation.terms, exact, strict=True)), abs=1e-9)
+    assert (own["decision"], tuple(own["rules"])) == (explanation.decision, explanation.rules)
     explanation = replace(explanation, contributions=exact)
     assert own["sentence"] == reasons_sentence(explanation, model.schema.outcome.title)
     if not explanation.withheld:
