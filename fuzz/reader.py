@@ -28,7 +28,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from riskglass.data.conform.new_cohort import conform_cohort
+from riskglass.data.conform.new_cohort import read_new_cohort
 from riskglass.data.conform.new_patients import conform
 from riskglass.data.export import write_table
 from riskglass.data.inspection import inspect_table
@@ -187,7 +187,7 @@ def try_reading(path: Path, schema: Schema, rng: random.Random) -> None:
             assert len(conformed.warnings) == len(conformed.matrix)
             assert not np.isinf(conformed.matrix).any()
         case 2:
-            assert np.isfinite(conform_cohort(path, schema, settings).outcome).all()
+            assert np.isfinite(read_new_cohort(path, schema, settings).cohort.outcome).all()
         case _:
             cohort = read_cohort(path, settings=settings)
             assert not np.isinf(cohort.matrix).any()

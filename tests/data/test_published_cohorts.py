@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from riskglass.data.conform.new_cohort import conform_cohort
+from riskglass.data.conform.new_cohort import read_new_cohort
 from riskglass.data.conform.new_patients import conform
 from riskglass.data.inspection import inspect_table
 from riskglass.data.reading import read_cohort
@@ -99,7 +99,9 @@ def test_a_known_trap_is_named(data, name, code, column):
 
 def test_a_model_from_a_file_with_no_header_reads_another(data):
     cohort = read_entry(data, "heart_cleveland")
-    other = conform_cohort(data / "heart_disease/processed.va.data", cohort.schema, cohort.settings.for_prediction())
+    other = read_new_cohort(
+        data / "heart_disease/processed.va.data", cohort.schema, cohort.settings.for_prediction()
+    ).cohort
     np.testing.assert_array_equal(other.predictors["age"], read_entry(data, "heart_va").predictors["age"])
 
 

@@ -99,8 +99,8 @@ def _unsealed_entry(entry: Entry, table_key: Callable[[], bytes]) -> Entry | Non
     if match["rows"]:
         raise DataError(
             f"The plan's `{entry.setting}` has a sealed text for {quote(entry.column)}, from {match['rows']} of the "
-            "table that the plan was made with. This is another table, or it has been changed. Use that table, or in "
-            "the plan replace the sealed entry with the cell's text or delete it.",
+            "table that the plan was made with. This is another table, or it has been changed. Use that table, "
+            "replace the sealed entry with the cell's text, or delete it.",
             column=None if entry.column == EVERY_COLUMN else entry.column,
             setting=entry.setting,
         )

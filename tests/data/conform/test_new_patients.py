@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from riskglass.data.conform import new_patients as conforming
-from riskglass.data.conform.new_cohort import conform_cohort
+from riskglass.data.conform.new_cohort import read_new_cohort
 from riskglass.data.conform.new_patients import conform
 from riskglass.data.conform.row_warnings import join_warnings
 from riskglass.data.reading import read_cohort
@@ -112,18 +112,18 @@ def test_ordinary_new_patients_are_seldom_flagged(law):
 
 
 def test_a_new_cohort_keeps_the_models_event_and_finds_its_own_patients(clean, table):
-    assert_same_model(conform_cohort(INPUTS / "outcome_missing.csv", clean.schema), clean)
-    assert conform_cohort(INPUTS / "repeated_visits.csv", clean.schema).n_patients == 140
+    assert_same_model(read_new_cohort(INPUTS / "outcome_missing.csv", clean.schema).cohort, clean)
+    assert read_new_cohort(INPUTS / "repeated_visits.csv", clean.schema).cohort.n_patients == 140
     with pytest.raises(DataError, match=r"'Case' and 'Control'.*recode"):
-        conform_cohort(INPUTS / "outcome_case_control.csv", clean.schema)
+        read_new_cohort(INPUTS / "outcome_case_control.csv", clean.schema)
     settings = ReadSettings(outcome="group", recode={"group": {"Case": 1, "Control": 0}})
     renamed = pd.read_csv(INPUTS / "outcome_case_control.csv").rename(columns={"diagnosis": "group"})
-    assert_same_model(conform_cohort(renamed, clean.schema, settings), clean)
+    assert_same_model(read_new_cohort(renamed, clean.schema, settings).cohort, clean)
 
 
 def test_a_contrast_is_made_again_in_a_new_cohort():
     contrast = read_cohort(CLEAN, "site").contrast(["Leeds"], ["Porto"])
-    again = conform_cohort(CLEAN, contrast.schema)
+    again = read_new_cohort(CLEAN, contrast.schema).cohort
     np.testing.assert_array_equal(again.outcome, contrast.outcome)
     np.testing.assert_array_equal(again.matrix, contrast.matrix)
     assert said(again, "other-class")
@@ -177,7 +177,7 @@ def test_an_outcome_given_as_values_is_refused_without_quoting_them(table):
 def test_a_cohort_shares_no_memory_with_its_frame():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=["a", "b", "y"])
     cohort = read_cohort(frame, "y", set_aside=["b"])
-    for own in (cohort, conform_cohort(frame, cohort.schema)):
+    for own in (cohort, read_new_cohort(frame, cohort.schema).cohort):
         held = [own.matrix, own.outcome, *(own.table[name].to_numpy() for name in frame)]
         assert not any(np.shares_memory(values, frame[name].to_numpy()) for values in held for name in frame)
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from riskglass.data.conform.new_cohort import conform_cohort
+from riskglass.data.conform.new_cohort import read_new_cohort
 from riskglass.data.conform.new_patients import conform
 from riskglass.data.reading import read_cohort
 from riskglass.data.schema import POOLED
@@ -73,7 +73,7 @@ def test_not_measured_is_told_from_not_known(cells):
 def test_what_training_read_as_missing_is_so_again_and_nothing_else_is(name, code):
     # Half of the new file holds the code, so that its own distribution shows nothing odd.
     new = table_of([code, 200], name=name)
-    cohort = conform_cohort(new, schema := schema_of(NUMBERS, *[code] * 6, name=name))
+    cohort = read_new_cohort(new, schema := schema_of(NUMBERS, *[code] * 6, name=name)).cohort
     assert np.isnan(cohort.matrix[:, 0]).tolist() == [True, False] * (N // 2)
     assert not any(conform(new, schema).warnings)
     assert conform(new, schema_of(NUMBERS, name=name)).withheld.tolist() == [True, False] * (N // 2)
@@ -122,4 +122,4 @@ def test_a_real_cohorts_cholesterol_of_zero_is_missing_at_another_site(shared):
         for site in ("va", "switzerland")
     )
     assert (swiss["chol"] == 0).all()
-    assert np.isnan(conform_cohort(swiss, read_cohort(va, "num").schema).matrix[:, 1]).all()
+    assert np.isnan(read_new_cohort(swiss, read_cohort(va, "num").schema).cohort.matrix[:, 1]).all()

@@ -85,8 +85,9 @@ def test_other_programs_labels_and_missing_values_are_read(sample):
     assert "the ä umlaut" in sample("haven/umlauts.sav")[0]["var1"].levels
     assert sample("haven/types.dta")[0]["vdatetime"].form == "date"
     assert sample("haven/hadley.sas7bdat", dictionary="haven/formats.sas7bcat")[0]["workshop"].levels == ["R", "SAS"]
-    with pytest.raises(DataError, match="dictionary = "):
+    with pytest.raises(DataError, match="SAS catalog") as error:
         sample("haven/formats.sas7bcat")
+    assert [remedy.setting for remedy in error.value.remedies] == ["data.dictionary"]
 
 
 def test_a_redcap_dictionary_gives_labels_units_and_identifiers(sample):

@@ -25,8 +25,9 @@ def test_two_sheets_with_the_outcome_are_a_question(clean, tmp_path):
     with pd.ExcelWriter(path, engine="openpyxl") as book:
         pd.read_csv(CLEAN)[:50].to_excel(book, sheet_name="Pilot", index=False)
         pd.read_csv(CLEAN).to_excel(book, sheet_name="Main", index=False, startrow=2, startcol=1)
-    with pytest.raises(DataError, match=r"'Pilot' and 'Main'.*sheet = "):
+    with pytest.raises(DataError, match="'Pilot' and 'Main'") as error:
         read_cohort(path, "diagnosis")
+    assert [(remedy.setting, remedy.value) for remedy in error.value.remedies] == [("data.sheet", "Main")]
     assert_same_model(read_cohort(path, "diagnosis", sheet="main"), clean)
 
 

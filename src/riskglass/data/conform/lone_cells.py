@@ -28,10 +28,10 @@ def read_each_alone(raw: RawColumn, variable: Variable, settings: ReadSettings, 
     """`raw` is the variable's column of `patients`."""
     whole = Reading(np.full(len(patients), np.nan), np.zeros(len(patients), bool))
     for marks, rows in _alike_rows(raw, variable, settings, patients):
-        typist = TypeReader(Cells([], rows + 1, marks=marks), settings)
-        part = read_variable(typist, raw.take(rows), variable)
+        reader = TypeReader(Cells([], rows + 1, marks=marks), settings)
+        part = read_variable(reader, raw.take(rows), variable)
         whole.values[rows], whole.not_measured[rows] = part.values, part.not_measured
-        whole.doubts += [(doubt, rows[own]) for doubt, own in part.doubts]
+        whole.problems += [(problem, rows[own]) for problem, own in part.problems]
         whole.columns += part.columns
     return whole
 

@@ -26,9 +26,10 @@ from riskglass.data.reading import as_table
 from riskglass.data.schema import Outcome, Schema, Variable
 from riskglass.data.sealing import sealed
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import LONGEST_QUOTE, count, find_name, listing, match_name, quote, setting, toml
+from riskglass.data.wording import LONGEST_QUOTE, count, find_name, listing, match_name, quote
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Message, Remedy
 
 MOST_IN_AN_EXAMPLE = 6
 
@@ -61,10 +62,6 @@ class NewCohort:
     units: dict[str, str]
 
 
-def conform_cohort(source: Any, schema: Schema, settings: ReadSettings | None = None) -> Cohort:
-    return read_new_cohort(source, schema, settings).cohort
-
-
 def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None = None) -> NewCohort:
     given = settings or ReadSettings()
     name = given.outcome or schema.outcome.name
@@ -74,8 +71,8 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
     cells, values = _outcome_values(cells, outcome, schema.outcome)
     cells = with_scores(cells, schema, source, settings)
     conformed = conform_cells(cells, schema, settings)
-    typist = TypeReader(cells, settings)
-    columns = {raw.name: typist.type(raw) for raw in cells.columns}
+    reader = TypeReader(cells, settings)
+    columns = {raw.name: reader.type(raw) for raw in cells.columns}
     patient = find_name(given.patient, columns, "given for patient", key="patient") if given.patient else None
     patient = patient or match_name(schema.patient or "", columns)
     settings = settings.model_copy(
@@ -83,7 +80,7 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
     )
     roles = {column.name: record_role(column) or "other" for column in columns.values()} | {name: "outcome"}
     patients = find_patient_column(columns, roles, settings, cells.row_numbers)
-    doubts = [] if patients.column else hidden_repeats(list(columns.values()))
+    repeats = [] if patients.column else hidden_repeats(list(columns.values()))
     holders = Holders.of(whole, cells.row_numbers, patients.codes, patients.column, bool(patients.pattern))
     cohort = Cohort(
         schema=schema.model_copy(update={"patient": patients.column}),
@@ -92,7 +89,7 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
         patients=patients.codes,
         row_numbers=cells.row_numbers,
         table=as_table(columns.values()),
-        findings=(*conformed.findings, *patients.findings, *doubts),
+        findings=(*conformed.findings, *patients.findings, *repeats),
         settings=sealed(settings, whole, holders),
         source=source_name(source),
         flow=cells.flow,
@@ -120,9 +117,9 @@ def _without_impossible(matrix: np.ndarray, schema: Schema) -> np.ndarray:
     return matrix
 
 
-def recode_example(column: str, levels: Sequence[str]) -> str:
-    pairs = ", ".join(f'{toml(level[:LONGEST_QUOTE])} = "..."' for level in levels[:MOST_IN_AN_EXAMPLE])
-    return setting("recode", f"{{ {pairs} }}", column)
+def recode_example(column: str, levels: Sequence[str]) -> Message:
+    shown = [level[:LONGEST_QUOTE] for level in levels[:MOST_IN_AN_EXAMPLE]]
+    return Message(Remedy("data.recode", dict.fromkeys(shown, ...), column))
 
 
 def with_labels_recoded(cells: Cells, settings: ReadSettings) -> ReadSettings:
@@ -137,14 +134,14 @@ def with_labels_recoded(cells: Cells, settings: ReadSettings) -> ReadSettings:
 
 
 def _file_levels(
-    typist: TypeReader, raw: RawColumn, variable: Variable, recode: dict[str, str]
+    reader: TypeReader, raw: RawColumn, variable: Variable, recode: dict[str, str]
 ) -> tuple[FileLevel, ...]:
-    column = typist.type(raw, "nominal", variable.levels)
+    column = reader.type(raw, "nominal", variable.levels)
     sizes = np.bincount(column.positions + 1, minlength=len(column.levels) + 1)[1:].tolist()
     by_spelling = known_positions(column, variable.levels, variable.codes).tolist()
     known = level_positions(variable.levels, variable.codes)
     stated = {level_key(old): level_key(new) for old, new in recode.items()}
-    gaps = {"", *MISSING_WORDS, *UNKNOWN_WORDS, *variable.missing_codes, *keys_for(typist.settings.missing, raw.name)}
+    gaps = {"", *MISSING_WORDS, *UNKNOWN_WORDS, *variable.missing_codes, *keys_for(reader.settings.missing, raw.name)}
     levels = []
     for name, code, rows, position in zip(
         column.levels, column.codes or column.levels, sizes, by_spelling, strict=True
@@ -176,8 +173,8 @@ def _outcome_values(cells: Cells, column: TypedColumn, outcome: Outcome) -> tupl
     unknown = [level for level, position in zip(column.levels, positions, strict=True) if position < 0]
     if unknown and (not outcome.members or (values < 0).all()):
         raise DataError(
-            f"The outcome {name} has {listing(column.levels)}, but the model's classes are {listing(classes)}. "
-            f"Say which class each is (--match), as in {recode_example(column.name, column.levels)}.",
+            f"The outcome {name} has {listing(column.levels)}, but the model's classes are {listing(classes)}."
+            + Advice("Say which class each is, as in ", recode_example(column.name, column.levels), "."),
             column=column.name,
             setting="recode",
         )

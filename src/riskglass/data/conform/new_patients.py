@@ -160,7 +160,7 @@ def _conform_patients(patients: Patients, schema: Schema, settings: ReadSettings
         try:
             parts.append(conform_rows([row]))
         except DataError as error:
-            message = str(error) if len(patients) == 1 else f"Patient {row + 1} of the list: {error}"
+            message = error.message if len(patients) == 1 else f"Patient {row + 1} of the list: " + error.message
             refusal = PatientError(message, column=error.column, setting=error.setting)
             refusal.by_column, refusal.position = error.by_column, row
             raise refusal from None
@@ -240,7 +240,7 @@ def conform_cells(
 
     No row then sways how another is read, and a refusal speaks of no row or setting.
     """
-    typist, n_rows = TypeReader(cells, settings), len(cells.row_numbers)
+    reader, n_rows = TypeReader(cells, settings), len(cells.row_numbers)
     raws = {column.name: column for column in cells.columns}
     matrix = np.empty((n_rows, len(schema.variables)), order="F")
     not_measured = np.zeros(matrix.shape, bool, order="F")
@@ -255,21 +255,21 @@ def conform_cells(
             if patients:
                 reading = read_each_alone(raw, variable, settings, patients)
             else:
-                reading = read_variable(typist, raw, variable)
+                reading = read_variable(reader, raw, variable)
         except DataError as error:
             errors.append(_for_form(error, raw, variable) if patients else error)
             continue
         matrix[:, place], not_measured[:, place] = reading.values, reading.not_measured
         is_confirmed = confirmed if isinstance(confirmed, bool) else variable.name in confirmed
-        doubts = [*reading.doubts, *check_range(reading.values, variable, is_confirmed)]
-        for doubt, rows in doubts:
-            warning = doubt.warning(variable.name)
+        problems = [*reading.problems, *check_range(reading.values, variable, is_confirmed)]
+        for problem, rows in problems:
+            warning = problem.warning(variable.name)
             for row in rows.tolist():
                 warnings[row] += (warning,)
         columns += reading.columns
-        findings += sum_up(variable.name, doubts, cells.row_numbers)
+        findings += sum_up(variable.name, problems, cells.row_numbers)
     if errors:
-        errors[0].by_column = {str(error.column): str(error) for error in errors}
+        errors[0].by_column = {str(error.column): error.message for error in errors}
         raise errors[0]
     for row in _empty_rows(matrix):
         warnings[row] = (NO_VALUE, *warnings[row])

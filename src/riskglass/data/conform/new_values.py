@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from riskglass.data.conform.ranges import is_age_in_years, ranges_of
-from riskglass.data.conform.row_warnings import Doubt
+from riskglass.data.conform.row_warnings import ValueProblem
 from riskglass.data.io.cells import NO_CODEBOOK, RawColumn, keys_of
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.dates import CALENDAR_YEAR, as_years
@@ -23,8 +23,9 @@ from riskglass.data.parsing.numbers import is_quantity, plain_number, read_quant
 from riskglass.data.parsing.units import names_unit, split_unit, unit_key
 from riskglass.data.schema import POOLED, Variable
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
-from riskglass.data.wording import listing, quote, setting, toml
+from riskglass.data.wording import listing, quote
 from riskglass.errors import DataError
+from riskglass.messages import Advice, Remedy
 
 _FEW_ROWS = 100  # for more, a look at the whole column is quicker than one at each cell
 _ALIKE = 0.8  # the share of letters that a misspelt word has in common with the right one
@@ -35,17 +36,17 @@ _ROMAN_LETTERS = frozenset("ivxabcd")  # nor is stage IIIB one for IIIA
 
 @dataclass(eq=False)
 class Reading:
-    """A variable's values, with the doubts about how they were read, each with the positions of its rows."""
+    """A variable's values, with the problems in how they were read, each with the positions of its rows."""
 
     values: np.ndarray
     not_measured: np.ndarray
-    doubts: list[tuple[Doubt, np.ndarray]] = field(default_factory=list)
+    problems: list[tuple[ValueProblem, np.ndarray]] = field(default_factory=list)
     columns: list[TypedColumn] = field(default_factory=list)
 
-    def doubt(self, doubt: Doubt, rows: np.ndarray) -> None:
+    def flag(self, problem: ValueProblem, rows: np.ndarray) -> None:
         """`rows` is a mask."""
         if rows.any():
-            self.doubts.append((doubt, np.flatnonzero(rows)))
+            self.problems.append((problem, np.flatnonzero(rows)))
 
 
 def as_in_training(raw: RawColumn, variable: Variable, settings: ReadSettings) -> np.ndarray | list[float] | None:
@@ -83,15 +84,15 @@ def _plain_values(cells: list[Any], variable: Variable) -> list[float] | None:
     return numbers if is_plain and all(math.isfinite(number) and low <= number <= high for number in numbers) else None
 
 
-def read_variable(typist: TypeReader, raw: RawColumn, variable: Variable) -> Reading:
-    """Text that cannot be read is refused. A value that would need a guess has a doubt that withholds its row."""
+def read_variable(reader: TypeReader, raw: RawColumn, variable: Variable) -> Reading:
+    """Text that cannot be read is refused. A value that would need a guess has a problem that withholds its row."""
     book = raw.codebook
     if variable.missing_codes or variable.missing_ranges:
         # A file that has its own label for a code may mean something else by it.
         codes = [code for code in variable.missing_codes if code not in book.value_labels]
         ranges = (*book.missing_ranges, *variable.missing_ranges)
         raw = replace(raw, codebook=replace(book, missing=(*book.missing, *codes), missing_ranges=ranges))
-    reading = (_read_numbers if variable.kind == "numeric" else _read_levels)(typist, raw, variable)
+    reading = (_read_numbers if variable.kind == "numeric" else _read_levels)(reader, raw, variable)
     labels = book.value_labels
     words = NOT_MEASURED_WORDS | {code for code in labels if level_key(labels[code]) in NOT_MEASURED_WORDS}
     reading.not_measured = _rows_saying(raw.as_text() if labels else raw, words) & np.isnan(reading.values)
@@ -104,19 +105,21 @@ def _rows_saying(raw: RawColumn, keys: frozenset[str]) -> np.ndarray:
     return np.array([*(key in keys for key in keys_of(raw.texts)), False])[raw.values]
 
 
-def _read_numbers(typist: TypeReader, raw: RawColumn, variable: Variable) -> Reading:
-    column = typist.type(raw, "numeric")
+def _read_numbers(reader: TypeReader, raw: RawColumn, variable: Variable) -> Reading:
+    column = reader.type(raw, "numeric")
     values = _numbers(column, variable)
     reading = Reading(values, np.zeros(len(values), bool), columns=[column])
-    settings = typist.settings
+    settings = reader.settings
     recoded = map(level_key, settings.recode.get(variable.name, ()))
     settled = {*raw.codebook.missing, *keys_for(settings.missing, variable.name), *recoded}
     infinite = _rows_saying(raw, INFINITE_WORDS - settled)
     if raw.texts is None and not raw.gap_words and "inf" not in settled:
         infinite = np.isinf(raw.values)
-    reading.doubt(Doubt("infinite-value", "is infinite", "Correct it, or leave it blank."), infinite)
-    reading.doubt(
-        Doubt("unclear-value", "is 'none', which may mean 0 or that it is not known", "Give 0, or leave it blank."),
+    reading.flag(ValueProblem("infinite-value", "is infinite", "Correct it, or leave it blank."), infinite)
+    reading.flag(
+        ValueProblem(
+            "unclear-value", "is 'none', which may mean 0 or that it is not known", "Give 0, or leave it blank."
+        ),
         _rows_saying(raw, frozenset({"none"} - settled)),
     )
     if _has_unknown_unit(column, variable):
@@ -125,7 +128,7 @@ def _read_numbers(typist: TypeReader, raw: RawColumn, variable: Variable) -> Rea
             is_bare = [bool((quantity := read_quantity(text)) and not quantity.unit) for text in raw.texts or ()]
             rows &= ~np.array([*is_bare, True])[raw.values]
         fault = f"is given as {quote(column.unit)}, but the model's own data named no unit"
-        reading.doubt(Doubt("unknown-unit", fault, "Give the number alone, in the unit of those data."), rows)
+        reading.flag(ValueProblem("unknown-unit", fault, "Give the number alone, in the unit of those data."), rows)
     return reading
 
 
@@ -138,9 +141,10 @@ def _numbers(column: TypedColumn, variable: Variable) -> np.ndarray:
         )
     values = as_years(column.values) if column.form == "date" else column.values
     if column.unit and variable.unit and unit_key(column.unit) != unit_key(variable.unit):
-        mend = setting("units", f"{{ {toml(variable.unit)} = 1, {toml(column.unit)} = ... }}", variable.name)
+        factors = Remedy("data.units", {variable.unit: 1, column.unit: ...}, variable.name)
         raise DataError(
-            f"Column {name} is in {column.unit}, but the model takes {variable.unit}. Convert it, or give {mend}.",
+            f"Column {name} is in {column.unit}, but the model takes {variable.unit}."
+            + Advice("Convert it, or give ", factors, "."),
             column=variable.name,
             setting="units",
         )
@@ -154,8 +158,8 @@ def _has_unknown_unit(column: TypedColumn, variable: Variable) -> bool:
     return not (unit_key(column.unit) == "y" and is_age_in_years(variable.name, "", variable.high or 0))
 
 
-def _read_levels(typist: TypeReader, raw: RawColumn, variable: Variable) -> Reading:
-    column = _type_levels(typist, raw, variable)
+def _read_levels(reader: TypeReader, raw: RawColumn, variable: Variable) -> Reading:
+    column = _type_levels(reader, raw, variable)
     positions, cells = known_positions(column, variable.levels, variable.codes), column.positions
     pool = variable.levels.index(POOLED) if POOLED in variable.levels else np.nan
     values = np.append(np.where(positions < 0, pool, positions), np.nan)[cells]
@@ -163,18 +167,18 @@ def _read_levels(typist: TypeReader, raw: RawColumn, variable: Variable) -> Read
     unseen = np.flatnonzero(np.append(positions < 0, False)[cells])
     by_level = unseen[np.argsort(cells[unseen], kind="stable")]
     for rows in np.split(by_level, np.flatnonzero(np.diff(cells[by_level])) + 1) if len(unseen) else ():
-        reading.doubts.append((_unseen_level(column.levels[cells[rows[0]]], variable), rows))
+        reading.problems.append((_unseen_level(column.levels[cells[rows[0]]], variable), rows))
     return reading
 
 
-def _type_levels(typist: TypeReader, raw: RawColumn, variable: Variable) -> TypedColumn:
+def _type_levels(reader: TypeReader, raw: RawColumn, variable: Variable) -> TypedColumn:
     """Type the column so that the words which were levels, or were missing, in training are so again."""
     listed = [level_key(level) for level in variable.levels if level != POOLED]
     # In an open list, such as ethnic groups, a rare "unknown" was pooled with the other rare levels.
     was_pooled = POOLED in variable.levels and not (is_closed_list(listed) or all(map(is_quantity, listed)))
     gaps = NOT_MEASURED_WORDS if was_pooled else UNKNOWN_WORDS - INFINITE_WORDS
     raw = replace(raw, codebook=replace(raw.codebook, missing=(*raw.codebook.missing, *gaps)))
-    return typist.type(raw, "nominal", variable.levels)
+    return reader.type(raw, "nominal", variable.levels)
 
 
 def known_positions(column: TypedColumn, levels: Sequence[str], codes: Sequence[str]) -> np.ndarray:
@@ -188,12 +192,12 @@ def known_positions(column: TypedColumn, levels: Sequence[str], codes: Sequence[
     return np.array([known.get(label, known.get(code, -1)) for label, code in pairs], dtype=np.intp)
 
 
-def _unseen_level(level: str, variable: Variable) -> Doubt:
+def _unseen_level(level: str, variable: Variable) -> ValueProblem:
     fault = "is {}, which the model does not know"
     if POOLED in variable.levels and not _may_be_listed_level(level_key(level), variable):
-        return Doubt("unseen-level", f"{fault}, and counts with the rare levels", withholds=False, level=level)
+        return ValueProblem("unseen-level", f"{fault}, and counts with the rare levels", withholds=False, level=level)
     listed = [each for each in variable.levels if each != POOLED]
-    return Doubt("unseen-level", fault, f"Its levels are {listing(listed)}.", level=level)
+    return ValueProblem("unseen-level", fault, f"Its levels are {listing(listed)}.", level=level)
 
 
 def _may_be_listed_level(key: str, variable: Variable) -> bool:

@@ -54,45 +54,49 @@ def join_warnings(warnings: Iterable[RowWarning]) -> str:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class ValueProblem:
     """What is wrong with some of a variable's values, before it is worded for a row or for the whole table.
 
-    `fault` follows the variable's name in a sentence. With a `level`, it has a pair of braces in the level's place.
+    `wording` follows the variable's name in a sentence. With a `level`, it has a pair of braces in the level's place.
     """
 
     code: str
-    fault: str
+    wording: str
     advice: str = ""
     withholds: bool = True
     level: str | None = None
 
     def warning(self, variable: str) -> RowWarning:
-        fault = self.fault if self.level is None else self.fault.format(quote(self.level))
+        fault = self.wording if self.level is None else self.wording.format(quote(self.level))
         return RowWarning(
             self.code, variable, f"The value of {variable} {fault}. {self.advice}".strip(), self.withholds
         )
 
 
-def range_doubts(variable: Variable) -> dict[str, Doubt]:
+def range_problems(variable: Variable) -> dict[str, ValueProblem]:
     """What is said of a number, by code. No text quotes the number, so a form can hold them all beforehand."""
     low, high = ranges_of(variable).expected
     span = f"{_spelled(low)} to {_spelled(high)} {variable.unit}".rstrip()
     far = f"is far outside the expected range ({span})"
-    doubts = (
-        Doubt("out-of-range", f"is outside the expected range ({span})", withholds=False),
-        Doubt("extreme-value", far, "Check the number and its unit. If it is real, confirm it."),
-        Doubt("confirmed-extreme", far, "It was confirmed as real, but the result may be unreliable.", withholds=False),
-        Doubt("impossible-value", f"is impossible (the expected range is {span})", "Correct it, or leave it blank."),
+    problems = (
+        ValueProblem("out-of-range", f"is outside the expected range ({span})", withholds=False),
+        ValueProblem("extreme-value", far, "Check the number and its unit. If it is real, confirm it."),
+        ValueProblem(
+            "confirmed-extreme", far, "It was confirmed as real, but the result may be unreliable.", withholds=False
+        ),
+        ValueProblem(
+            "impossible-value", f"is impossible (the expected range is {span})", "Correct it, or leave it blank."
+        ),
     )
-    return {doubt.code: doubt for doubt in doubts}
+    return {problem.code: problem for problem in problems}
 
 
 def _spelled(number: float) -> str:
     return spell_number(number) if abs(number) < _LONGEST_SPELLED else f"{number:.2g}"
 
 
-def check_range(values: np.ndarray, variable: Variable, is_confirmed: bool) -> list[tuple[Doubt, np.ndarray]]:
-    """The gravest doubt about each number, with the positions of the rows that it holds for."""
+def check_range(values: np.ndarray, variable: Variable, is_confirmed: bool) -> list[tuple[ValueProblem, np.ndarray]]:
+    """The gravest problem of each number, with the positions of the rows that it holds for."""
     ranges = ranges_of(variable)
     rows = np.flatnonzero(ranges.is_unexpected(values))
     if not len(rows):
@@ -100,22 +104,24 @@ def check_range(values: np.ndarray, variable: Variable, is_confirmed: bool) -> l
     far = "confirmed-extreme" if is_confirmed else "extreme-value"
     odd = values[rows]
     codes = np.select([ranges.is_impossible(odd), ranges.is_far(odd)], ["impossible-value", far], "out-of-range")
-    return [(doubt, rows[codes == code]) for code, doubt in range_doubts(variable).items() if code in codes]
+    return [(problem, rows[codes == code]) for code, problem in range_problems(variable).items() if code in codes]
 
 
-def sum_up(variable: str, doubts: Iterable[tuple[Doubt, np.ndarray]], row_numbers: np.ndarray) -> list[Finding]:
-    """A finding for each kind of doubt. It can be shared, so it names no level that few rows hold."""
+def sum_up(
+    variable: str, problems: Iterable[tuple[ValueProblem, np.ndarray]], row_numbers: np.ndarray
+) -> list[Finding]:
+    """A finding for each kind of problem. It can be shared, so it names no level that few rows hold."""
     kinds = defaultdict(list)
-    for doubt, rows in doubts:
-        kinds[replace(doubt, level=None)].append((doubt.level, rows))
+    for problem, rows in problems:
+        kinds[replace(problem, level=None)].append((problem.level, rows))
     findings = []
-    for doubt, parts in kinds.items():
-        rows, fault = np.sort(np.concatenate([own for _, own in parts])), doubt.fault
+    for problem, parts in kinds.items():
+        rows, fault = np.sort(np.concatenate([own for _, own in parts])), problem.wording
         if parts[0][0] is not None:
             common = [level for level, own in parts if len(own) >= FEWEST_PATIENTS]
             fault = fault.format(f"a new level ({listing(common)})" if common else "a new level")
-        if doubt.code in ("out-of-range", "extreme-value") and len(rows) > max(1, len(row_numbers) / 2):
+        if problem.code in ("out-of-range", "extreme-value") and len(rows) > max(1, len(row_numbers) / 2):
             fault += ". Check its unit: nothing was rescaled"
         where = f"{count(len(rows), 'row')} of {len(row_numbers):,} ({row_list(row_numbers[rows])})"
-        findings.append(Finding(doubt.code, "warning", f"In {where}, {quote(variable)} {fault}."))
+        findings.append(Finding(problem.code, "warning", f"In {where}, {quote(variable)} {fault}."))
     return findings

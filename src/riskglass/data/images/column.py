@@ -16,9 +16,10 @@ from riskglass.data.images.networks import Network, find_network
 from riskglass.data.io.cells import Cells, RawColumn
 from riskglass.data.schema import ImageHead, Schema, Variable
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import listing, quote, row_list, setting, toml
+from riskglass.data.wording import listing, quote, row_list
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Remedy
 
 USUAL_NETWORK = "microsoft/resnet-50"
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*")
@@ -96,7 +97,8 @@ def _fitted_network(head: ImageHead, given: str | None) -> Network:
     if network.fingerprint != head.fingerprint:
         raise DataError(
             f"The image network {quote(given or head.network)} on this computer is not the one that the model was "
-            f"fitted with. Give that one's folder as {setting('image_network', toml('...'))}, or fit the model again."
+            "fitted with."
+            + Advice("Give that one's folder as ", Remedy("data.image_network"), ", or fit the model again.")
         )
     return network
 

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from riskglass.data.images.networks import Network
-from riskglass.data.wording import quote, row_list, setting, toml
+from riskglass.data.wording import quote, row_list
 from riskglass.errors import DataError, RiskglassError
+from riskglass.messages import Advice, Remedy
 from riskglass.output import whole_file
 
 logger = logging.getLogger("riskglass")
@@ -45,10 +46,10 @@ def embed_images(paths: Sequence[Path | None], network: Network, column: str, ro
     """Shape (rows, the network's width), with NaN for a row that has no image. With no image at all, no columns."""
     given = {row: path for row, path in enumerate(paths) if path is not None}
     if absent := [row for row, path in given.items() if not os.path.isfile(path)]:
-        start = setting("image_folder", toml("..."))
         raise DataError(
             f"Column {quote(column)} names an image that is not there, in {row_list(row_numbers[absent])}. Correct "
-            f"the path or leave the cell blank. Paths start at the table's folder, or at {start}.",
+            "the path or leave the cell blank."
+            + Advice("Paths start at the table's folder, or at ", Remedy("data.image_folder"), "."),
             column=column,
         )
     folder, found, n_new = cache_folder() / network.fingerprint[:32], {}, 0

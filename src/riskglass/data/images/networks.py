@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from riskglass.data.wording import quote, setting, toml
+from riskglass.data.wording import quote
 from riskglass.errors import DataError
+from riskglass.messages import Advice, Remedy
 
 logger = logging.getLogger("riskglass")
 
@@ -95,8 +96,8 @@ def find_network(name: str, download: bool) -> Network:
         folder = _from_hub(name, download)
     if absent := [file for file in FILES if not os.path.isfile(folder / file)]:
         raise DataError(
-            f"There is no image network at {quote(name)}: it needs {absent[0]}. "
-            f"Give a network's folder or its Hugging Face name, as {setting('image_network', toml('...'))}."
+            f"There is no image network at {quote(name)}: it needs {absent[0]}."
+            + Advice("Give a network's folder or its Hugging Face name, as ", Remedy("data.image_network"), ".")
         )
     return _opened(folder.resolve(), tuple((folder / file).stat().st_mtime_ns for file in FILES))
 

@@ -14,9 +14,10 @@ import pandas as pd
 from riskglass.data.cohort import FlowStep
 from riskglass.data.parsing.levels import level_key, spell_number, tidy, tidy_all
 from riskglass.data.schema import Kind
-from riskglass.data.wording import listing, setting
+from riskglass.data.wording import listing
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Remedy
 
 LARGEST_EXACT = 2**53  # beyond it, two record numbers may be one float
 _TOO_LONG_TO_SPELL = 1e50  # in full, its digits would be more than any number's text has
@@ -119,8 +120,12 @@ class Cells:
             where = f" in the sheet {self.sheet!r}" if self.sheet else ""
             raise DataError(
                 f"Each column needs a name of its own, but {listing(twice)} "
-                f"{'appears' if len(twice) == 1 else 'appear'} twice or more{where}. Give the columns distinct "
-                f"names in the file, or list every column's name as {setting('names', '[...]')}.",
+                f"{'appears' if len(twice) == 1 else 'appear'} twice or more{where}."
+                + Advice(
+                    "Give the columns distinct names in the file, or list every column's name as ",
+                    Remedy("data.names", [...]),
+                    ".",
+                ),
                 column=twice[0],
                 setting="names",
             )

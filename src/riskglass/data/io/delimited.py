@@ -21,9 +21,10 @@ from riskglass.data.io.text_body import Body, TextFile, read_body
 from riskglass.data.parsing.names import names_identifier
 from riskglass.data.parsing.numbers import marks_of_texts
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import count, setting, toml
+from riskglass.data.wording import count
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Message, Remedy
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp874", "cp932", "cp949", "gb18030"]
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1257)]  # given the Baltic page, chardet prefers it for Western text
@@ -44,7 +45,8 @@ def read_delimited(
         io.TextIOWrapper(io.BytesIO(), encoding)
     except LookupError:
         raise DataError(
-            f"There is no such text encoding. Correct {setting('encoding', toml(encoding))}.", setting="encoding"
+            Message("There is no such text encoding.", Advice("Correct ", Remedy("data.encoding", encoding), ".")),
+            setting="encoding",
         ) from None
     try:
         text = TextFile(path, encoding)
@@ -52,16 +54,14 @@ def read_delimited(
             replace(text, separator=settings.separator or _find_separator(text)), n_lines, settings, wanted, keeps_text
         )
     except UnicodeError:
-        mend = setting("encoding", toml("cp1252"))
-        raise DataError(
-            f"The file is not all {encoding} text. Save it as CSV UTF-8, or give, say, {mend}.", setting="encoding"
-        ) from None
+        advice = Advice("Save it as CSV UTF-8, or give, say, ", Remedy("data.encoding", "cp1252"), ".")
+        raise DataError(f"The file is not all {encoding} text." + advice, setting="encoding") from None
     except csv.Error:
         raise DataError("A cell runs on for many lines. Look for a quotation mark that is never closed.") from None
     if encoding.lower().startswith("utf"):
         return cells
-    message = f"The text was read as {encoding}. If letters look wrong, give {setting('encoding', toml('...'))}."
-    return cells.noting(Finding("encoding", "note", message))
+    advice = Advice("If letters look wrong, give ", Remedy("data.encoding"), ".")
+    return cells.noting(Finding("encoding", "note", f"The text was read as {encoding}." + advice))
 
 
 def _count_lines(path: Path) -> int:

@@ -16,9 +16,10 @@ from riskglass.data.parsing.missing import MISSING_WORDS, UNKNOWN_WORDS
 from riskglass.data.parsing.numbers import is_quantity
 from riskglass.data.parsing.units import is_unit
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import count, name_key, name_keys, row_list, setting
+from riskglass.data.wording import count, name_key, name_keys, row_list
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Remedy
 
 HEAD_ROWS = 60  # how far down the header is looked for
 _TELLING_COLUMNS = 60  # more columns say no more about where it is
@@ -90,7 +91,8 @@ def find_header(rows: Rows, settings: ReadSettings, wanted: Collection[str]) -> 
         first = _name_row(head, [*wanted, *settings.names], expects_none=bool(settings.names))
     elif settings.header > len(rows):
         raise DataError(
-            f"The table has no row {settings.header}. Correct {setting('header', str(settings.header))}.",
+            f"The table has no row {settings.header}."
+            + Advice("Correct ", Remedy("data.header", settings.header), "."),
             setting="header",
         )
     else:
@@ -192,9 +194,9 @@ def _layout_findings(head: _Head, first: int, last: int) -> tuple[Finding, ...]:
     if not titles and first == last:
         return ()
     skipped = f", and {count(titles, 'row')} of text above left out" if titles else ""
-    mend = setting("header", f"{first + 1} and header_rows = {last - first + 1}")
-    message = (
-        f"Column names were read from {row_list(range(first + 1, last + 2))}{skipped}. To change that, edit {mend}."
+    start, length = Remedy("data.header", first + 1), Remedy("data.header_rows", last - first + 1)
+    message = f"Column names were read from {row_list(range(first + 1, last + 2))}{skipped}." + Advice(
+        "To change that, edit ", start, " and ", length, "."
     )
     return (Finding("header-rows", "note", message),)
 
@@ -203,9 +205,10 @@ def _no_header(head: _Head, settings: ReadSettings) -> Header:
     start = 0 if settings.header == 0 else int(np.argmax(head.filled > 1))
     if settings.names:
         return Header([], [], start)
+    names, header = Remedy("data.names", [...]), Remedy("data.header", 1)
     message = (
-        "The table has no row of column names, so its columns are called 'column 1', 'column 2' and so on. "
-        f"List their names as {setting('names', '[...]')}, or give header = 1 if the first row does hold them."
+        "The table has no row of column names, so its columns are called 'column 1', 'column 2' and so on."
+        + Advice("List their names as ", names, ", or give ", header, " if the first row does hold them.")
     )
     return Header([], [], start, (Finding("no-header", "warning", message),))
 
@@ -219,8 +222,8 @@ def _named_by_plan(header: Header, head: _Head, settings: ReadSettings) -> Heade
     places = used if len(used) == len(names) else range(len(names))
     if not max(used, default=0) <= places[-1] < width:
         raise DataError(
-            f"The table has {count(len(used), 'column')}, but the settings list {count(len(names), 'name')}. "
-            f"Correct {setting('names', '[...]')}.",
+            f"The table has {count(len(used), 'column')}, but the settings list {count(len(names), 'name')}."
+            + Advice("Correct ", Remedy("data.names", [...]), "."),
             setting="names",
         )
     name_at = dict(zip(places, names, strict=True))

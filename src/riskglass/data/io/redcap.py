@@ -6,9 +6,10 @@ from dataclasses import replace
 from riskglass.data.io.cells import Cells, Codebook, Purpose
 from riskglass.data.parsing.levels import level_key, tidy
 from riskglass.data.parsing.units import is_unit, split_unit
-from riskglass.data.wording import count, setting, toml
+from riskglass.data.wording import count
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Message, Remedy
 
 # The columns are fixed in order, and named differently by the web export and the API.
 _NAME, _FORM, _TYPE, _LABEL, _CHOICES, _NOTE, _VALIDATION, _IDENTIFIER = 0, 1, 3, 4, 5, 6, 7, 10
@@ -21,8 +22,8 @@ def with_dictionary(cells: Cells, dictionary: Cells) -> Cells:
     known = sum(name in codebooks for name in cells.names)
     if not known:
         raise DataError(
-            "The REDCap dictionary names none of the table's columns. Export the data raw, not with labels, "
-            f"or correct {setting('dictionary', toml('...'))}.",
+            "The REDCap dictionary names none of the table's columns."
+            + Advice("Export the data raw, not with labels, or correct ", Remedy("data.dictionary"), "."),
             setting="dictionary",
         )
     message = f"The REDCap dictionary describes {known:,} of the {count(len(columns), 'column')}."
@@ -32,7 +33,7 @@ def with_dictionary(cells: Cells, dictionary: Cells) -> Cells:
 def _codebooks(dictionary: Cells) -> dict[str, Codebook]:
     if len(dictionary.columns) <= _IDENTIFIER or "field" not in dictionary.names[_NAME].lower():
         raise DataError(
-            f"The file given as {setting('dictionary', toml('...'))} is no REDCap data dictionary.",
+            Message("The file given as ", Remedy("data.dictionary"), " is no REDCap data dictionary."),
             setting="dictionary",
         )
     columns = [column.as_text() for column in dictionary.columns]

@@ -15,8 +15,9 @@ from riskglass.data.io.redcap import with_dictionary
 from riskglass.data.io.statistics_file import SAS_CATALOG, read_statistics_file
 from riskglass.data.settings import ReadSettings
 from riskglass.data.simulated import noting_mark
-from riskglass.data.wording import count, quote, setting, toml
+from riskglass.data.wording import count, quote
 from riskglass.errors import DataError
+from riskglass.messages import Advice, Remedy
 
 _SIGNATURES = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -28,12 +29,12 @@ _SIGNATURES = {
     "xport": rb"HEADER RECORD\*{7}LIB",
 }
 _OTHER_FILES = {
-    rb"\x00{12}\xc2\xea\x81\x63": "a SAS catalog, which holds only labels. Read the .sas7bdat file, and give "
-    + setting("dictionary", toml("formats.sas7bcat")),
-    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "compressed. Unpack it first",
-    rb"%PDF-": "a PDF document. Export the table as CSV or as an Excel workbook",
-    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)": "a web page or XML. Open it in Excel and save it as .xlsx",
-    rb'\s*(\[\s*)?\{\s*"': "JSON. Export the table as CSV",
+    rb"\x00{12}\xc2\xea\x81\x63": "a SAS catalog, which holds only labels."
+    + Advice("Read the .sas7bdat file, and give ", Remedy("data.dictionary", "formats.sas7bcat"), "."),
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "compressed. Unpack it first.",
+    rb"%PDF-": "a PDF document. Export the table as CSV or as an Excel workbook.",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)": "a web page or XML. Open it in Excel and save it as .xlsx.",
+    rb'\s*(\[\s*)?\{\s*"': "JSON. Export the table as CSV.",
 }
 
 
@@ -78,7 +79,7 @@ def _format_of(path: Path) -> str:
         start = stream.read(256)
     for signature, what in _OTHER_FILES.items():
         if re.match(signature, start):
-            raise DataError(f"{quote(path.name)} is {what}.")
+            raise DataError(f"{quote(path.name)} is " + what)
     return next((name for name, signature in _SIGNATURES.items() if re.match(signature, start)), "text")
 
 
@@ -103,7 +104,8 @@ def _renamed(cells: Cells, settings: ReadSettings) -> Cells:
     if len(settings.names) != len(cells.columns):
         found, listed = count(len(cells.columns), "column"), count(len(settings.names), "name")
         raise DataError(
-            f"The table has {found}, but the settings list {listed}. Correct {setting('names', '[...]')}.",
+            f"The table has {found}, but the settings list {listed}."
+            + Advice("Correct ", Remedy("data.names", [...]), "."),
             setting="names",
         )
     return replace(

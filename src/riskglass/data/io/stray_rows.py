@@ -8,8 +8,9 @@ from riskglass.data.io.cells import MANY_TEXTS, Cells, RawColumn
 from riskglass.data.io.computed_rows import FEWEST_ROWS, Figures
 from riskglass.data.parsing.columns import SAMPLE_ROWS
 from riskglass.data.parsing.numbers import read_quantity
-from riskglass.data.wording import count, join, quote, row_list, setting
+from riskglass.data.wording import count, join, quote, row_list
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Remedy
 
 _TOTAL = r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|mean|average|avg|median|overall|std\.? ?dev|standard deviation)"
 # These are also initials, first names and answers, so they count only in a table long enough to tell.
@@ -165,7 +166,7 @@ def _findings(
             f"row {numbers[row]} ({quote(labels[row]) if row in labels else 'a note or figures under the table'})"
             for row in np.flatnonzero(extra).tolist()
         ]
-        mend = setting("last_row", "N")
-        message = f"Left out as not patients: {join(rows)}. To say where the data end, give {mend}."
+        advice = Advice("To say where the data end, give ", Remedy("data.last_row"), ".")
+        message = f"Left out as not patients: {join(rows)}." + advice
         findings.append(Finding("summary-rows", "note", message))
     return findings

@@ -19,8 +19,9 @@ import pyarrow.csv
 from riskglass.data.io.batches import Batch, gather_columns
 from riskglass.data.io.cells import RawColumn
 from riskglass.data.io.header import HEAD_ROWS
-from riskglass.data.wording import count, setting, toml
+from riskglass.data.wording import count
 from riskglass.errors import DataError
+from riskglass.messages import Advice, Remedy
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -138,8 +139,8 @@ def _uneven_batches(text: TextFile, body: Body, short_rows: list[int]) -> Iterat
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 raise DataError(
                     f"Row {number} has {len(row)} fields, but the table has {count(width, 'column')}. A value that "
-                    f"holds {text.separator!r} must be in quotation marks. If {text.separator!r} is not the "
-                    f"separator, give {setting('separator', toml(';'))}.",
+                    f"holds {text.separator!r} must be in quotation marks."
+                    + Advice(f"If {text.separator!r} is not the separator, give ", Remedy("data.separator", ";"), "."),
                     setting="separator",
                 )
             if 0 < len(row) < width:

@@ -11,9 +11,10 @@ from riskglass.data.io.isolation import parse_apart
 from riskglass.data.io.parsers import Sheet, parse_workbook
 from riskglass.data.io.stray_rows import without_stray_rows
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import find_name, listing, quote, setting, toml
+from riskglass.data.wording import find_name, listing, quote
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Remedy
 
 
 def read_workbook(path: Path, settings: ReadSettings, wanted: Collection[str]) -> Cells:
@@ -26,8 +27,8 @@ def read_workbook(path: Path, settings: ReadSettings, wanted: Collection[str]) -
     findings = [*header.findings, *_fill_merged_cells(sheet, header.end)]
     if len(sheets) > 1:
         others = listing(other for other in sheets if other != name)
-        message = f"Read the sheet {quote(name)}, and not {others}. To read another, give {_sheet_setting('...')}."
-        findings.insert(0, Finding("sheet", "note", message))
+        advice = Advice("To read another, give ", Remedy("data.sheet"), ".")
+        findings.insert(0, Finding("sheet", "note", f"Read the sheet {quote(name)}, and not {others}." + advice))
     body = sheet.rows[header.end :]
     columns = [column_of("", [row[place] for row in body]) for place in range(len(sheet.rows[0]))]
     cells = replace(header.over(columns), findings=tuple(findings), sheet=name)
@@ -50,8 +51,8 @@ def _choose_sheet(sheets: dict[str, Sheet], settings: ReadSettings, wanted: Coll
     best = [name for name, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1 and merits[best[0]][0]:
         raise DataError(
-            f"The sheets {listing(best)} each have the columns that are needed. "
-            f"Say which to read, as in {_sheet_setting(best[-1])}.",
+            f"The sheets {listing(best)} each have the columns that are needed."
+            + Advice("Say which to read, as in ", Remedy("data.sheet", best[-1]), "."),
             setting="sheet",
         )
     return max(best, key=lambda name: len(sheets[name].rows) * len(set(headers[name].names)))
@@ -78,7 +79,3 @@ def _fill_merged_cells(sheet: Sheet, first_row: int) -> list[Finding]:
             row[left] = sheet.rows[top][left]
     message = "Cells that are merged over several rows were read as belonging to each of them."
     return [Finding("merged-cells", "note", message)] if spans else []
-
-
-def _sheet_setting(name: str) -> str:
-    return setting("sheet", toml(name))

@@ -13,9 +13,10 @@ from riskglass.data.ppmi.files import Download
 from riskglass.data.ppmi.forms import FORMS, PERSON_FILES, REVERSED, SCAN, STATUS_FILES, WHITE_MATTER_SCAN
 from riskglass.data.ppmi.participants import read_participants
 from riskglass.data.ppmi.visits import STAGE, read_form
-from riskglass.data.wording import count, join, listing, quote, setting
+from riskglass.data.wording import count, join, listing, quote
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Remedy
 
 BASELINE = ("BL", "SC")  # scans and MoCA were done at screening
 
@@ -41,7 +42,7 @@ def read_download(folder: Path, visits: Sequence[str] = ()) -> Cells:
     table = pd.concat([people["group"], described, items], axis=1)
     unmeasured = items.isna().all(axis=1).to_numpy()
     if unmeasured.all():
-        raise DataError(f"No form has a value at {join(visits)}. Check {setting('visits', '[...]')}.")
+        raise DataError(f"No form has a value at {join(visits)}." + Advice("Check ", Remedy("data.visits", [...]), "."))
     cells = read_frame(table.rename_axis("PATNO"))
     books = {"PATNO": Codebook(purpose="patient")} | dict.fromkeys(described, Codebook(purpose="description"))
     columns = [replace(column, codebook=books.get(column.name, column.codebook)) for column in cells.columns]
@@ -70,7 +71,8 @@ def _read_forms(
     if absent:
         message = f"The folder has no file for {join(absent)}, so those variables are not in the table."
         findings.append(Finding("ppmi-form-absent", "warning", message))
-    message = f"Read as PPMI downloads: {join(used, 20)}. For other visits, give {setting('visits', '[...]')}."
+    advice = Advice("For other visits, give ", Remedy("data.visits", [...]), ".")
+    message = f"Read as PPMI downloads: {join(used, 20)}." + advice
     if download.unused:
         message += f" Not used: {count(len(download.unused), 'file')} ({listing(p.name for p in download.unused)})."
     return pd.concat(parts, axis=1), [Finding("ppmi-files", "note", message), *findings]

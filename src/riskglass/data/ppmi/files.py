@@ -48,7 +48,7 @@ def read_file(path: Path) -> pd.DataFrame:
         limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
         cells = read_delimited(path, ReadSettings(), ["PATNO"])
     except DataError as error:
-        raise DataError(f"In {path.name!r}: {error}") from None
+        raise DataError(f"In {path.name!r}: " + error.message) from None
     names = pd.Index([SPELLINGS.get(name.upper(), name.upper()) for name in cells.names])
     if names.has_duplicates:
         raise DataError(f"{path.name!r} has more than one column for {listing(names[names.duplicated()])}. Keep one.")

@@ -10,7 +10,7 @@ import numpy as np
 from riskglass.charts.text import printable
 from riskglass.data.conform.new_patients import NO_VALUE, conform
 from riskglass.data.conform.ranges import NO_LIMIT, ranges_of
-from riskglass.data.conform.row_warnings import RowWarning, range_doubts
+from riskglass.data.conform.row_warnings import RowWarning, range_problems
 from riskglass.data.parsing.dates import CALENDAR_YEAR
 from riskglass.data.parsing.mark_missing import keys_for
 from riskglass.data.parsing.numbers import read_quantity
@@ -65,7 +65,7 @@ def _own_warnings(variable: Variable) -> dict[str, RowWarning]:
     if variable.missing_effect:
         warnings.append(not_measured_warning(variable))
     if not variable.levels:
-        warnings += [doubt.warning(variable.name) for doubt in range_doubts(variable).values()]
+        warnings += [problem.warning(variable.name) for problem in range_problems(variable).values()]
     return {warning.code: replace(warning, text=printable(warning.text)) for warning in warnings}
 
 
