@@ -25,15 +25,12 @@ from riskglass.data.schema import POOLED
 from riskglass.data.sealing import sealed, unsealed
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
 from riskglass.data.variables import as_predictor
-from riskglass.data.wording import EXCLUDE, OTHER_OUTCOME, count, find_name, match_name, quote, row_list, setting
+from riskglass.data.wording import EXCLUDE, OTHER_OUTCOME, count, find_name, match_name, quote, row_list
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Message, Remedy
 
 PREDICTOR = "predictor"
-_TWO_PRESSURES = (
-    "Column {} looks like blood pressure, with two numbers in each cell, as in 120/80. Split it into a systolic and a "
-    f"diastolic column (in Excel: Data, Text to Columns, with / as the delimiter), or {EXCLUDE}."
-)
 
 
 @dataclass(eq=False)
@@ -90,8 +87,8 @@ def _with_file_names(settings: ReadSettings, cells: Cells) -> ReadSettings:
     def spelled(name: str, key: str) -> str:
         if not cells.has_header and match_name(name, names) is None:
             raise DataError(
-                f"There is no column {quote(name)}, as the table has no row of column names. "
-                f"List the {len(names)} names as {setting('names', '[...]')}.",
+                f"There is no column {quote(name)}, as the table has no row of column names."
+                + Advice(f"List the {len(names)} names as ", Remedy("data.names", [...]), "."),
                 setting="names",
             )
         where = f", in the sheet {quote(cells.sheet)}" if cells.sheet else ""
@@ -125,7 +122,9 @@ def rows_with_outcome(cells: Cells, name: str, settings: ReadSettings) -> tuple[
     gaps = np.isnan(outcome.values)
     if gaps.all():
         raise DataError(
-            f"The outcome {quote(name)} has no values. Fill it in, or {OTHER_OUTCOME}.", column=name, setting="outcome"
+            f"The outcome {quote(name)} has no values. Fill it in, or " + OTHER_OUTCOME + ".",
+            column=name,
+            setting="outcome",
         )
     if not gaps.any():
         return cells, outcome
@@ -182,7 +181,7 @@ def _choose_predictors(found: Examination) -> dict[str, str]:
         column = found.columns[name] = without_impossible(column, settings, found.cells.row_numbers, zero_is_missing)
         is_included = name in settings.include
         if holds_pressures(column) and name not in (*settings.kinds, *settings.levels):
-            column.ask(_TWO_PRESSURES.format(quote(name)), "exclude")
+            column.ask(_two_pressures(name), "exclude")
         leak = find_leak(column, outcome) if outcome and not column.problem else None
         if leak:
             evidence[name] = leak.evidence
@@ -200,6 +199,15 @@ def _choose_predictors(found: Examination) -> dict[str, str]:
             found.predictors.append(predictor)
     found.problems += filter(None, (found.columns[name].problem for name in settings.set_aside))
     return evidence
+
+
+def _two_pressures(name: str) -> Message:
+    return Message(
+        f"Column {quote(name)} looks like blood pressure, with two numbers in each cell, as in 120/80. Split it into a "
+        "systolic and a diastolic column (in Excel: Data, Text to Columns, with / as the delimiter), or ",
+        EXCLUDE,
+        ".",
+    )
 
 
 def _audit(found: Examination, evidence: dict[str, str], holders: Holders) -> None:

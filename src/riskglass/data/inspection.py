@@ -15,6 +15,9 @@ from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import count, join
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+from riskglass.messages import Message
+
+_MOST_PROBLEMS = 10  # so that they fit on one screen
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ class Inspection:
     @property
     def problem(self) -> str | None:
         """The first questions, one to a line."""
-        return "\n".join(map(str, self.problems[:10])) or None
+        lines = [part for problem in self.problems[:_MOST_PROBLEMS] for part in ("\n", problem.message)]
+        return Message(*lines[1:]) or None
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(map(asdict, self.columns)).drop(columns=["levels", "span"])

@@ -17,8 +17,9 @@ from riskglass.data.parsing.columns import TypedColumn, category_dtype
 from riskglass.data.schema import Outcome, Schema
 from riskglass.data.settings import ReadSettings
 from riskglass.data.variables import describe_variable
-from riskglass.data.wording import join, quote, setting
+from riskglass.data.wording import join, quote
 from riskglass.errors import DataError
+from riskglass.messages import Advice, Hint, Message, Remedy
 
 
 def read_cohort(
@@ -44,9 +45,7 @@ def read_cohort(
         raise DataError("Give the outcome column's name as text, and keep its values in the table.", setting="outcome")
     settings = (settings or ReadSettings()).updated(outcome=outcome, **overrides)
     if settings.outcome is None:
-        raise DataError(
-            "Name the column to predict: --outcome on the command line, or outcome= in Python.", setting="outcome"
-        )
+        raise DataError(Message("Name the column to predict", Hint(Remedy("data.outcome")), "."), setting="outcome")
     found = examine(source, settings)
     target, values = settle_outcome(found)
     values = values.copy()  # the matrix may take their place
@@ -78,10 +77,8 @@ def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
     target, values, findings = describe_outcome(found.outcome, found.settings, patients, found.cells.row_numbers)
     if not found.predictors and not found.images:
         roles = join(f"{quote(name)} ({role})" for name, role in found.roles.items())
-        mend = setting("include", "[...]")
-        raise DataError(
-            f"No column is left to predict from: {roles}. Add predictors, or name some as {mend}.", setting="include"
-        )
+        advice = Advice("Add predictors, or name some as ", Remedy("data.include", [...]), ".")
+        raise DataError(f"No column is left to predict from: {roles}." + advice, setting="include")
     smallest = int(patients_by_level(found.outcome, patients).min()) if target.levels else None
     found.findings[:0] = [*findings, *unlikely_outcome(found.outcome, found.cells.row_numbers)]
     found.findings += too_few_patients(len(found.predictors), int(patients.max()) + 1, smallest)

@@ -41,7 +41,7 @@ def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -
     if len(column.levels) > limits.LEVELS:
         raise DataError(
             f"Column {quote(column.name)} has {len(column.levels):,} levels, and the limit for a predictor is "
-            f"{limits.LEVELS:,}. Group them, or {EXCLUDE}.",
+            f"{limits.LEVELS:,}. Group them, or " + EXCLUDE + ".",
             column=column.name,
             setting="exclude",
         )

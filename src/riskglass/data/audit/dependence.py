@@ -10,6 +10,7 @@ from riskglass.data.parsing.levels import level_key
 from riskglass.data.parsing.names import names_age, names_side_or_visit
 from riskglass.data.wording import count, quote, row_list
 from riskglass.findings import Finding
+from riskglass.messages import Hint, Message, Remedy
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _CHANCE_COPIES = 0.01  # rows are copies if fewer than this many would match them by chance in the whole table
@@ -24,8 +25,9 @@ def join_copies(
     rows, originals = _copies(fine if len(fine) >= 5 else predictors)
     if not len(rows):
         return patients, []
+    repeat = "repeats" if len(rows) == 1 else "repeat"
     message = (
-        f"{count(len(rows), 'row')} repeat{'s' * (len(rows) == 1)} the measurements of an earlier row: "
+        f"{count(len(rows), 'row')} {repeat} the measurements of an earlier row: "
         f"{row_list(row_numbers[rows])}. Copies stay on one side of every split. Remove any that were entered twice."
     )
     return joined(patients, rows, originals), [Finding("duplicate-rows", "warning", message)]
@@ -81,9 +83,11 @@ def hidden_repeats(columns: Sequence[TypedColumn]) -> list[Finding]:
     ]
     if not signs:
         return []
-    message = (
+    message = Message(
         f"The rows may not be independent: {', and '.join(signs[:2])}. If a patient has several rows, the results are "
-        "optimistic. Add a column that identifies the patient, and choose it as the patient (--patient)."
+        "optimistic. Add a column that identifies the patient, and choose it as the patient",
+        Hint(Remedy("data.patient")),
+        ".",
     )
     return [Finding("rows-not-independent", "warning", message)]
 

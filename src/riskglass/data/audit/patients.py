@@ -14,12 +14,14 @@ from riskglass.data.parsing.columns import SAMPLE_ROWS, TypedColumn
 from riskglass.data.parsing.levels import level_key
 from riskglass.data.parsing.names import names_category, names_patient, names_person, words_of
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import OTHER_PATIENT, count, quote, setting, toml
+from riskglass.data.wording import OTHER_PATIENT, count, quote
 from riskglass.errors import DataError
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Hint, Message, Remedy
 
 STEM = r"^(.+)[_./-][^_./ -]+$"  # a code without its last part
 FILE_STEM = r"^(.+)[_./-][^_./ -]+\.[A-Za-z]+$"
+_PATIENT = Hint(Remedy("data.patient"))
 _MOST_BLANK = 0.1
 _DITTO_ROWS = 5_000
 _FEWEST_GAPS = 5  # to suggest a habit, where age and sex cannot tell
@@ -45,16 +47,19 @@ def find_patients(
     """Group the rows by the column that the settings name, or else by one that looks like a patient's code."""
     if settings.patient_pattern and not settings.patient:
         raise DataError(
-            "A patient_pattern needs the column to cut it from. Choose it as the patient (--patient).",
+            Message("A patient_pattern needs the column to cut it from. Choose it as the patient", _PATIENT, "."),
             setting="patient",
         )
     one_each = Patients(np.arange(len(row_numbers)))
     traits = Traits(columns)
     if settings.independent_rows and not settings.patient:
-        found = _likely_patient_column(columns, identifiers, traits)
-        message = "Rows are set to be independent, though {} seems to repeat patients. The results are optimistic."
-        warnings = (Finding("rows-not-grouped", "warning", message.format(quote(found.name))),) if found else ()
-        return Patients(one_each.codes, findings=warnings)
+        if not (found := _likely_patient_column(columns, identifiers, traits)):
+            return one_each
+        message = (
+            f"Rows are set to be independent, though {quote(found.name)} seems to repeat patients. "
+            "The results are optimistic."
+        )
+        return Patients(one_each.codes, findings=(Finding("rows-not-grouped", "warning", message),))
     named = next((column for column in columns if column.name == settings.patient), None)
     column = named or _likely_patient_column(columns, identifiers, traits)
     if gapped := _typed_once([named] if named else columns, identifiers, traits, column):
@@ -82,9 +87,9 @@ def _cut(column: TypedColumn, pattern: str, row_numbers: np.ndarray) -> np.ndarr
     matches = list(map(re.compile(pattern).search, column.levels))
     if None in matches:
         row = row_numbers[np.argmax(column.values == matches.index(None))]
-        mend = setting("patient_pattern", toml(pattern))
+        given = Remedy("data.patient_pattern", pattern)
         raise DataError(
-            f"The code in row {row} of {quote(column.name)} does not fit {mend}. Correct one of them.",
+            Message(f"The code in row {row} of {quote(column.name)} does not fit ", given, ". Correct one of them."),
             column=column.name,
             setting="patient_pattern",
         )
@@ -203,13 +208,16 @@ def _ditto_rows(column: TypedColumn) -> np.ndarray:
     return np.isin(column.values, marks) if marks else np.zeros(1, bool)
 
 
-def _fill_down_question(column: TypedColumn, gaps: np.ndarray, row_numbers: np.ndarray) -> str:
-    return (
+def _fill_down_question(column: TypedColumn, gaps: np.ndarray, row_numbers: np.ndarray) -> Message:
+    return Message(
         f"{quote(column.name)} seems to identify the patient, but is blank or a ditto mark in "
         f"{count(gaps.sum(), 'row')}, first in row {row_numbers[gaps.argmax()]}. A patient's rows must be known, or "
-        "the results will be far too good. If such a row belongs to the patient above it, give "
-        f"{setting('fill_down', f'[{toml(column.name)}]')}. Otherwise fill it in on every row, {OTHER_PATIENT}, "
-        "or if every row is a different patient, choose none and give independent_rows = true."
+        "the results will be far too good.",
+        Advice("If such a row belongs to the patient above it, give ", Remedy("data.fill_down", [column.name]), "."),
+        " Otherwise fill it in on every row, or " + OTHER_PATIENT + ".",
+        Advice(
+            "If every row is a different patient, choose none and give ", Remedy("data.independent_rows", True), "."
+        ),
     )
 
 
@@ -219,11 +227,14 @@ def _findings(
     findings = []
     name, n_patients = quote(column.name), int(codes.max()) + 1
     if n_patients < len(codes):
-        part = f" (the part of it that is cut out by {setting('patient_pattern', toml(pattern))})" if pattern else ""
-        message = (
-            f"Going by {name}{part}, the {len(codes):,} rows come from {count(n_patients, 'patient')}. "
-            "A patient's rows stay on one side of every split. If another column identifies the patient, "
-            "choose that one (--patient)."
+        part = Message(" (the part of it that is cut out by ", Remedy("data.patient_pattern", pattern), ")")
+        message = Message(
+            f"Going by {name}",
+            part if pattern else "",
+            f", the {len(codes):,} rows come from {count(n_patients, 'patient')}. A patient's rows stay on one side "
+            "of every split. If another column identifies the patient, choose that one",
+            _PATIENT,
+            ".",
         )
         findings.append(Finding("repeated-patients", "note", message))
     if column.n_missing:
@@ -231,7 +242,7 @@ def _findings(
         blanks = f"The patient column {name} is blank in {count(column.n_missing, 'row')}, first in row {first}."
         if column.n_missing > _MOST_BLANK * len(codes):
             raise DataError(
-                f"{blanks} Fill it in on every row, or {OTHER_PATIENT}.", column=column.name, setting="patient"
+                f"{blanks} Fill it in on every row, or " + OTHER_PATIENT + ".", column=column.name, setting="patient"
             )
         findings.append(Finding("blank-patient", "warning", f"{blanks} Each of them counts as a patient of its own."))
     return tuple(findings)

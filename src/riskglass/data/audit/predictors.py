@@ -7,30 +7,31 @@ import numpy as np
 from riskglass.data.audit.outliers import bulk, lie_apart, ratio_of_two_clusters
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.impossible import impossible_rows
-from riskglass.data.wording import EXCLUDE, count, join, quote, row_list, setting
+from riskglass.data.wording import EXCLUDE, count, join, quote, row_list
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Remedy
 
 MOST_NAMED = 40  # columns in one finding
 
 
 def unlikely_values(predictors: Sequence[TypedColumn], row_numbers: np.ndarray) -> list[Finding]:
-    impossible, split, far, mends = [], [], [], []
+    impossible, split, far, remedies = [], [], [], []
     for column in predictors:
         if column.form != "number" or len(column.distinct) <= 10:
             continue
         rows, why = impossible_rows(column)
         if rows.any():
             impossible.append(f"{quote(column.name)} ({why} in {row_list(row_numbers[rows])})")
-            mends.append(setting("missing", "[...]", column.name))
+            remedies.append(Remedy("data.missing", [...], column.name))
         elif ratio := ratio_of_two_clusters(column):
             split.append(f"{quote(column.name)} (about {ratio:,.0f} times apart)")
         elif (rows := _far_out(column)).any():
             far.append(f"{quote(column.name)} ({row_list(row_numbers[rows])})")
     findings = []
     if impossible:
-        message = (
-            f"These values look unlikely, but may be real and are used as they stand: {join(impossible, MOST_NAMED)}. "
-            f"Correct them, or if they stand for no value, say so as in {mends[0]}."
+        message: str = (
+            f"These values look unlikely, but may be real and are used as they stand: {join(impossible, MOST_NAMED)}."
+            + Advice("Correct them, or if they stand for no value, say so as in ", remedies[0], ".")
         )
         findings.append(Finding("unlikely-value", "warning", message))
     if split:
@@ -92,7 +93,7 @@ def missingness(predictors: Sequence[TypedColumn]) -> list[Finding]:
     if mostly:
         message = (
             f"More than half of the values are missing in {counts(mostly)}. The model may learn who was measured, "
-            f"rather than the measurement. If so, {EXCLUDE}."
+            "rather than the measurement. If so, " + EXCLUDE + "."
         )
         findings.append(Finding("mostly-missing", "warning", message))
     return findings

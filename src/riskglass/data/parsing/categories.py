@@ -12,7 +12,8 @@ from riskglass.data.io.cells import MANY_TEXTS, RawColumn, keys_of
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.levels import graded_order, is_closed_list, level_key, plain_order, stray_keys, synonyms
 from riskglass.data.schema import FEWEST_PATIENTS, Kind
-from riskglass.data.wording import count, listing, quote, setting
+from riskglass.data.wording import count, listing, quote
+from riskglass.messages import Advice, Remedy
 
 _MOST_SPELLINGS = 60  # of a closed list, with its slips
 
@@ -75,8 +76,8 @@ def read_categories(
     column.is_ordered = len(members) > 2 and kind != "nominal" and bool(kind == "ordinal" or graded or is_declared)
     _note_levels(column, [[texts[m] for m in members[key]] for key in in_order])
     if order and (unlisted := [texts[members[key][0]] for key in members if ranks[key] < 0]):
-        mend = setting("levels", "[...]", raw.name)
-        column.ask(f"Column {quote(raw.name)} also holds {listing(unlisted)}. Add that to {mend}.", "levels")
+        advice = Advice("Add that to ", Remedy("data.levels", [...], raw.name), ".")
+        column.ask(f"Column {quote(raw.name)} also holds {listing(unlisted)}." + advice, "levels")
     return column
 
 
@@ -109,7 +110,7 @@ def _note_levels(column: TypedColumn, spellings: list[list[str]]) -> None:
     if n_spellings > len(spellings):
         column.notes["spellings"] = f"{n_spellings} spellings as {count(len(spellings), 'level')}"
     if len(spellings) == 1 and len(spellings[0]) > 1 and re.fullmatch(r"([a-z])/?\1", level_key(spellings[0][0])):
-        mend = setting("recode", '{ "AA" = "0", "Aa" = "1", "aa" = "2" }', column.name)
-        column.ask(
-            f"The genotypes in {quote(column.name)} differ in letter case alone. Rename them, as in {mend}.", "recode"
+        advice = Advice(
+            "Rename them, as in ", Remedy("data.recode", {"AA": "0", "Aa": "1", "aa": "2"}, column.name), "."
         )
+        column.ask(f"The genotypes in {quote(column.name)} differ in letter case alone." + advice, "recode")

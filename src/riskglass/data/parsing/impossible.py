@@ -12,7 +12,8 @@ from riskglass.data.parsing.names import names_age, names_never_zero, names_vita
 from riskglass.data.parsing.numbers import plain_number
 from riskglass.data.parsing.quantities import FEW_NUMBERS
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import quote, row_list, setting, toml
+from riskglass.data.wording import quote, row_list
+from riskglass.messages import Advice, Remedy
 
 _OLDEST = 120
 _HABIT = 5  # zeros in one column
@@ -62,10 +63,10 @@ def without_impossible(
         notes = column.notes | {"impossible-value": f"{why} in {row_list(row_numbers[rows])}"}
         column = replace(column, values=np.where(rows, np.nan, column.values), notes=notes)
     if column.name not in settings.kinds and (ratio := ratio_of_two_clusters(column)):
-        mend = setting("kinds", toml("numeric"), column.name)
+        remedy = Remedy("data.kinds", "numeric", column.name)
         column.ask(
             f"Column {quote(column.name)} seems to be in two units: its values fall in two groups, about {ratio:,.0f} "
-            f"times apart. Convert them to one or, if they are right, give {mend}.",
+            "times apart." + Advice("Convert them to one or, if they are right, give ", remedy, "."),
             "kinds",
         )
     return column

@@ -19,7 +19,8 @@ from riskglass.data.parsing.times import read_clocks
 from riskglass.data.parsing.units import split_unit
 from riskglass.data.schema import FEWEST_PATIENTS, Kind
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import count, quote, row_list, setting, toml
+from riskglass.data.wording import count, quote, row_list
+from riskglass.messages import Advice, Remedy
 
 
 class TypeReader:
@@ -96,9 +97,10 @@ class TypeReader:
         days = read_dates(texts, min(orders, default="day-first"))
         column = TypedColumn(raw.name, "date", np.append(days, np.nan)[raw.values])
         if len(orders) != 1:
+            day_first, month_first = Remedy("data.date_order", "day-first"), Remedy("data.date_order", "month-first")
             column.ask(
-                f"The dates in {quote(raw.name)} could have the day first or the month first. "
-                f'Give date_order = "day-first" or {setting("date_order", toml("month-first"))}.',
+                f"The dates in {quote(raw.name)} could have the day first or the month first."
+                + Advice("Give ", day_first, " or ", month_first, "."),
                 "date_order",
             )
         elif len(unread := np.flatnonzero(raw.filled & np.isnan(column.values))):

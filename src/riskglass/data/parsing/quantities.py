@@ -11,10 +11,12 @@ from riskglass.data.parsing.columns import NotedCells, Notes
 from riskglass.data.parsing.levels import graded_order, level_key, spell_number, synonyms
 from riskglass.data.parsing.numbers import Quantity, proven_marks, read_quantity, read_score
 from riskglass.data.parsing.units import is_unit, names_unit, unit_key
-from riskglass.data.wording import listing, quote, row_list, setting, toml
+from riskglass.data.wording import LONGEST_QUOTE, listing, quote, row_list
 from riskglass.errors import DataError
+from riskglass.messages import Advice, Message, Remedy
 
 FEW_NUMBERS = 10  # so few may be the codes of categories
+_MOST_UNITS = 4  # in the example of a table of factors
 _ZERO_WORDS = {"none", "nil", "never", "no", "zero"}
 
 
@@ -171,50 +173,36 @@ def _notes(quantities: list[Quantity], raw: RawColumn, mark: str) -> Notes:
 
 
 def _stray_text(name: str, place: str, text: str) -> DataError:
+    message = f"Column {quote(name)} should hold numbers, but has {place}."
     if level_key(text) in _ZERO_WORDS:
-        mend = setting("recode", f'{{ {toml(text)} = "0" }}', name)
-        return DataError(
-            f"Column {quote(name)} should hold numbers, but has {place}. If that means 0, give {mend}.",
-            column=name,
-            setting="recode",
-        )
-    return DataError(
-        f"Column {quote(name)} should hold numbers, but has {place}. Correct the cell, "
-        f"or if it means that there is no value, give {setting('missing', f'[{toml(text[:60])}]', name)}.",
-        column=name,
-        setting="missing",
-    )
+        advice = Advice("If that means 0, give ", Remedy("data.recode", {text: "0"}, name), ".")
+        return DataError(message + advice, column=name, setting="recode")
+    remedy = Remedy("data.missing", [text if len(text) <= LONGEST_QUOTE else ...], name)
+    advice = Advice("Correct the cell, or if it means that there is no value, give ", remedy, ".")
+    return DataError(message + advice, column=name, setting="missing")
 
 
 def _unit_in_few(name: str, unit: str, example: str, rows: np.ndarray) -> DataError:
-    same, other = (
-        setting("units", f"{{ {table} }}", name) for table in (f"{toml(unit)} = 1", f'"" = 1, {toml(unit)} = ...')
+    same, other = Remedy("data.units", {unit: 1}, name), Remedy("data.units", {"": 1, unit: ...}, name)
+    message = Message(
+        f"Column {quote(name)} has the unit {quote(unit)} only in {row_list(rows)}, as in {quote(example)}.",
+        Advice(f"If the bare numbers are in {quote(unit)} too, give ", same, "."),
+        Advice(f"If they are in another unit, give the factor that turns {quote(unit)} into it, as in ", other, "."),
+        " If it is a slip, correct the cell.",
     )
-    return DataError(
-        f"Column {quote(name)} has the unit {quote(unit)} only in {row_list(rows)}, as in {quote(example)}. "
-        f"If the bare numbers are in {quote(unit)} too, give {same}. If they are in another unit, give the factor "
-        f"that turns {quote(unit)} into it, as in {other}. If it is a slip, correct the cell.",
-        column=name,
-        setting="units",
-    )
+    return DataError(message, column=name, setting="units")
 
 
 def _two_units(name: str, units: list[str]) -> DataError:
-    table = ", ".join(f"{toml(unit)} = {'...' if place else 1}" for place, unit in enumerate(units[:4]))
-    return DataError(
-        f"Column {quote(name)} mixes the units {listing(unit or 'fraction' for unit in units)}. "
-        "Convert the cells to one, or give the factor that "
-        f"turns each into the first, as in {setting('units', f'{{ {table} }}', name)}.",
-        column=name,
-        setting="units",
-    )
+    remedy = Remedy("data.units", {units[0]: 1, **dict.fromkeys(units[1:_MOST_UNITS], ...)}, name)
+    message = f"Column {quote(name)} mixes the units {listing(unit or 'fraction' for unit in units)}."
+    advice = Advice("Convert the cells to one, or give the factor that turns each into the first, as in ", remedy, ".")
+    return DataError(message + advice, column=name, setting="units")
 
 
 def _two_readings(name: str, place: str, quantity: Quantity) -> DataError:
     point, comma = (spell_number(quantity.readings[mark]) for mark in ".,")
-    return DataError(
-        f"Column {quote(name)} has {place}, which could be {point} or {comma}. "
-        f'For {point} give decimal = ".", and for {comma} give {setting("decimal", toml(","))}.',
-        column=name,
-        setting="decimal",
-    )
+    message = f"Column {quote(name)} has {place}, which could be {point} or {comma}."
+    as_point, as_comma = Remedy("data.decimal", "."), Remedy("data.decimal", ",")
+    advice = Advice(f"For {point} give ", as_point, f", and for {comma} give ", as_comma, ".")
+    return DataError(message + advice, column=name, setting="decimal")

@@ -34,7 +34,7 @@ def read_clocks(raw: RawColumn, row_numbers: np.ndarray) -> TypedColumn | None:
         row = row_numbers[np.argmax(raw.values == position)]
         column.ask(
             f"Column {quote(raw.name)} holds times such as {quote(clocks[0][0])}, but has {quote(texts[position])} "
-            f"in row {row}. Write every cell in one way, or {EXCLUDE}.",
+            f"in row {row}. Write every cell in one way, or " + EXCLUDE + ".",
             "exclude",
         )
     return column
