@@ -14,7 +14,8 @@ from riskglass.data.audit.roles import holds_pressures, is_constant, is_follow_u
 from riskglass.data.holders import Holders
 from riskglass.data.io.cells import Cells, RawColumn
 from riskglass.data.io.sources import load_cells
-from riskglass.data.outcomes.reading import as_outcome_column
+from riskglass.data.outcomes.base import OutcomeReader
+from riskglass.data.outcomes.choice import choose_reader, outcome_columns
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.impossible import without_impossible, writes_zero_for_missing
 from riskglass.data.parsing.infer_types import TypeReader
@@ -45,13 +46,14 @@ class Examination:
     groups: np.ndarray
     predictors: list[TypedColumn] = field(default_factory=list)
     outcome: TypedColumn | None = None
+    outcome_reader: OutcomeReader | None = None
     findings: list[Finding] = field(default_factory=list)
     problems: list[DataError] = field(default_factory=list)
     images: list[RawColumn] = field(default_factory=list)
 
 
 def examine(source: Any, settings: ReadSettings) -> Examination:
-    wanted = [name for name in (settings.outcome, settings.patient) if name]
+    wanted = [name for name in (*outcome_columns(settings), settings.patient) if name]
     whole = cells = load_cells(source, settings, wanted)
     settings = _with_file_names(unsealed(settings, whole), cells)
     cells.check_distinct(set(cells.names) - set(settings.exclude))
@@ -71,7 +73,8 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
     del whole, cells, typist
     if outcome:
         try:
-            found.outcome = as_outcome_column(outcome, settings, found.cells.row_numbers)
+            found.outcome_reader = choose_reader(outcome, settings, found.cells.row_numbers)
+            found.outcome = found.outcome_reader.prepare(outcome)
         except DataError as error:
             found.problems.append(error)
     evidence = _choose_predictors(found)
@@ -138,7 +141,7 @@ def rows_with_outcome(cells: Cells, name: str, settings: ReadSettings) -> tuple[
 
 def _given_role(name: str, settings: ReadSettings) -> str | None:
     given: dict[str, tuple[str | None, ...]] = {
-        "outcome": (settings.outcome,),
+        "outcome": outcome_columns(settings),
         "patient": (settings.patient,),
         "set aside": settings.set_aside,
         "excluded": settings.exclude,

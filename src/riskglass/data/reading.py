@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskglass.data.audit.predictors import too_few_patients, unlikely_outcome
+from riskglass.data.audit.predictors import too_few_patients
 from riskglass.data.cohort import Cohort
 from riskglass.data.examination import Examination, examine
 from riskglass.data.images.column import with_images
 from riskglass.data.io.sources import source_name
-from riskglass.data.outcomes.reading import describe_outcome, patients_by_level
+from riskglass.data.outcomes.base import TrainingTable
 from riskglass.data.parsing.columns import TypedColumn, category_dtype
 from riskglass.data.schema import Outcome, Schema
 from riskglass.data.settings import ReadSettings
@@ -47,13 +47,13 @@ def read_cohort(
     if settings.outcome is None:
         raise DataError(Message("Name the column to predict", Hint(Remedy("data.outcome")), "."), setting="outcome")
     found = examine(source, settings)
-    target, values = settle_outcome(found)
+    described, values = settle_outcome(found)
     values = values.copy()  # the matrix may take their place
     variables = tuple(
         describe_variable(column, found.patients.codes, len(found.predictors)) for column in found.predictors
     )
     cohort = Cohort(
-        schema=Schema(variables=variables, outcome=target, patient=found.patients.column),
+        schema=Schema(variables=variables, outcome=described, patient=found.patients.column),
         matrix=_gather_matrix(found),
         outcome=values,
         patients=found.groups,
@@ -61,7 +61,7 @@ def read_cohort(
         row_numbers=found.cells.row_numbers,
         table=as_table(found.columns.values()),
         findings=tuple(found.findings),
-        settings=found.settings.model_copy(update={"task": target.task, "event": target.event}),
+        settings=found.settings.model_copy(update={"task": described.task, "event": described.event}),
         source=source_name(source),
         flow=found.cells.flow,
         asked=settings,
@@ -71,18 +71,19 @@ def read_cohort(
 
 def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
     """Raise the first question that stands in the way of a fit, or else add the findings about the outcome."""
-    if found.problems or found.outcome is None:
+    if found.problems or found.outcome is None or found.outcome_reader is None:
         raise found.problems[0]
     patients = found.patients.codes
-    target, values, findings = describe_outcome(found.outcome, found.settings, patients, found.cells.row_numbers)
+    table = TrainingTable(found.columns, found.settings, patients, found.cells.row_numbers)
+    described, values, findings = found.outcome_reader.read(found.outcome, table)
     if not found.predictors and not found.images:
         roles = join(f"{quote(name)} ({role})" for name, role in found.roles.items())
         advice = Advice("Add predictors, or name some as ", Remedy("data.include", [...]), ".")
         raise DataError(f"No column is left to predict from: {roles}." + advice, setting="include")
-    smallest = int(patients_by_level(found.outcome, patients).min()) if target.levels else None
-    found.findings[:0] = [*findings, *unlikely_outcome(found.outcome, found.cells.row_numbers)]
+    smallest = int(found.outcome.patients_by_level(patients).min()) if described.levels else None
+    found.findings[:0] = findings
     found.findings += too_few_patients(len(found.predictors), int(patients.max()) + 1, smallest)
-    return target, values
+    return described, values
 
 
 def _gather_matrix(found: Examination) -> np.ndarray:

@@ -86,7 +86,7 @@ class Outcome(Column):
 
     @property
     def event(self) -> str | None:
-        return self.levels[1] if self.task == "binary" else None
+        return self.levels[1] if len(self.levels) == 2 else None
 
 
 class Schema(BaseModel):

@@ -102,11 +102,10 @@ class ReadSettings(BaseModel):
             problem = error.errors()[0]
             key = ".".join(map(str, problem["loc"]))
             if problem["type"] == "extra_forbidden":
-                raise PlanError(
-                    f"[data] has no key {key!r}. Its keys are: {', '.join(type(self).model_fields)}."
-                ) from None
+                keys = ", ".join(type(self).model_fields)
+                raise PlanError(f"There is no setting {key!r} for reading data. The settings are: {keys}.") from None
             raise PlanError(
-                f"[data] {key} cannot be {problem['input']!r}. {problem['msg']}.", setting=str(problem["loc"][0])
+                f"The setting {key} cannot be {problem['input']!r}. {problem['msg']}.", setting=str(problem["loc"][0])
             ) from None
 
     def for_prediction(self) -> Self:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from riskglass.data.audit.outliers import range_by_patient, tail_weight
 from riskglass.data.io import limits
-from riskglass.data.outcomes.reading import patients_by_level
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.dates import CALENDAR_YEAR, as_years
 from riskglass.data.parsing.names import names_category, names_identifier
@@ -49,7 +48,7 @@ def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -
         n_grades = len(column.levels) - column.n_strays
         values = np.where(column.values < n_grades, column.values, np.nan)
         column = replace(column, values=values, levels=column.levels[:n_grades], n_strays=0)
-    return _pooled(column, patients_by_level(column, patients) < FEWEST_PATIENTS)
+    return _pooled(column, column.patients_by_level(patients) < FEWEST_PATIENTS)
 
 
 def _is_seldom_recorded(column: TypedColumn, patients: np.ndarray) -> bool:

@@ -83,7 +83,7 @@ def _codes(values: np.ndarray) -> np.ndarray:
 
 
 def _cut(column: TypedColumn, pattern: str, row_numbers: np.ndarray) -> np.ndarray:
-    column = column if column.form == "category" else column.with_numbers_as_levels()
+    column = column.as_categories()
     matches = list(map(re.compile(pattern).search, column.levels))
     if None in matches:
         row = row_numbers[np.argmax(column.values == matches.index(None))]

@@ -47,7 +47,7 @@ def unlikely_values(predictors: Sequence[TypedColumn], row_numbers: np.ndarray) 
 
 def unlikely_outcome(outcome: TypedColumn, row_numbers: np.ndarray) -> list[Finding]:
     """One slip in a continuous outcome sways the whole fit, and every measure of its error."""
-    if outcome.form != "number" or not (rows := _far_out(outcome)).any():
+    if not (rows := _far_out(outcome)).any():
         return []
     message = (
         f"The outcome {quote(outcome.name)} lies very far from its other values in {row_list(row_numbers[rows])}, "

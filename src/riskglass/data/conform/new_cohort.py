@@ -1,6 +1,5 @@
 """A new cohort, with its outcome, read under a fitted model's schema."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,21 +16,16 @@ from riskglass.data.holders import Holders
 from riskglass.data.images.column import with_scores
 from riskglass.data.io.cells import Cells, RawColumn
 from riskglass.data.io.sources import source_name
-from riskglass.data.parsing.columns import TypedColumn
+from riskglass.data.outcomes.choice import OUTCOME_READERS
 from riskglass.data.parsing.infer_types import TypeReader
 from riskglass.data.parsing.levels import level_key, level_positions
 from riskglass.data.parsing.mark_missing import keys_for
 from riskglass.data.parsing.missing import MISSING_WORDS, UNKNOWN_WORDS
 from riskglass.data.reading import as_table
-from riskglass.data.schema import Outcome, Schema, Variable
+from riskglass.data.schema import Schema, Variable
 from riskglass.data.sealing import sealed
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import LONGEST_QUOTE, count, find_name, listing, match_name, quote
-from riskglass.errors import DataError
-from riskglass.findings import Finding
-from riskglass.messages import Advice, Message, Remedy
-
-MOST_IN_AN_EXAMPLE = 6
+from riskglass.data.wording import find_name, match_name
 
 
 @dataclass(frozen=True)
@@ -68,7 +62,8 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
     whole, settings = load_needed(source, given, [*(variable.name for variable in schema.variables), name])
     settings = with_labels_recoded(whole, settings)
     cells, outcome = rows_with_outcome(whole, name, settings)
-    cells, values = _outcome_values(cells, outcome, schema.outcome)
+    outcome.check()
+    cells, values = OUTCOME_READERS[schema.outcome.task].conform(outcome, cells, schema.outcome)
     cells = with_scores(cells, schema, source, settings)
     conformed = conform_cells(cells, schema, settings)
     reader = TypeReader(cells, settings)
@@ -117,11 +112,6 @@ def _without_impossible(matrix: np.ndarray, schema: Schema) -> np.ndarray:
     return matrix
 
 
-def recode_example(column: str, levels: Sequence[str]) -> Message:
-    shown = [level[:LONGEST_QUOTE] for level in levels[:MOST_IN_AN_EXAMPLE]]
-    return Message(Remedy("data.recode", dict.fromkeys(shown, ...), column))
-
-
 def with_labels_recoded(cells: Cells, settings: ReadSettings) -> ReadSettings:
     """A recode applies to what the cells hold. The user sees value labels, so one may name a label instead."""
     recode = dict(settings.recode)
@@ -155,32 +145,3 @@ def _file_levels(
         else:
             levels.append(FileLevel(name, code, rows, "" if key in gaps else None, is_stated))
     return tuple(levels)
-
-
-def _outcome_values(cells: Cells, column: TypedColumn, outcome: Outcome) -> tuple[Cells, np.ndarray]:
-    column.check()
-    name = quote(column.name)
-    if outcome.task == "continuous":
-        if column.form != "number":
-            raise DataError(f"The outcome {name} should hold numbers, as it did when the model was fitted.")
-        return cells, column.values.copy()
-    column = column if column.form == "category" else column.with_numbers_as_levels()
-    members = outcome.members or tuple((level,) for level in outcome.levels)
-    classes = [member for group in members for member in group]
-    class_of = np.array([*(place for place, group in enumerate(members) for _ in group), -1])
-    positions = class_of[known_positions(column, classes, outcome.codes)]
-    values = positions[column.values.astype(np.intp)]
-    unknown = [level for level, position in zip(column.levels, positions, strict=True) if position < 0]
-    if unknown and (not outcome.members or (values < 0).all()):
-        raise DataError(
-            f"The outcome {name} has {listing(column.levels)}, but the model's classes are {listing(classes)}."
-            + Advice("Say which class each is, as in ", recode_example(column.name, column.levels), "."),
-            column=column.name,
-            setting="recode",
-        )
-    if unknown:
-        message = f"Left out {count((values < 0).sum(), 'row')} whose {name} is in neither class of the model."
-        cells = cells.without(values < 0, "in neither class of the contrast").noting(
-            Finding("other-class", "warning", message)
-        )
-    return cells, values[values >= 0]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,11 @@ from riskglass.data.io.cells import MANY_TEXTS, RawColumn, keys_of
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.levels import graded_order, is_closed_list, level_key, plain_order, stray_keys, synonyms
 from riskglass.data.schema import FEWEST_PATIENTS, Kind
-from riskglass.data.wording import count, listing, quote
-from riskglass.messages import Advice, Remedy
+from riskglass.data.wording import LONGEST_QUOTE, count, listing, quote
+from riskglass.messages import Advice, Message, Remedy
 
 _MOST_SPELLINGS = 60  # of a closed list, with its slips
+_MOST_IN_AN_EXAMPLE = 6
 
 
 def is_labelled(raw: RawColumn) -> bool:
@@ -79,6 +80,11 @@ def read_categories(
         advice = Advice("Add that to ", Remedy("data.levels", [...], raw.name), ".")
         column.ask(f"Column {quote(raw.name)} also holds {listing(unlisted)}." + advice, "levels")
     return column
+
+
+def recode_example(column: str, levels: Sequence[str]) -> Message:
+    shown = [level[:LONGEST_QUOTE] for level in levels[:_MOST_IN_AN_EXAMPLE]]
+    return Message(Remedy("data.recode", dict.fromkeys(shown, ...), column))
 
 
 def _many_levels(raw: RawColumn, texts: list[str]) -> TypedColumn:

@@ -115,6 +115,16 @@ class TypedColumn:
         levels = [spell_number(number) for number in numbers]
         return replace(self, form="category", values=np.where(positions < 0, np.nan, positions), levels=levels)
 
+    def as_categories(self) -> "TypedColumn":
+        return self if self.form == "category" else self.with_numbers_as_levels()
+
+    def patients_by_level(self, patients: np.ndarray) -> np.ndarray:
+        """How many patients hold each level, counting a patient once however many rows they have."""
+        levels, n_levels = self.positions + 1, len(self.levels) + 1  # the first is for missing
+        if patients.max() + 1 < len(patients):
+            levels = pd.unique(patients * n_levels + levels) % n_levels
+        return np.bincount(levels, minlength=n_levels)[1:]
+
     def as_series_values(
         self, dtype_of: Callable[..., pd.CategoricalDtype] = category_dtype
     ) -> np.ndarray | pd.Categorical | pd.Series:

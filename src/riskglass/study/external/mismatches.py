@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskglass.data.conform.new_cohort import FileLevel, NewCohort, recode_example
+from riskglass.data.conform.new_cohort import FileLevel, NewCohort
+from riskglass.data.parsing.categories import recode_example
 from riskglass.data.parsing.levels import level_key, spell_number
 from riskglass.data.parsing.numbers import plain_number
 from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Variable

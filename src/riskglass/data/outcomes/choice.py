@@ -1,0 +1,77 @@
+"""The reader of each kind of outcome, and the one place that chooses among them."""
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.outcomes.base import IF_MEASUREMENT, OutcomeReader
+from riskglass.data.outcomes.binary import BinaryReader
+from riskglass.data.outcomes.classes import FEW_IN_CLASS
+from riskglass.data.outcomes.continuous import ContinuousReader
+from riskglass.data.outcomes.multiclass import MulticlassReader
+from riskglass.data.parsing.columns import TypedColumn
+from riskglass.data.parsing.levels import spell_number
+from riskglass.data.parsing.quantities import FEW_NUMBERS
+from riskglass.data.schema import Task
+from riskglass.data.settings import ReadSettings
+from riskglass.data.wording import OTHER_OUTCOME, join, quote, row_list
+from riskglass.errors import DataError
+
+OUTCOME_READERS: dict[Task, OutcomeReader] = {
+    reader.task: reader for reader in (BinaryReader(), MulticlassReader(), ContinuousReader())
+}
+_LONGEST_GRADING = 6  # grades; more whole numbers than that, some of them rare, are a count or a score
+_FEW_SLIPS, _SHARE_OF_SLIPS = 3, 0.05  # either may be typing errors in a column of two classes
+
+
+def outcome_columns(settings: ReadSettings) -> tuple[str, ...]:
+    """The columns that make up the outcome. A task that is left to the values has only the one."""
+    return OUTCOME_READERS[settings.task or BinaryReader.task].columns(settings)
+
+
+def choose_reader(column: TypedColumn, settings: ReadSettings, row_numbers: np.ndarray) -> OutcomeReader:
+    """The reader for the task that the settings give, or else for the one that the values show."""
+    column.check()
+    name = quote(column.name)
+    if len(column.distinct) < 2:
+        message = (
+            f"The outcome {name} has one value only. A model needs patients with different outcomes: add them, or "
+        )
+        raise DataError(message + OTHER_OUTCOME + ".", setting="outcome")
+    if column.form == "date":
+        raise DataError(f"The outcome {name} holds dates, not a measurement: " + OTHER_OUTCOME + ".", setting="outcome")
+    if settings.task:
+        return OUTCOME_READERS[settings.task]
+    if column.form == "number" and not _holds_classes(column, settings):
+        _check_not_nearly_binary(column, row_numbers)
+        return ContinuousReader()
+    return BinaryReader() if len(column.distinct) == 2 or settings.event is not None else MulticlassReader()
+
+
+def _holds_classes(column: TypedColumn, settings: ReadSettings) -> bool:
+    n_values = len(column.distinct)
+    if n_values > FEW_NUMBERS:
+        return False
+    if n_values == 2 or settings.event is not None:
+        return True
+    has_rare_value = np.unique(column.values, return_counts=True)[1].min() < FEW_IN_CLASS
+    return column.is_whole and not (n_values > _LONGEST_GRADING and has_rare_value)
+
+
+def _check_not_nearly_binary(column: TypedColumn, row_numbers: np.ndarray) -> None:
+    """A slip of the finger must not turn two classes into a measurement."""
+    values, sizes = np.unique(column.sample, return_counts=True)
+    commonest = np.argsort(sizes)[-2:]
+    n_others = len(column.sample) - sizes[commonest].sum()
+    most_slips = max(_FEW_SLIPS, _SHARE_OF_SLIPS * len(column.sample))
+    if len(values) < 2 or n_others > most_slips or n_others >= sizes[commonest].min():
+        return
+    pair = np.sort(values[commonest])
+    is_other = ~np.isin(column.values, pair)
+    others = join(map(spell_number, pd.unique(column.values[is_other]).tolist()), 6)
+    raise DataError(
+        f"The outcome {quote(column.name)} is {' or '.join(map(spell_number, pair.tolist()))}, except for {others} in "
+        f"{row_list(row_numbers[is_other])}. Correct or empty any cell that is a slip, and delete any row that is no "
+        "patient." + IF_MEASUREMENT,
+        column=column.name,
+        setting="task",
+    )
