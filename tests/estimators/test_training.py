@@ -3,12 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from riskglass.estimators.losses import LOSSES
 from riskglass.estimators.training import gather_training_set
 from riskglass.study.catalogue import CATALOGUE
 
 
 def gather(matrix, y, weights=None, groups=None):
-    return gather_training_set("binary", matrix, y, np.ones(len(y)) if weights is None else weights, groups, None)
+    return gather_training_set(
+        LOSSES["binary"], matrix, y, np.ones(len(y)) if weights is None else weights, groups, None
+    )
 
 
 @given(st.integers(0, 10_000), st.integers(2, 9), st.booleans())

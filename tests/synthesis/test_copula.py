@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from riskglass.synthesis.copula import learn_mixers, normal_scores
-from riskglass.synthesis.spectrum import held_out_variances, principal_axes
+from riskglass.synthesis.copula import held_out_variances, learn_mixers, normal_scores, principal_axes
 
 
 @pytest.mark.parametrize("n_columns", [60, 400])
@@ -27,3 +26,11 @@ def test_new_rows_keep_a_common_factor_and_do_not_lean_towards_the_real_ones(n_c
     spreads = (drawn @ (own / np.linalg.norm(own, axis=1, keepdims=True)).T).var(axis=0)
     # Under the sample's own covariance, this ratio is about 1 + columns / rows.
     assert spreads[:150].mean() / spreads[150:].mean() < 1.15
+
+
+def test_wide_scores_have_the_axes_of_an_svd_but_none_for_a_copied_row():
+    scores = np.random.default_rng(0).normal(size=(8, 30))[[*range(8), 0]]
+    _, lengths, theirs = np.linalg.svd(scores, full_matrices=False)
+    variances, axes = principal_axes(scores)
+    assert variances == pytest.approx(lengths[:8] ** 2 / 9)
+    assert np.abs(theirs[:8] @ axes) == pytest.approx(np.eye(8), abs=1e-9)

@@ -10,11 +10,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from riskglass.data.schema import Task
 from riskglass.errors import DataError
 from riskglass.estimators.frames import Layout, VariableTypes, as_table
+from riskglass.estimators.losses import LOSSES, Loss, log_loss_for
 from riskglass.estimators.training import TrainingSet, gather_training_set
-from riskglass.model.links import LINKS
 from riskglass.model.scorers.base import Scorer
 
 
@@ -28,7 +27,7 @@ class ScorerEstimator(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _encode_outcome(self, y: np.ndarray, counted: np.ndarray) -> tuple[Task, np.ndarray]:
+    def _encode_outcome(self, y: np.ndarray, counted: np.ndarray) -> tuple[Loss, np.ndarray]:
         raise NotImplementedError
 
     def _training_set(
@@ -59,8 +58,9 @@ class ScorerEstimator(BaseEstimator):
             raise DataError(
                 f"Column {self.layout_.names[infinite.argmax()]!r} holds infinity. Make it NaN or a number."
             )
-        self.task_, codes = self._encode_outcome(outcome, weights > 0)
-        return gather_training_set(self.task_, matrix, codes, weights, patients, self._offset(offset, len(codes)))
+        self.loss_, codes = self._encode_outcome(outcome, weights > 0)
+        self.task_ = self.loss_.task
+        return gather_training_set(self.loss_, matrix, codes, weights, patients, self._offset(offset, len(codes)))
 
     def _matrix(self, X: Any) -> np.ndarray:
         if not hasattr(self, "scorer_"):
@@ -82,7 +82,7 @@ class ScorerEstimator(BaseEstimator):
     def _offset(self, offset: ArrayLike | None, n_rows: int) -> np.ndarray | None:
         if offset is None:
             return None
-        shape = (n_rows, len(self.classes_) if self.task_ == "multiclass" else 1)
+        shape = (n_rows, len(self.classes_) if self.loss_.link.is_by_class else 1)
         values = np.asarray(offset, np.float64)
         values = values[:, None] if values.ndim == 1 else values
         if values.shape != shape or not np.isfinite(values).all():
@@ -93,23 +93,23 @@ class ScorerEstimator(BaseEstimator):
 class ScorerClassifier(ClassifierMixin, ScorerEstimator):
     """With two classes, the scores are the log-odds of `classes_[1]`."""
 
-    def _encode_outcome(self, y: np.ndarray, counted: np.ndarray) -> tuple[Task, np.ndarray]:
+    def _encode_outcome(self, y: np.ndarray, counted: np.ndarray) -> tuple[Loss, np.ndarray]:
         if y.dtype.kind not in "biu":
             check_classification_targets(y)
         self.classes_ = np.unique(y[counted])
         if len(self.classes_) < 2:
             raise DataError(f"y has only one class, {self.classes_[0]}. A classifier needs two or more.")
         codes = np.where(counted, np.searchsorted(self.classes_, y), 0).astype(np.float64)
-        return "binary" if len(self.classes_) == 2 else "multiclass", codes
+        return log_loss_for(len(self.classes_)), codes
 
     def decision_function(self, X: Any, offset: ArrayLike | None = None) -> np.ndarray:
         """Log-odds of shape (rows,) for two classes, or scores of shape (rows, classes)."""
         scores = self._scores(X, offset)
-        return scores[:, 0] if self.task_ == "binary" else scores
+        return self.loss_.link.squeezed(scores)
 
     def predict_proba(self, X: Any, offset: ArrayLike | None = None) -> np.ndarray:
         """Risks of shape (rows, classes), in the order of `classes_`."""
-        scores, link = self._scores(X, offset), LINKS[self.task_]
+        scores, link = self._scores(X, offset), self.loss_.link
         return link.class_risks(link.values(scores))
 
     def predict(self, X: Any, offset: ArrayLike | None = None) -> np.ndarray:
@@ -119,8 +119,8 @@ class ScorerClassifier(ClassifierMixin, ScorerEstimator):
 
 
 class ScorerRegressor(RegressorMixin, ScorerEstimator):
-    def _encode_outcome(self, y: np.ndarray, counted: np.ndarray) -> tuple[Task, np.ndarray]:
-        return "continuous", y.astype(np.float64)
+    def _encode_outcome(self, y: np.ndarray, counted: np.ndarray) -> tuple[Loss, np.ndarray]:
+        return LOSSES["continuous"], y.astype(np.float64)
 
     def predict(self, X: Any, offset: ArrayLike | None = None) -> np.ndarray:
         """Values of shape (rows,), in the outcome's units."""

@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.estimators.training import TrainingSet
 from riskglass.model.intervals import NO_BOUNDS, Intervals, IntervalTable, RefitIntervals, Z, spread_about
-from riskglass.model.links import LINKS, log_odds
+from riskglass.model.links import log_odds
 from riskglass.model.scorers.base import AdditiveScorer
 from riskglass.model.summarising import rounded
 from riskglass.stats.measures.calibration import quantiles
@@ -34,7 +34,7 @@ LEAST_SCALE = 0.1  # of the mean error
 
 def refit_intervals(scorer: AdditiveScorer, refits: Sequence[AdditiveScorer], training: TrainingSet) -> Intervals:
     """An estimator's intervals: of each risk, or of the expected value of a measurement."""
-    link = LINKS[training.task]
+    link = training.loss.link
     if not link.gives_risks:
         return RefitIntervals(tuple(refits), scorer.error_to_spread, link)
     sample = training.matrix[:MOST_ROWS]  # which are in random order

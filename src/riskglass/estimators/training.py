@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from riskglass.data.schema import Task
+from riskglass.estimators.losses import Loss
 from riskglass.stats.splitting import resample_patients
 
 _BLOCK_ROWS = 512
 _LIKELY_MATCH = 0.05  # where chance would give a row this many equals or more, an equal row is another patient
+_LEAST_DISTINCT, _MOST_DISAGREEING = 0.25, 0.02  # shares of the rows and of the repeats, where those are copies
 _MOST_COUNTED = 200_000  # rows made from a frequency table; beyond that, each stands for several patients
 
 
@@ -22,7 +23,7 @@ class TrainingSet:
     of such patients becomes that many rows.
     """
 
-    task: Task
+    loss: Loss
     matrix: np.ndarray  # (rows, variables), stored by column
     y: np.ndarray  # class codes or values, as floats
     weights: np.ndarray  # positive, with a mean of 1
@@ -30,34 +31,28 @@ class TrainingSet:
     offset: np.ndarray | None  # (rows, outputs), on the scale of the scores
 
     @property
-    def n_outputs(self) -> int:
-        return int(self.y.max()) + 1 if self.task == "multiclass" else 1
+    def classes(self) -> np.ndarray:
+        return self.loss.classes(self.y)
 
-    def targets(self) -> tuple[np.ndarray, float, float]:
-        """Shape (rows, outputs): 0 and 1, or a standardised outcome. Then the centre and spread taken out."""
-        y = self.y[:, None]
-        if self.task != "continuous":
-            return y if self.task == "binary" else (y == np.arange(self.n_outputs)).astype(float), 0.0, 1.0
-        centre = float(np.average(self.y, weights=self.weights))
-        spread = float(np.sqrt(np.average((self.y - centre) ** 2, weights=self.weights))) or 1.0
-        return (y - centre) / spread, centre, spread
+    def has_every_class(self, rows: np.ndarray) -> bool:
+        classes = self.classes
+        return len(np.unique(classes[rows])) == len(np.unique(classes))
 
     def resampled(self, rng: np.random.Generator) -> "TrainingSet":
         """A bootstrap sample of the patients. One that lacks a class is drawn again, as it cannot be compared."""
-        n_classes = 0 if self.task == "continuous" else len(np.unique(self.y))
         while True:
             copies = np.bincount(resample_patients(self.patients, rng), minlength=len(self.y))
-            if len(np.unique(self.y[copies > 0])) >= n_classes:
+            if self.has_every_class(copies > 0):
                 break
         rows = np.flatnonzero(copies)
         weights = (self.weights * copies)[rows]
         offset = None if self.offset is None else self.offset[rows]
         matrix, patients = _take_rows(self.matrix, rows), pd.factorize(self.patients[rows])[0]
-        return TrainingSet(self.task, matrix, self.y[rows], weights / weights.mean(), patients, offset)
+        return TrainingSet(self.loss, matrix, self.y[rows], weights / weights.mean(), patients, offset)
 
 
 def gather_training_set(
-    task: Task,
+    loss: Loss,
     matrix: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
@@ -87,7 +82,7 @@ def gather_training_set(
     shuffle = np.random.default_rng(0).permutation(len(merged))
     rows = order[starts][shuffle]
     return TrainingSet(
-        task,
+        loss,
         _take_rows(matrix, rows),
         y[rows],
         merged[shuffle] / merged.mean(),
@@ -111,7 +106,8 @@ def _repeats_are_copies(n_rows: int, n_distinct: int, n_patterns: int) -> bool:
 
     Copies are a modest share of a table, and never disagree on the outcome. Patients who are merely alike do.
     """
-    return n_distinct >= n_rows / 4 and n_distinct - n_patterns <= 0.02 * (n_rows - n_patterns)
+    n_repeats, n_disagreeing = n_rows - n_patterns, n_distinct - n_patterns
+    return n_distinct >= _LEAST_DISTINCT * n_rows and n_disagreeing <= _MOST_DISAGREEING * n_repeats
 
 
 def _could_be_several(

@@ -11,10 +11,10 @@ from riskglass.data.schema import FEWEST_PATIENTS, Kind
 from riskglass.synthesis.copula import Mixers, even_noise, learn_mixers, normal_scores
 from riskglass.synthesis.disclosure import RealRows
 from riskglass.synthesis.encoding import Encoding
-from riskglass.synthesis.margins import Margin, n_patients
+from riskglass.synthesis.margins import Margin
+from riskglass.synthesis.outcomes import SIMULATED_OUTCOMES
 from riskglass.synthesis.smoothing import NO_SMOOTHING, Smoothing, class_shifts
 
-MOST_BANDS, PATIENTS_IN_BAND = 5, 200
 CONSTANT_IN = 0.98  # of later rows, for a variable such as sex to be the patient's and not the row's
 MOST_MOVES = 40
 LEAST_VARIANCE = 0.05  # of normal scores within a class, so that no class shrinks to one value
@@ -44,14 +44,13 @@ class Generator:
 
     def __init__(self, cohort: Cohort, smoothing: Smoothing = NO_SMOOTHING) -> None:
         self.smoothing = smoothing
-        self.is_continuous = cohort.schema.outcome.task == "continuous"
+        self.outcome, self.n_variables = SIMULATED_OUTCOMES[cohort.schema.outcome.task], len(cohort.names)
         self.real = RealRows(cohort)
         patients = pd.factorize(cohort.patients if cohort.identities is None else cohort.identities)[0]
         kinds: list[Kind] = [variable.kind for variable in cohort.schema.variables]
-        matrix, labels = cohort.matrix, cohort.outcome
-        if self.is_continuous:
-            kinds, matrix = [*kinds, "numeric"], np.column_stack([matrix, cohort.outcome])
-            labels = _bands(cohort.outcome, cohort.patients)
+        labels, of_outcome = self.outcome.split(cohort)
+        matrix = np.column_stack([cohort.matrix, *of_outcome]) if of_outcome else cohort.matrix
+        kinds += ["numeric" for _ in of_outcome]
         self.encoding, columns = Encoding.learn(matrix, kinds, cohort.patients)
         names, strata = np.unique(labels, return_inverse=True)
         self._learn_strata(columns, names, strata, patients, cohort.patients)
@@ -102,10 +101,9 @@ class Generator:
         normal = self._draw_normal(patients, strata, strata[firsts], rng)
         matrix = self._decode(normal, strata, firsts, rng)
         labels = np.array([stratum.label for stratum in self.strata])[strata]
-        n_variables = matrix.shape[1] - self.is_continuous
 
         def parts() -> tuple[np.ndarray, np.ndarray]:
-            return matrix[:, :n_variables], matrix[:, -1] if self.is_continuous else labels
+            return matrix[:, : self.n_variables], self.outcome.join(labels, matrix[:, self.n_variables :])
 
         fewest = self.real.crowd_for(*parts())
         copies = moved = self.real.singled_out(*parts(), fewest)
@@ -160,15 +158,6 @@ class Generator:
             matrix[strata == code] = self.encoding.decode(normal[strata == code], stratum.margins, rng)
         matrix[:, self.traits] = matrix[np.ix_(firsts, self.traits)]
         return matrix
-
-
-def _bands(outcome: np.ndarray, patients: np.ndarray) -> np.ndarray:
-    """Bands stand in for classes, and let the variables bear on a continuous outcome in more than a straight line."""
-    for n_bands in range(min(n_patients(patients) // PATIENTS_IN_BAND, MOST_BANDS), 1, -1):
-        bands = np.searchsorted(np.quantile(outcome, np.arange(1, n_bands) / n_bands), outcome)
-        if min(n_patients(patients[bands == band]) for band in np.unique(bands)) >= PATIENTS_IN_BAND / 4:
-            return bands
-    return np.zeros(len(outcome), np.intp)
 
 
 def _size_margin(sizes: np.ndarray) -> Margin:

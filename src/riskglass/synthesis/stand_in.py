@@ -28,6 +28,7 @@ NOTICE = "These rows are simulated. This is no formal guarantee of privacy: your
 FEWEST_IN_ALL = 4 * FEWEST_PATIENTS
 MOST_CELLS = 200_000_000
 MOST_OF_BOTH = 2000  # variables and rows, as time grows with the cube of the smaller
+MANY_MOVED = 0.1  # of the simulated rows: enough to leave a cast of the real ones
 MUCH_WORSE = 0.05  # in AUC or R²
 
 
@@ -113,7 +114,7 @@ def synthesize(
             "its rows from leaning towards the real patients. Its correlations and class differences are weakened."
         )
         findings.append(Finding("smoothed", "warning", message))
-    findings += _doubts(drawn, tried, trials)
+    findings += _caveats(drawn, tried, trials)
     return Synthesis(_table(cohort, drawn), _likeness(cohort, drawn), tried, tuple(findings), smoothing)
 
 
@@ -154,12 +155,14 @@ def _shareable(cohort: Cohort) -> tuple[Cohort, list[Finding]]:
     return cohort.with_variables(kept), findings
 
 
-def _doubts(drawn: Draw, tried: Trials | None, asked: bool) -> Iterator[Finding]:
+def _caveats(drawn: Draw, tried: Trials | None, asked: bool) -> Iterator[Finding]:
     if drawn.n_moved:
         message = f"By chance, {count(drawn.n_moved, 'simulated row')} fell on a real patient's, and had to be moved."
-        message += f" Of those, {drawn.n_lost:,} found no free place and were left out." * bool(drawn.n_lost)
-        is_many = drawn.n_moved > 0.1 * len(drawn.matrix)
-        message += " With so few possible rows, the gaps may show where real patients are." * is_many
+        if drawn.n_lost:
+            message += f" Of those, {drawn.n_lost:,} found no free place and were left out."
+        is_many = drawn.n_moved > MANY_MOVED * len(drawn.matrix)
+        if is_many:
+            message += " With so few possible rows, the gaps may show where real patients are."
         yield Finding("rows-moved", "warning" if is_many else "note", message)
     if tried is None:
         if asked:

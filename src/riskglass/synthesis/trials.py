@@ -9,12 +9,14 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import count
 from riskglass.errors import DataError
+from riskglass.messages import Hint, Message, Remedy
 from riskglass.stats.measures.summary import point_measures
 from riskglass.stats.splitting import split_by_patient
 from riskglass.synthesis.disclosure import Disclosure, Ruler, measure_disclosure
 from riskglass.synthesis.generator import Draw, Generator
 from riskglass.synthesis.likeness import Gap, correlation_gap, distances
 from riskglass.synthesis.margins import n_patients, patients_by_code
+from riskglass.synthesis.outcomes import SIMULATED_OUTCOMES
 from riskglass.synthesis.smoothing import SMOOTHINGS, Smoothing
 
 N_FOLDS = 5
@@ -59,11 +61,12 @@ def choose_smoothing(cohort: Cohort, rng: np.random.Generator) -> tuple[Smoothin
         disclosure = measure_disclosure(Ruler(cohort), trials)
         if disclosure.nearer_to_source <= TOO_NEAR:
             return smoothing, disclosure
-    raise DataError(
+    message = (
         f"{count(cohort.n_patients, 'patient')} are too few for a stand-in with these variables. However much it is "
         "smoothed, it cannot be shown to lie no nearer to them than to other patients, so it might tell who took "
-        "part. Use more patients, or exclude some variables (--exclude)."
+        "part. Use more patients, or exclude some variables"
     )
+    raise DataError(Message(message, Hint(Remedy("data.exclude")), "."))
 
 
 def _halves(
@@ -90,7 +93,7 @@ def run_trials(cohort: Cohort, rng: np.random.Generator, smoothing: Smoothing, d
     return Trials(
         Gap(*shapes.tolist()),
         Gap(*links.tolist()),
-        "r2" if cohort.schema.outcome.task == "continuous" else "auc",
+        SIMULATED_OUTCOMES[cohort.schema.outcome.task].measure,
         held_out_performance(cohort, rng, smoothing),
         disclosure,
     )
@@ -100,30 +103,26 @@ def held_out_performance(cohort: Cohort, rng: np.random.Generator, smoothing: Sm
     """The AUC or R² on held-out real patients, after training on a stand-in for the others and on those themselves."""
     from sklearn.base import clone
 
-    from riskglass.estimators.linear.regression import PenalisedClassifier, PenalisedRegressor
-
     task = cohort.schema.outcome.task
-    estimator = estimator or (PenalisedRegressor() if task == "continuous" else PenalisedClassifier())
+    outcome = SIMULATED_OUTCOMES[task]
+    estimator = estimator or outcome.regression()
     folds = split_by_patient(cohort.patients, N_FOLDS, rng, cohort.outcome)
     n_folds = min(N_FOLDS, -(-ENOUGH_HELD_OUT * N_FOLDS // len(cohort)))
     cohort = _usable(cohort, [folds != fold for fold in range(n_folds)])
-    predictions = np.zeros((2, len(cohort), len(cohort.schema.outcome.levels) or 1))
+    predictions: tuple[list[np.ndarray], ...] = ([], [])
     for fold in range(n_folds):
         real, test = cohort.subset(folds != fold), cohort.subset(folds == fold)
         drawn = _draw(real, rng, smoothing)
         if len(np.unique(drawn.outcome)) < 2:
             return Gap(np.nan, np.nan)
         stand_in = replace(real, matrix=drawn.matrix, outcome=drawn.outcome, patients=drawn.patients)
-        unseen = test.predictors
-        for place, training in enumerate((stand_in, real)):
+        for own, training in zip(predictions, (stand_in, real), strict=True):
             model = clone(estimator).fit(training.predictors, training.outcome, groups=training.patients)
-            if task == "continuous":
-                predictions[place, folds == fold, 0] = model.predict(unseen)
-            else:
-                predictions[place][np.ix_(folds == fold, model.classes_)] = model.predict_proba(unseen)
-    tested, name = folds < n_folds, "r2" if task == "continuous" else "auc"
-    predictions = predictions[:, tested] if task == "multiclass" else predictions[:, tested, -1]
-    return Gap(*(point_measures(task, cohort.outcome[tested], each, names=[name])[name] for each in predictions))
+            own.append(outcome.predictions(model, test))
+    tested, name = folds < n_folds, outcome.measure
+    places = np.argsort(np.argsort(folds[tested], kind="stable"))  # of each row, when the folds lie end to end
+    pooled = [np.concatenate(own)[places] for own in predictions]
+    return Gap(*(point_measures(task, cohort.outcome[tested], each, names=[name])[name] for each in pooled))
 
 
 def _enough_of(cohort: Cohort, rng: np.random.Generator) -> Cohort:

@@ -7,10 +7,10 @@ from scipy.optimize import isotonic_regression
 from riskglass import EBMClassifier, EBMRegressor
 from riskglass.estimators.ebm import steps
 from riskglass.estimators.ebm.bags import IN_BAG, SHARP, SMOOTH, STRAIGHT, Bags, Target, pack_terms
-from riskglass.estimators.ebm.focus import share_variance
 from riskglass.estimators.ebm.grids import make_grid
 from riskglass.estimators.ebm.lanes import zero_lanes
 from riskglass.estimators.ebm.ranking import quadrant_gains
+from riskglass.estimators.ebm.steps import share_variance
 from riskglass.kernel import kernel
 from tests.estimators.ebm import plain
 
@@ -24,9 +24,9 @@ def test_rounds_in_lanes_equal_a_plain_loop_over_each_bag(simulate, task, style)
     grid, target = make_grid(training.matrix, training.patients, estimator.layout_, 20, 6), Target.of(training)
     bags = Bags(grid, target, style, rng)
     terms = pack_terms(grid, [*((v,) for v in range(6)), (0, 4), (1, 2), (1, 5)], {})
-    n_outputs, logistic = len(target.intercept), task != "continuous"
+    n_outputs, logistic = len(target.start.intercept), task != "continuous"
     tables, sizes, scratch = zero_lanes(n_outputs, terms.starts[-1]), zero_lanes(n_outputs, 9), zero_lanes(5, 200)
-    targets = bags.rows.targets if logistic else target.start
+    targets = bags.rows.targets if logistic else -target.start.fitted
     for variance in (0.003, 0.1, 1.0):
         order, noise = rng.permutation(9), rng.uniform(-1, 1, 60).astype(np.float32)
         variances = (variance * rng.uniform(0.5, 2, (n_outputs, 9, 2, 8))).astype(np.float32)
@@ -34,7 +34,9 @@ def test_rounds_in_lanes_equal_a_plain_loop_over_each_bag(simulate, task, style)
         steps.boost_round(bags.states, bags.rows, terms, order, variances, bags.prior, noise, tables, sizes, scratch)
         for lane in (0, 3, 7):
             expected, weights = before[..., lane], target.weights * IN_BAG[bags.rows.folds, lane]
-            scores = target.intercept[:, None] * logistic + expected[:, terms.starts[:-1, None] + terms.cells].sum(1)
+            scores = target.start.intercept[:, None] * logistic + expected[
+                :, terms.starts[:-1, None] + terms.cells
+            ].sum(1)
             own = variances[..., lane].astype(float)
             plain.boost_round(scores, targets, weights, logistic, terms, order, own, bags.prior, noise, expected)
             # The kernels work in single precision.

@@ -12,6 +12,7 @@ from riskglass.errors import PlanError
 from riskglass.estimators.base import ScorerClassifier
 from riskglass.estimators.bayes.densities import ClassRows, learn_densities
 from riskglass.estimators.cuts import too_few
+from riskglass.estimators.losses import log_loss_for
 from riskglass.estimators.settings import check_choice, check_number
 from riskglass.model.scorers.densities import DensityScorer
 
@@ -65,7 +66,7 @@ class NaiveBayesClassifier(ScorerClassifier):
         self._check_settings()
         training = self._training_set(X, y, sample_weight, groups)
         total = len(np.asarray(y)) if sample_weight is None else float(np.asarray(sample_weight, float).sum())
-        counts, classes = training.weights * max(total / len(training.y), 1), training.y.astype(np.intp)
+        counts, classes = training.weights * max(total / len(training.y), 1), training.classes
         self.priors_ = self._priors(np.bincount(classes, counts))
         rows = ClassRows.of(training.matrix, classes, counts, training.patients)
         n_levels = np.array([len(levels) for levels in self.layout_.levels])
@@ -73,7 +74,7 @@ class NaiveBayesClassifier(ScorerClassifier):
         shares, means, spreads = learn_densities(rows, n_levels == 0, bandwidth)
         level_shares = [self._level_shares(rows, variable, n) for variable, n in enumerate(n_levels.tolist()) if n]
         logs = np.log(self.priors_)
-        intercept = logs[1:] - logs[0] if self.task_ == "binary" else logs
+        intercept = log_loss_for(len(logs)).scores_of_logs(logs)
         starts, by_level = np.append(0, n_levels.cumsum()), np.vstack([np.empty((0, len(logs))), *level_shares])
         self.scorer_ = DensityScorer(intercept, np.ones(1), shares, means, spreads, starts, by_level)
         return self
@@ -81,8 +82,7 @@ class NaiveBayesClassifier(ScorerClassifier):
     def log_likelihood_ratios(self, X: Any) -> np.ndarray:
         """Shape (rows, variables) for two classes. With more, (rows, variables, classes), each against their mean."""
         matrix = self._matrix(X)
-        ratios = self.scorer_.contributions(matrix)
-        return ratios[..., 0] if self.task_ == "binary" else ratios
+        return self.loss_.link.squeezed(self.scorer_.contributions(matrix))
 
     def _check_settings(self) -> None:
         check_choice("density", self.density, ("gaussian", "kernel"))

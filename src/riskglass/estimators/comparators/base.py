@@ -22,7 +22,7 @@ class Comparator(ScorerEstimator):
         """`groups` names each row's patient, whose rows then stay together in the inner folds."""
         self._check_settings()
         training = self._training_set(X, y, sample_weight, groups)
-        targets, centre, spread = training.targets()
+        targets, centre, spread = training.loss.encode(training.y, training.weights)
         scorer = self._learn(training, targets, generator(self.random_state))
         self.scorer_ = scorer.rescaled(spread, centre)
         return self

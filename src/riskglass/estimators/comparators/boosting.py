@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import xgboost
-from scipy.special import logit, logsumexp
+from scipy.special import logit
 
 from riskglass.data.schema import FEWEST_PATIENTS, Task
 from riskglass.estimators.base import ScorerClassifier, ScorerRegressor
@@ -31,14 +31,24 @@ _LIMITS = {
     "subsample": (0.01, 1.0),
     "colsample_bytree": (1e-4, 1.0),
 }
-# Each objective, and the largest second derivative that it gives a row of weight 1.
-_OBJECTIVES = {
-    "binary": ("binary:logistic", 0.25),
-    "multiclass": ("multi:softprob", 0.5),
-    "continuous": ("reg:squarederror", 1.0),
-}
 MOST_ROUNDS, ROUNDS_IN_A_STEP, STEPS_OF_PATIENCE = 500, 5, 4
 ROUNDS_WITHOUT_FOLDS = 50
+
+
+class Objective(NamedTuple):
+    """XGBoost's version of a loss."""
+
+    name: str
+    curvature: float  # the largest second derivative that it gives a row of weight 1
+    margin: Callable[[np.ndarray], np.ndarray]  # from the mean of the targets
+    base_score: float  # which is a margin of 0, as the rows bring their own
+
+
+OBJECTIVES: dict[Task, Objective] = {
+    "binary": Objective("binary:logistic", 0.25, logit, 0.5),
+    "multiclass": Objective("multi:softprob", 0.5, np.log, 0.0),
+    "continuous": Objective("reg:squarederror", 1.0, np.asarray, 0.0),
+}
 
 
 class _Boosting(Comparator):
@@ -76,7 +86,7 @@ class _Boosting(Comparator):
     def _learn(self, training: TrainingSet, targets: np.ndarray, rng: np.random.Generator) -> CalibratedScorer:
         self.design_ = TreeDesign(training.matrix, training.patients, self.layout_)
         columns, settings = self.design_.columns(training.matrix), self._settings() | {"seed": rng.integers(2**31)}
-        needs_folds = self.n_rounds == "auto" or training.task != "continuous"
+        needs_folds = self.n_rounds == "auto" or training.loss.link.gives_risks
         folds = needed_folds(training, rng) if needs_folds else []
         self.n_rounds_ = ROUNDS_WITHOUT_FOLDS if self.n_rounds == "auto" else self.n_rounds
         masks = [np.ones(len(columns), bool), *(~fold for fold in folds)]
@@ -126,22 +136,21 @@ class _Run:
     def __init__(
         self, training: TrainingSet, columns: np.ndarray, targets: np.ndarray, kept: np.ndarray, settings: dict
     ) -> None:
-        patients, task = training.patients[kept], training.task
+        patients, objective = training.patients[kept], OBJECTIVES[training.loss.task]
         weights = training.weights[kept] / np.bincount(patients)[patients]
         weights *= len(np.unique(patients)) / weights.sum()
-        mean = np.average(targets[kept], axis=0, weights=weights)
-        self.base = mean if task == "continuous" else logit(mean) if task == "binary" else np.log(mean)
-        objective, curvature = _OBJECTIVES[task]
+        self.base = objective.margin(np.average(targets[kept], axis=0, weights=weights))
         # Just more than the four heaviest patients can add up to, so that no leaf describes fewer than five.
-        floor = 1.001 * curvature * np.sort(np.bincount(patients, weights))[1 - FEWEST_PATIENTS :].sum()
-        labels = training.y if task == "multiclass" else targets[:, 0]
+        floor = 1.001 * objective.curvature * np.sort(np.bincount(patients, weights))[1 - FEWEST_PATIENTS :].sum()
+        labels = training.y if training.loss.link.is_by_class else targets[:, 0]
         self.rows = self._table(columns[kept], label=labels[kept], weight=weights)
         self.held_out = None if kept.all() else self._table(columns[~kept])
-        fixed = {"objective": objective, "min_child_weight": floor, "nthread": 1, "tree_method": "hist"}
+        fixed = {"objective": objective.name, "min_child_weight": floor, "nthread": 1, "tree_method": "hist"}
         # Runs in one thread share XGBoost's generator, so those that may change threads seed it afresh each round.
         fixed["seed_per_iteration"] = self.is_movable = len(columns) >= WORTH_THREADS
-        fixed |= {"num_class": len(mean)} if task == "multiclass" else {}
-        fixed["base_score"] = 0.5 if task == "binary" else 0.0  # a margin of 0, as the rows bring their own
+        fixed["base_score"] = objective.base_score
+        if training.loss.link.is_by_class:
+            fixed["num_class"] = len(self.base)
         self.booster = xgboost.Booster(settings | fixed, [self.rows, *filter(None, [self.held_out])])
         self.n_rounds = 0
 
@@ -170,26 +179,19 @@ def _best_rounds(
     The best number so far never falls, so the `final` run can follow it while the folds go ahead.
     """
     rows = np.concatenate([np.flatnonzero(fold) for fold in folds])
-    weights, targets = training.weights[rows], targets[rows]
+    weights, targets = training.weights[rows], targets[rows].T
     # The loss of fewer folds is rougher, and stalls for longer on its way down.
     patience = STEPS_OF_PATIENCE * ROUNDS_IN_A_STEP * N_FOLDS // len(folds)
     least, best, held_out = np.inf, 0, []
     for n_rounds in range(ROUNDS_IN_A_STEP, MOST_ROUNDS + 1, ROUNDS_IN_A_STEP):
         goals = [best if final.is_movable else 0, *[n_rounds] * len(runs)]
         _, *scores = each(_Run.boost_to, [final, *runs], goals)
-        loss = weights @ _losses(training.task, np.concatenate(scores), targets)
+        loss = float(training.loss.mean(targets, training.loss.fitted(np.concatenate(scores).T), weights))
         if loss < least:
             least, best, held_out = loss, n_rounds, scores
         elif n_rounds - best >= patience:
             break
     return best, held_out
-
-
-def _losses(task: Task, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    if task == "continuous":
-        return (scores - targets)[:, 0] ** 2
-    totals = np.logaddexp(0, scores[:, 0]) if task == "binary" else logsumexp(scores, axis=1)
-    return totals - (scores * targets).sum(axis=1)
 
 
 def _trees(booster: xgboost.Booster, n_outputs: int) -> list[Tree]:

@@ -28,8 +28,7 @@ def generator(random_state: int | np.random.RandomState | None) -> np.random.Gen
 def inner_folds(training: TrainingSet, rng: np.random.Generator, n_folds: int = N_FOLDS) -> list[np.ndarray]:
     """A mask of held-out rows for each fold by patient, but none for a fold whose other rows would lack a class."""
     folds = split_by_patient(training.patients, n_folds, rng, training.y)
-    needed = 1 if training.task == "continuous" else len(np.unique(training.y))
-    return [folds == fold for fold in np.unique(folds) if len(np.unique(training.y[folds != fold])) >= needed]
+    return [folds == fold for fold in np.unique(folds) if training.has_every_class(folds != fold)]
 
 
 def needed_folds(training: TrainingSet, rng: np.random.Generator) -> list[np.ndarray]:
@@ -40,7 +39,7 @@ def needed_folds(training: TrainingSet, rng: np.random.Generator) -> list[np.nda
 
 def patients_in_rarest_class(training: TrainingSet) -> int:
     """With a continuous outcome, all the patients."""
-    classes = np.zeros(len(training.y)) if training.task == "continuous" else training.y
+    classes = training.classes
     return min(int(np.count_nonzero(np.bincount(training.patients[classes == code]))) for code in np.unique(classes))
 
 
@@ -50,9 +49,9 @@ def fit_calibrated(
     """Grow a scorer on all the rows, and calibrate it by those grown within inner folds.
 
     `grow` takes a mask over the rows of `training`, which holds every class, and gives a scorer with a slope of 1
-    and a shift of 0. Its last call is for all the rows. A continuous outcome is not calibrated.
+    and a shift of 0. Its last call is for all the rows.
     """
-    folds = [] if training.task == "continuous" else needed_folds(training, rng)
+    folds = needed_folds(training, rng)
     held_out = [grow(~fold).uncalibrated(training.matrix[fold]) for fold in folds]
     return calibrate(grow(np.ones(len(training.y), bool)), training, folds, held_out)
 
@@ -60,11 +59,11 @@ def fit_calibrated(
 def calibrate(
     scorer: Calibrated, training: TrainingSet, folds: list[np.ndarray], held_out: list[np.ndarray]
 ) -> Calibrated:
-    """`held_out` has the uncalibrated scores of each fold's rows, from a model that did not see them."""
-    if training.task == "continuous" or not folds:
+    """`held_out` has the uncalibrated scores of each fold, from a model that did not see it. Only risks change."""
+    if not training.loss.link.gives_risks or not folds:
         return scorer
     rows = np.concatenate([np.flatnonzero(fold) for fold in folds])
-    return scorer.rescaled(*platt(np.concatenate(held_out), training.y[rows].astype(np.intp), training.weights[rows]))
+    return scorer.rescaled(*platt(np.concatenate(held_out), training.classes[rows], training.weights[rows]))
 
 
 def fit_stretched(

@@ -30,6 +30,9 @@ _TREES_AT_ONCE = 64  # bounds the memory that waiting samples take
 
 
 class _Forest(Comparator):
+    _scorer_type: type[TreeScorer]
+    _usual_share: float | str
+
     def __init__(
         self,
         n_trees: int = 200,
@@ -54,7 +57,7 @@ class _Forest(Comparator):
 
     def _learn(self, training: TrainingSet, targets: np.ndarray, rng: np.random.Generator) -> CalibratedScorer:
         design = TreeDesign(training.matrix, training.patients, self.layout_)
-        columns, kind = design.columns(training.matrix), TreeScorer if self.task_ == "continuous" else VotingTreeScorer
+        columns = design.columns(training.matrix)
         state = np.random.RandomState(rng.integers(2**31))
         n_patients = int(training.patients.max()) + 1
         for_rarest = DRAWS_FOR_A_CLASS * n_patients // patients_in_rarest_class(training)
@@ -75,20 +78,20 @@ class _Forest(Comparator):
                     # Threads cannot share a generator, but seeding one for each tree would slow a small fit.
                     trees = [self._tree(state if len(kept) < WORTH_THREADS else state.randint(2**31)) for _ in batch]
                     self.trees_ += each(fit_tree, trees, batch)
-            return design.scorer(kind, [_arrays(tree, n_trees) for tree in self.trees_], np.zeros(targets.shape[1]))
+            arrays = [_arrays(tree, n_trees) for tree in self.trees_]
+            return design.scorer(self._scorer_type, arrays, np.zeros(targets.shape[1]))
 
         self.design_ = design
-        if self.task_ == "continuous":
-            return fit_stretched(grow, training, targets, rng)
-        return fit_calibrated(grow, training, rng)
+        if training.loss.link.gives_risks:
+            return fit_calibrated(grow, training, rng)
+        return fit_stretched(grow, training, targets, rng)
 
     def _tree(self, state: int | np.random.RandomState) -> DecisionTreeRegressor:
         """Squared error on columns of 0 and 1 is the Gini index, so one kind of tree serves every outcome."""
-        usual = 1 / 3 if self.task_ == "continuous" else "sqrt"
         return DecisionTreeRegressor(
             max_depth=MAX_DEPTH,
             min_samples_leaf=self.min_leaf_patients,
-            max_features=usual if self.variable_share == "auto" else float(self.variable_share),
+            max_features=self._usual_share if self.variable_share == "auto" else float(self.variable_share),
             max_leaf_nodes=self.max_leaves,
             random_state=state,
         )
@@ -119,9 +122,13 @@ class ForestClassifier(ScorerClassifier, _Forest):
         scikit-learn's trees, which take `design_.columns(matrix)`.
     """
 
+    _scorer_type, _usual_share = VotingTreeScorer, "sqrt"
+
 
 class ForestRegressor(ScorerRegressor, _Forest):
     """As `ForestClassifier`, for a continuous outcome. A straight line undoes the shrinkage of averaging."""
+
+    _scorer_type, _usual_share = TreeScorer, 1 / 3
 
 
 def _samples(

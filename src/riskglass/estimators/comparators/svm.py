@@ -8,8 +8,8 @@ from sklearn.svm import SVC, SVR
 from riskglass.estimators.base import ScorerClassifier, ScorerRegressor
 from riskglass.estimators.comparators.base import Comparator
 from riskglass.estimators.comparators.calibration import calibrate, needed_folds
-from riskglass.estimators.distance_design import learn_columns
 from riskglass.estimators.settings import check_number
+from riskglass.estimators.standardising import learn_columns
 from riskglass.estimators.threads import threaded_map
 from riskglass.estimators.training import TrainingSet
 from riskglass.model.scorers.calibrated import CalibratedScorer
@@ -17,6 +17,8 @@ from riskglass.model.scorers.support_vectors import SupportVectorScorer
 
 
 class _SupportVectors(Comparator):
+    _machine: type[SVC | SVR]
+
     def __init__(
         self,
         cost: float = 1.0,
@@ -40,15 +42,13 @@ class _SupportVectors(Comparator):
         design = learn_columns(training, self.layout_, indicator_scale=1.0)
         columns = design.of(training.matrix)
         gamma = 1 / training.matrix.shape[1] if self.gamma == "auto" else float(self.gamma)
-        machine = SVR if training.task == "continuous" else SVC
-
-        folds = [] if training.task == "continuous" else needed_folds(training, rng)
+        folds = needed_folds(training, rng) if training.loss.link.gives_risks else []
         masks = [*(~fold for fold in folds), np.ones(len(columns), bool)]
         samples = [_at_most(self.max_rows, np.flatnonzero(kept), training, rng) for kept in masks]
 
         def fit_machines(rows: np.ndarray) -> list[SVC | SVR]:
             return [
-                machine(C=self.cost, gamma=gamma).fit(columns[rows], target[rows], training.weights[rows])
+                self._machine(C=self.cost, gamma=gamma).fit(columns[rows], target[rows], training.weights[rows])
                 for target in targets.T
             ]
 
@@ -101,15 +101,19 @@ class SVMClassifier(ScorerClassifier, _SupportVectors):
         scikit-learn's model for each output.
     """
 
+    _machine = SVC
+
 
 class SVMRegressor(ScorerRegressor, _SupportVectors):
     """As `SVMClassifier`, for a continuous outcome. Errors under a tenth of its standard deviation cost nothing."""
+
+    _machine = SVR
 
 
 def _at_most(n_rows: int, rows: np.ndarray, training: TrainingSet, rng: np.random.Generator) -> np.ndarray:
     """The same share of each class, so that none is lost."""
     if len(rows) <= n_rows:
         return rows
-    classes = np.zeros(len(rows)) if training.task == "continuous" else training.y[rows]
+    classes = training.classes[rows]
     parts = [rng.permutation(rows[classes == code]) for code in np.unique(classes)]
     return np.concatenate([part[: -(-len(part) * n_rows // len(rows))] for part in parts])

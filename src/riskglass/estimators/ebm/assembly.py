@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from riskglass.estimators.cuts import too_few
 from riskglass.estimators.ebm.bags import Tables, Target, Term
@@ -44,14 +45,14 @@ def assemble(
     for term in tables:
         shape = grid.shape(term)
         weights[term] = np.bincount(grid.cells(term), target.weights, np.prod(shape)).reshape(shape)
-    final: Tables = {term: table * target.unit for term, table in tables.items() if len(term) == 1}
+    final: Tables = {term: table * target.start.unit for term, table in tables.items() if len(term) == 1}
     pure: Tables = {}
     for pair in (term for term in tables if len(term) == 2):
         hidden = _rare_cells(grid, pair, weights[pair], target.patients)
         table = tables[pair].reshape(*hidden.shape, -1)
         counted = np.where(hidden, 0, weights[pair])
         blurred = _blurred(counted, grid.cells(pair), target.patients)
-        down, across, pure[pair] = purify(table * target.unit, np.where(hidden, 0, blurred))
+        down, across, pure[pair] = purify(table * target.start.unit, np.where(hidden, 0, blurred))
         mean = np.tensordot(counted, pure[pair]) / (counted.sum() or 1)
         pure[pair] -= mean
         pure[pair][hidden] = 0
@@ -59,7 +60,7 @@ def assemble(
         for axis, variable in enumerate(pair):
             final[variable,] += effects[axis][grid.pair_bins[grid.axes.of(variable)]]
             np.moveaxis(pure[pair], axis, 0)[_never_seen(grid, variable, weights[pair].sum(axis=1 - axis))] = 0
-    intercept = target.intercept.copy()
+    intercept = target.start.intercept.copy()
     for (variable,), table in final.items():
         if variable in monotone:  # the kernels hold this in single precision only
             table[1:] = monotone[variable] * np.maximum.accumulate(monotone[variable] * table[1:])
@@ -121,3 +122,17 @@ def _never_seen(grid: Grid, variable: int, weights: np.ndarray) -> np.ndarray:
     empty = weights == 0
     empty[1:] &= grid.axes.nominal[variable]
     return empty
+
+
+def without_term(scorer: TableScorer, term: int) -> TableScorer:
+    """Terms are centred, so the intercept stays as it is."""
+    tables = {variables: scorer.grid(index) for index, variables in enumerate(scorer.terms) if index != term}
+    return scorer.with_tables(scorer.intercept, tables)
+
+
+def with_monotone_shape(scorer: TableScorer, term: int, direction: int, weights: np.ndarray) -> TableScorer:
+    """Replace a main effect by the nearest monotone one, given the weight of each bin. Missing keeps its effect."""
+    tables = {variables: scorer.grid(index) for index, variables in enumerate(scorer.terms)}
+    shape = tables[scorer.terms[term]] = scorer.grid(term).copy()
+    shape[1:, 0] = isotonic_regression(shape[1:, 0], weights=weights[1:] + 1e-12, increasing=direction > 0).x
+    return scorer.with_tables(scorer.intercept, tables)

@@ -7,12 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from riskglass.estimators.ebm.focus import share_variance
 from riskglass.estimators.ebm.grids import Grid
 from riskglass.estimators.ebm.lanes import WIDTH, zero_lanes
-from riskglass.estimators.ebm.steps import TINY, Prior, Rows, Terms, boost_round
+from riskglass.estimators.ebm.steps import Prior, Rows, Terms, boost_round, share_variance
+from riskglass.estimators.losses import Loss, Start
 from riskglass.estimators.training import TrainingSet
-from riskglass.model.links import softmax
 from riskglass.stats.splitting import split_by_patient
 
 Term = tuple[int, ...]
@@ -23,6 +22,7 @@ IN_BAG = 1 - np.eye(WIDTH, dtype=np.float32)
 _GROWTH = 1.35  # of the prior variance in each round, so that some 30 rounds go from flat to overfitted
 _PATIENCE, _FEWEST_ROUNDS, _MOST_ROUNDS = 6, 10, 300
 _PROGRESS = 1e-4  # a smaller relative fall in held-out loss does not renew the patience
+_PERFECT = 1e-7  # a loss that is only the rounding of single precision
 _LARGEST_VARIANCE = 1e4
 
 
@@ -46,63 +46,35 @@ _CURVE_FOCUS, _PAIR_FOCUS = 1, 3
 
 @dataclass(frozen=True)
 class Target:
-    """The outcome as the kernels see it: classes, or residuals with a variance of 1."""
+    """All that boosting needs of a training set, without its matrix."""
 
-    classes: np.ndarray | None
-    start: np.ndarray  # (1, rows) residuals or (classes, rows) risks, from the intercept and offset alone
-    intercept: np.ndarray
-    unit: float  # of the tables, in the outcome's units
+    loss: Loss
+    start: Start
+    classes: np.ndarray
     weights: np.ndarray
     patients: np.ndarray
 
     @classmethod
     def of(cls, training: TrainingSet) -> Self:
-        offset, weights = training.offset, training.weights
-        if training.task == "continuous":
-            residuals = training.y if offset is None else training.y - offset[:, 0]
-            mean = np.average(residuals, weights=weights)
-            unit = float(np.sqrt(np.average((residuals - mean) ** 2, weights=weights))) or 1.0
-            return cls(None, ((residuals - mean) / unit)[None], np.array([mean]), unit, weights, training.patients)
-        classes = training.y.astype(np.intp)
-        shares = np.bincount(classes, weights) / len(classes)
-        logs, risks = np.log(shares), np.broadcast_to(shares, (len(classes), len(shares)))
-        if offset is not None:
-            logs, risks = _match_shares(shares, np.pad(offset, ((0, 0), (len(shares) - offset.shape[1], 0))), weights)
-        intercept = logs[1:] - logs[0] if len(shares) == 2 else logs
-        return cls(classes, risks.T, intercept, 1.0, weights, training.patients)
-
-
-def _match_shares(shares: np.ndarray, offset: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The intercepts under which the mean risks equal the shares of the classes, and the risks, by rescaling."""
-    logs = np.zeros(len(shares))
-    for _ in range(200):
-        risks = np.maximum(softmax(offset + logs), TINY)
-        error = np.log(shares / np.average(risks, axis=0, weights=weights))
-        if np.abs(error).max() < 1e-6:
-            break
-        logs += error
-    return logs, risks
+        start = training.loss.start(training.y, training.weights, training.offset)
+        return cls(training.loss, start, training.classes, training.weights, training.patients)
 
 
 class Bags:
     """Each bag holds out one of eight folds of patients, so their held-out loss is a cross-validation."""
 
     def __init__(self, grid: Grid, target: Target, style: Style, rng: np.random.Generator) -> None:
-        self.grid, self.style, self.rng = grid, style, rng
-        n_rows, classes = len(target.weights), target.classes
-        folds = split_by_patient(target.patients, WIDTH, rng, target.start[0] if classes is None else classes)
-        self.states = zero_lanes(*target.start.shape)
-        self.states[:] = target.start[..., None]
-        targets = np.zeros((len(target.intercept), n_rows), np.float32)
-        if classes is not None:
-            targets[:] = classes == np.arange(len(self.states))[-len(targets) :, None]
-        self.rows = Rows(
-            classes is not None, targets, target.weights.astype(np.float32), folds.astype(np.uint8), IN_BAG
-        )
-        self._held_out = (np.arange(n_rows) + n_rows * (0 if classes is None else classes)) * WIDTH + folds
+        self.grid, self.loss, self.style, self.rng = grid, target.loss, style, rng
+        n_rows, start = len(target.weights), target.start
+        folds = split_by_patient(target.patients, WIDTH, rng, start.strata)
+        self.states = zero_lanes(*start.fitted.shape)
+        self.states[:] = start.fitted[..., None]
+        weights = target.weights.astype(np.float32)
+        self.rows = Rows(self.loss.is_logistic, start.targets, weights, folds.astype(np.uint8), IN_BAG)
+        self._held_out = (np.arange(n_rows) + n_rows * target.classes) * WIDTH + folds
         # More rows make each step surer, so longer steps lose nothing.
         self.prior = style.prior._replace(rate=min(style.prior.rate * max(n_rows / 500, 1) ** 0.5, 0.6))
-        self.loss = self._held_out_loss()
+        self.held_out_loss = self._held_out_loss()
 
     def fork(self) -> "Bags":
         """A copy to boost further, leaving these bags as they are."""
@@ -130,7 +102,7 @@ class Bags:
             kinds.append((len(mains), len(listed), (_PAIR_FOCUS, _PAIR_FOCUS)))
         variance = self._first_variance(len(pairs) or len(mains)) * (0.3 if pairs else 1)
         best_tables, best_states, best_loss = tables.copy(), self.states.copy(), np.inf
-        loss, waited, noise = self.loss, 0, np.zeros(0, np.float32)
+        loss, waited, noise = self.held_out_loss, 0, np.zeros(0, np.float32)
         for completed in range(1, _MOST_ROUNDS + 1):
             if pairs:
                 noise = self.rng.uniform(-1, 1, 2 * len(listed) + longest_axis).astype(np.float32)
@@ -142,29 +114,27 @@ class Bags:
             waited = 0 if loss < best_loss * (1 - _PROGRESS) else waited + 1
             if loss < best_loss:
                 best_tables[:], best_states[:], best_loss = tables, self.states, loss
-            if (waited >= _PATIENCE and completed >= _FEWEST_ROUNDS) or loss < 1e-7:
+            if (waited >= _PATIENCE and completed >= _FEWEST_ROUNDS) or loss < _PERFECT:
                 break
             if loss > previous * (1 - self.style.hold):
                 variance = min(variance * _GROWTH, _LARGEST_VARIANCE)
-        self.states[:], self.loss = best_states, best_loss
+        self.states[:], self.held_out_loss = best_states, best_loss
         return {term: best_tables[:, terms.starts[t] : terms.starts[t + 1]] for t, term in enumerate(listed)}
 
     def derivatives(self, output: int, rows: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
         """The weighted negative gradient and the Hessian of each row's loss in each lane, as (rows, 8)."""
         state, weights = self.states[output - len(self.rows.targets), rows], self.rows.weights[rows, None]
-        if not self.rows.logistic:
-            return weights * state, np.broadcast_to(weights, state.shape)
-        return weights * (self.rows.targets[output, rows, None] - state), weights * state * (1 - state)
+        targets = self.rows.targets[output, rows, None]
+        return self.loss.negative_gradient(targets, state, weights), self.loss.hessian(targets, state, weights)
 
     def _held_out_loss(self) -> float:
-        held_out = self.states.take(self._held_out)
-        losses = np.log(held_out) if self.rows.logistic else held_out * held_out
-        return abs(float(np.add.reduce(losses * self.rows.weights))) / len(losses)
+        losses = self.loss.boosted_losses(self.states.take(self._held_out))
+        return float(np.add.reduce(losses * self.rows.weights)) / len(losses)
 
     def _first_variance(self, n_terms: int) -> float:
         """Small enough that the first round hardly fits: a tenth of the variance of an estimated slope."""
-        n_rows, risks = self.states.shape[1], self.states[-len(self.rows.targets) :, :, 0]
-        information = n_rows * (float(np.mean(risks * (1 - risks))) + 1e-6 if self.rows.logistic else 1)
+        n_rows, fitted = self.states.shape[1], self.states[-len(self.rows.targets) :, :, 0]
+        information = n_rows * self.loss.information(fitted)
         return 0.1 / information * (max(n_rows / 1000, 1) / max(n_terms / 10, 1)) ** 0.5
 
 

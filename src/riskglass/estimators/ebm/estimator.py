@@ -10,21 +10,20 @@ import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from riskglass.errors import PlanError
 from riskglass.estimators.base import ScorerClassifier, ScorerEstimator, ScorerRegressor
+from riskglass.estimators.ebm.assembly import with_monotone_shape, without_term
 from riskglass.estimators.ebm.bags import Tables, Target
 from riskglass.estimators.ebm.fitting import Fit, Request
 from riskglass.estimators.ebm.grids import Grid, make_grid
 from riskglass.estimators.ebm.request import NamedTerm, check_bins, check_monotone, columns_of, make_request
 from riskglass.estimators.frames import VariableTypes
 from riskglass.estimators.intervals import refit_intervals
+from riskglass.estimators.settings import as_seed
 from riskglass.estimators.training import TrainingSet
 from riskglass.model.intervals import Intervals, shape_band
-from riskglass.model.links import LINKS
-from riskglass.model.scorers.table_edits import with_monotone_shape, without_term
 from riskglass.model.scorers.tables import TableScorer
 
 
@@ -112,7 +111,7 @@ class _EBM(ScorerEstimator):
         if not isinstance(self.n_refits, Integral) or not (self.n_refits == 0 or self.n_refits >= 20):
             raise PlanError(f"n_refits must be 0, or 20 or more, not {self.n_refits!r}.")
         training = self._training_set(X, y, sample_weight, groups, offset, self.variable_types)
-        seed = self._seed()
+        seed = as_seed(self.random_state)
         refits = [delayed(self._refit)(training, [seed, 1 + refit]) for refit in range(self.n_refits)]
         problem, kept = self._problem(training), training if refits else None
         del training  # the bins are a quarter of its size, and all that boosting needs
@@ -156,18 +155,15 @@ class _EBM(ScorerEstimator):
 
     def _mains_of(self, X: Any, y: ArrayLike, weights: Any, groups: Any, offset: Any) -> Fit:
         problem = self._problem(self._training_set(X, y, weights, groups, offset, self.variable_types))
-        return Fit(*problem, self._seed(), self.n_jobs)
-
-    def _seed(self) -> int:
-        if isinstance(self.random_state, Integral):
-            return int(self.random_state)  # building a RandomState would take a twentieth of a small fit
-        return int(check_random_state(self.random_state).randint(2**31))
+        return Fit(*problem, as_seed(self.random_state), self.n_jobs)
 
     def _problem(self, training: TrainingSet) -> tuple[Grid, Target, Request]:
         grid = make_grid(
             training.matrix, training.patients, self.layout_, *check_bins(self.max_bins, self.max_pair_bins)
         )
-        request = make_request(self.layout_, grid, training.task, self.interactions, self.exclude, self.monotone or {})
+        request = make_request(
+            self.layout_, grid, self.loss_.link, self.interactions, self.exclude, self.monotone or {}
+        )
         return grid, Target.of(training), request
 
     def _refit(self, training: TrainingSet, seeds: list[int]) -> TableScorer:
@@ -184,14 +180,14 @@ class _EBM(ScorerEstimator):
 
     @property
     def intercept_(self) -> float | np.ndarray:
-        return self.scorer_.intercept if self.task_ == "multiclass" else float(self.scorer_.intercept[0])
+        return self.scorer_.intercept if self.loss_.link.is_by_class else float(self.scorer_.intercept[0])
 
     def term_contributions(self, X: Any) -> pd.DataFrame:
         """A column for each term, or for each term and class. With `intercept_` they sum to the score."""
         matrix = self._matrix(X)
         contributions = self.scorer_.contributions(matrix).reshape(len(matrix), -1)
         columns: Any = self.term_names_
-        if self.task_ == "multiclass":
+        if self.loss_.link.is_by_class:
             columns = pd.MultiIndex.from_product([columns, self.classes_], names=["term", "class"])
         return pd.DataFrame(contributions, X.index if isinstance(X, pd.DataFrame) else None, columns)
 
@@ -212,7 +208,7 @@ class _EBM(ScorerEstimator):
         index = self._index_of(term)
         variables, layout = self.scorer_.terms[index], self.layout_
         table = self.scorer_.table(index, layout.names, layout.levels, getattr(self, "classes_", ()))
-        if self.refits_ and len(variables) == 1 and self.task_ != "multiclass":
+        if self.refits_ and len(variables) == 1 and not self.loss_.link.is_by_class:
             low, high = shape_band(self.scorer_, self.refits_, variables[0], _inside_bins(self.scorer_.cuts(index)))
             table["low"], table["high"] = low[:, 0], high[:, 0]
         weights = self._cell_weights[variables].ravel()
@@ -226,7 +222,7 @@ class _EBM(ScorerEstimator):
         matrix = self._matrix(X)
         if not self.refits_ or self._intervals is None:
             raise PlanError("Intervals come from refits on resampled patients. Fit with n_refits=200.")
-        link = LINKS[self.task_]
+        link = self.loss_.link
         below, above = self._intervals.margins(link.on_interval_scale(self.scorer_.scores(matrix)), matrix)
         scores = link.on_interval_scale(self._scores(X, offset))
         return link.squeezed(link.limit(scores - below)), link.squeezed(link.limit(scores + above))
@@ -239,7 +235,7 @@ class _EBM(ScorerEstimator):
         """A new model whose shape for the variable is the nearest that only rises (1) or falls (-1)."""
         index = self._index_of(variable)
         columns = self.scorer_.terms[index]
-        check_monotone(self.layout_, self.task_, columns[0], direction, self.scorer_.terms)
+        check_monotone(self.layout_, self.loss_.link, columns[0], direction, self.scorer_.terms)
         return self._edited(with_monotone_shape(self.scorer_, index, direction, self._cell_weights[columns]))
 
     def _edited(self, scorer: TableScorer) -> Self:

@@ -76,7 +76,7 @@ class Fit:
             return [], []
         if isinstance(wanted, int):
             return selection.strongest(candidates, gains, wanted)
-        n_rows, n_outputs = len(self.target.weights), len(self.target.intercept)
+        n_rows, n_outputs = len(self.target.weights), len(self.target.start.intercept)
         return [selection.beyond_chance(candidates, own, n_rows, n_outputs) for own in gains], []
 
     @staticmethod
@@ -87,7 +87,7 @@ class Fit:
 
     def _shares(self, styles: Sequence[Bags]) -> np.ndarray:
         """Each style's weight. The more rows, the more a difference in held-out loss is believed."""
-        losses = np.array([bags.loss for bags in styles]) + 1e-12
+        losses = np.array([bags.held_out_loss for bags in styles]) + 1e-12
         weights = np.exp(-0.7 * np.sqrt(len(self.target.weights)) * (losses / losses.min() - 1))
         return weights / weights.sum()
 

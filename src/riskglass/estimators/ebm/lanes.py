@@ -55,6 +55,8 @@ def _as_vector(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, index, builder.sdiv(array.nitems, index.type(WIDTH)))
     return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [index])
 
 
@@ -64,7 +66,7 @@ def _holds_lanes(array: Any) -> bool:
 
 @_intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """The lanes at `index`, which counts through all the leading axes and is not checked."""
+    """The lanes at `index`, which counts through all the leading axes and is checked only under NUMBA_BOUNDSCHECK."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)

@@ -5,19 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
-from riskglass.data.schema import Task
 from riskglass.errors import PlanError
 from riskglass.estimators.ebm.bags import Term
 from riskglass.estimators.ebm.fitting import Request
 from riskglass.estimators.ebm.grids import Grid
 from riskglass.estimators.frames import Layout, position_of
+from riskglass.model.links import Link
 from riskglass.model.scorers.tables import MAX_BINS
 
 NamedTerm = str | int | Sequence[str | int]
 
 
 def make_request(
-    layout: Layout, grid: Grid, task: Task, interactions: Any, exclude: Iterable[NamedTerm], monotone: Mapping[Any, int]
+    layout: Layout, grid: Grid, link: Link, interactions: Any, exclude: Iterable[NamedTerm], monotone: Mapping[Any, int]
 ) -> Request:
     excluded = {columns_of(layout, term) for term in ([exclude] if isinstance(exclude, str) else exclude)}
     mains: list[Term] = [(column,) for column in range(len(layout.names)) if (column,) not in excluded]
@@ -26,7 +26,7 @@ def make_request(
     pairs = _pairs(layout, grid, interactions, excluded)
     directions = {position_of(layout.names, name): sign for name, sign in monotone.items() if sign != 0}
     for column, direction in directions.items():
-        check_monotone(layout, task, column, direction, pairs if isinstance(pairs, list) else [])
+        check_monotone(layout, link, column, direction, pairs if isinstance(pairs, list) else [])
     return Request(mains, pairs, frozenset(excluded), directions)
 
 
@@ -45,11 +45,11 @@ def check_bins(max_bins: Any, max_pair_bins: Any) -> tuple[int | None, int | Non
     return max_bins, max_pair_bins
 
 
-def check_monotone(layout: Layout, task: Task, column: int, direction: Any, terms: Iterable[Term]) -> None:
+def check_monotone(layout: Layout, link: Link, column: int, direction: Any, terms: Iterable[Term]) -> None:
     name = layout.names[column]
     if direction not in (1, -1):
         raise PlanError(f"The direction for {name!r} must be 1 (rising) or -1 (falling), not {direction!r}.")
-    if task == "multiclass":
+    if link.is_by_class:
         raise PlanError("A monotone shape needs a binary or continuous outcome: several classes have no one direction.")
     if layout.kinds[column] == "nominal":
         raise PlanError(f"The levels of {name!r} have no order. Make it ordinal, with its levels in order.")

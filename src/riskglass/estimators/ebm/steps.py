@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from riskglass.estimators.ebm.lanes import larger, load, smaller, spread, store
+from riskglass.estimators.ebm.lanes import larger, load, root, smaller, spread, store
 from riskglass.kernel import inner_kernel, kernel
 
 # The columns of a geometry, which has a row for each bin.
@@ -23,6 +23,7 @@ TINY = 1e-12
 LARGEST_STEP = 1.0  # in log-odds: Newton steps are unreliable beyond it
 LARGEST_GAIN = 10.0  # a chi-squared past which a cut is beyond doubt
 PAIR_ALTERNATIONS = 3
+SIZE_FLOOR = 0.1  # of the mean size, so that a term that starts late can still grow
 
 
 class Prior(NamedTuple):
@@ -38,7 +39,7 @@ class Prior(NamedTuple):
 
 class Rows(NamedTuple):
     logistic: bool
-    targets: np.ndarray  # (outputs, rows): 1 for the class and 0 for the rest; unused in regression
+    targets: np.ndarray  # (outputs, rows): 1 for the class and 0 for the rest; 0 in regression
     weights: np.ndarray
     folds: np.ndarray  # the lane that holds each row out
     in_bag: np.ndarray  # (8, 8): for each fold, 1 in the lanes that learn from it
@@ -65,7 +66,7 @@ def update_and_count(
 ) -> None:
     """Apply the last term's step to every row while summing the next term's histograms: one pass for each step.
 
-    The state is a row's odds, which `change` multiplies, so that no row needs an exponential; or its residual.
+    The state is a row's odds, which `change` multiplies, so that no row needs an exponential; or its error.
     """
     weights, folds, in_bag = rows.weights, rows.folds, rows.in_bag
     for row in range(np.uint64(len(weights))):
@@ -78,9 +79,9 @@ def update_and_count(
             store(gradient, cell, load(gradient, cell) + weight * (target[row] - (np.float32(1) - target[row]) * odds))
             store(hessian, cell, load(hessian, cell) + weight * odds * against)
         else:
-            residual = load(state, row) - load(change, changed_cells[row])
-            store(state, row, residual)
-            store(gradient, cell, load(gradient, cell) + weight * residual)
+            error = load(state, row) + load(change, changed_cells[row])
+            store(state, row, error)
+            store(gradient, cell, load(gradient, cell) - weight * error)
             store(hessian, cell, load(hessian, cell) + weight)
 
 
@@ -361,7 +362,7 @@ def _sweep(
         if rows.logistic:
             store(state, row, load(state, row) * load(change, cells[row]))
         else:
-            store(state, row, load(state, row) - load(change, cells[row]))
+            store(state, row, load(state, row) + load(change, cells[row]))
 
 
 @inner_kernel
@@ -388,7 +389,7 @@ def boost_round(
 ) -> None:
     """Take one step for each output and term, updating `states`, `tables` and `sizes`.
 
-    `states` holds residuals as (1, rows, 8) or risks as (classes, rows, 8). With the other classes held still, a
+    `states` holds errors as (1, rows, 8) or risks as (classes, rows, 8). With the other classes held still, a
     class is a binary problem in its odds against them. Of two classes, only the second has tables.
     `variances` is (outputs, terms, 2, 8), for slopes and for curves. `sizes` gets each table's variance.
     """
@@ -407,3 +408,44 @@ def boost_round(
             scale = 1 / (others + odds * others)
             for place in range(row, n_classes * n_rows, n_rows):
                 store(states, place, larger(load(states, place) * scale, TINY))
+
+
+@kernel
+def share_variance(
+    variance: float,
+    sizes: np.ndarray,
+    allowed: np.ndarray,
+    first: int,
+    last: int,
+    quarters: tuple[int, int],
+    out: np.ndarray,
+) -> None:
+    """Set `out[:, first:last]`, of shape (outputs, terms, 2, 8), for the slopes and the curves of those terms.
+
+    Large terms get more of a round's prior variance, so they are shrunk less and bend more.
+    A term's share is its size, in `sizes` of shape (outputs, terms, 8), to the power of so many `quarters`. Among
+    several classes, its size in the others counts too. The shares have a mean of `variance` before `allowed`, of
+    shape (terms, 8), zeroes the lanes that may not use a term.
+    """
+    n_outputs, n_terms = sizes.shape[0], sizes.shape[1]
+    for output in range(n_outputs):
+        total, start = spread(0), output * n_terms
+        for term in range(first, last):
+            size = load(sizes, start + term) + 1e-12
+            for other in range(n_outputs):
+                size += load(sizes, other * n_terms + term) / n_outputs
+            store(out, 2 * (start + term) + 1, size)
+            total += size
+        for part in range(2):
+            weights = spread(0)
+            for term in range(first, last):
+                base = root(root(load(out, 2 * (start + term) + 1) * (last - first) / total + SIZE_FLOOR))
+                weight = spread(1)
+                for _ in range(quarters[part]):
+                    weight *= base
+                store(out, 2 * (start + term) + part, weight)
+                weights += weight
+            scale = variance * (last - first) / weights
+            for term in range(first, last):
+                place = 2 * (start + term) + part
+                store(out, place, load(out, place) * scale * load(allowed, term))

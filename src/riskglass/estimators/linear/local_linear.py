@@ -7,8 +7,8 @@ from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 
 from riskglass.estimators.base import ScorerRegressor
-from riskglass.estimators.distance_design import learn_columns
 from riskglass.estimators.settings import check_choice, check_number
+from riskglass.estimators.standardising import learn_columns
 from riskglass.estimators.threads import threaded_map
 from riskglass.model.scorers.neighbours import MOST_NEIGHBOURS, MOST_WORK, NeighbourScorer
 

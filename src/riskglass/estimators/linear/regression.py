@@ -5,16 +5,18 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskglass.data.schema import Task
 from riskglass.estimators.base import ScorerClassifier, ScorerEstimator, ScorerRegressor
 from riskglass.estimators.linear.regression_design import Design
-from riskglass.estimators.linear.regression_solver import Axes, losses, solve
+from riskglass.estimators.linear.regression_solver import Axes, solve
+from riskglass.estimators.losses import Loss
 from riskglass.estimators.settings import as_seed, check_choice, check_number
 from riskglass.estimators.training import TrainingSet
 from riskglass.stats.splitting import split_by_patient
 
 N_FOLDS = 5
 N_PENALTIES = 9
+# The solver's tolerance and most steps. The folds have only to rank the penalties.
+FINAL_PRECISION, FOLD_PRECISION = (1e-15, 1000), (2e-5, 30)
 # The scale of the bends' columns beside the lines': none, then shrunk ten times as hard, then alike.
 BENDS = (0.0, 0.3, 1.0)
 WORTHWHILE = 0.998  # more bend must bring the held-out loss below this share of what it was
@@ -39,15 +41,14 @@ class _PenalisedRegression(ScorerEstimator):
         self._check_settings()
         training = self._training_set(X, y, sample_weight, groups)
         design = Design(training, self.layout_, curved=bool(self.splines))
-        by_row, centre, spread = training.targets()
+        by_row, centre, spread = training.loss.encode(training.y, training.weights)
         targets = np.ascontiguousarray(by_row.T)[:, None]
         self.penalty_, bend = self._choose(training, design, targets)
         self.splines_ = bend > 0
         axes = Axes.of(design.columns, _scales(design, bend), training.weights)
         shares = training.weights[None] / training.weights.sum()
-        fitted = solve(training.task, axes, targets, shares, np.array([self.penalty_]), 1e-15, 1000)[0][:, 0].T
-        if training.task == "multiclass":
-            fitted -= fitted.mean(axis=1, keepdims=True)
+        coefficients, _ = solve(training.loss, axes, targets, shares, np.array([self.penalty_]), *FINAL_PRECISION)
+        fitted = training.loss.identified(coefficients[:, 0].T)
         self.scorer_ = design.scorer(centre + spread * fitted[0], spread * axes.loadings @ fitted[1:], self.penalty_)
         return self
 
@@ -67,7 +68,7 @@ class _PenalisedRegression(ScorerEstimator):
         least, chosen = np.inf, (1.0, bends[0])
         for bend in bends:
             axes = Axes.of(design.columns, _scales(design, bend), training.weights, np.float32)
-            penalties = _penalties(training.task, axes) if self.penalty == "auto" else np.array([self.penalty], float)
+            penalties = _penalties(training.loss, axes) if self.penalty == "auto" else np.array([self.penalty], float)
             curve = _held_out_losses(training, axes, targets, held_out, penalties)
             if not curve.min() < WORTHWHILE * least:
                 break
@@ -116,9 +117,9 @@ def _scales(design: Design, bend: float) -> np.ndarray:
     return np.repeat([1.0, bend], [design.n_straight, len(design.columns) - design.n_straight if bend else 0])
 
 
-def _penalties(task: Task, axes: Axes) -> np.ndarray:
+def _penalties(loss: Loss, axes: Axes) -> np.ndarray:
     """From one that leaves little of even the strongest axis, to one that hardly shrinks at all."""
-    strongest = float(axes.variances.max()) * (20 if task == "continuous" else 5)
+    strongest = float(axes.variances.max()) * loss.strongest_penalty
     return np.geomspace(strongest, 0.02 / axes.columns.shape[1], N_PENALTIES)
 
 
@@ -127,10 +128,10 @@ def _held_out_losses(
 ) -> np.ndarray:
     weights = (training.weights * ~held_out).astype(np.float32)
     weights = np.repeat(weights / weights.sum(axis=1, keepdims=True), len(penalties), axis=0)
-    _, means = solve(training.task, axes, targets, weights, np.tile(penalties, len(held_out)), 2e-5, 30)
+    _, fitted = solve(training.loss, axes, targets, weights, np.tile(penalties, len(held_out)), *FOLD_PRECISION)
     folds, rows = np.nonzero(held_out)
-    unseen = means.reshape(len(targets), len(held_out), len(penalties), -1)[:, folds, :, rows].transpose(1, 2, 0)
-    return np.average(losses(training.task, targets[..., rows], unseen), axis=1, weights=training.weights[rows])
+    unseen = fitted.reshape(len(fitted), len(held_out), len(penalties), -1)[:, folds, :, rows].transpose(1, 2, 0)
+    return training.loss.mean(targets[..., rows], unseen, training.weights[rows])
 
 
 def _lowest_point(penalties: np.ndarray, curve: np.ndarray) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from riskglass.errors import PlanError
 from riskglass.estimators.cuts import too_few
 from riskglass.estimators.frames import Layout
-from riskglass.estimators.moments import centre_columns
+from riskglass.estimators.standardising import centre_columns
 from riskglass.estimators.training import TrainingSet
 from riskglass.model.scorers.base import BLOCK_CELLS
 from riskglass.model.scorers.splines import N_KNOTS, SplineScorer, spline_basis

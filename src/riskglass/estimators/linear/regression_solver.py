@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import scipy.linalg
 
-from riskglass.data.schema import Task
+from riskglass.estimators.losses import Loss
 
 MANY_COLUMNS = 256  # with more, finding the axes is most of a fit
 
@@ -53,7 +53,7 @@ class Axes:
 
 
 def solve(
-    task: Task,
+    loss: Loss,
     axes: Axes,
     targets: np.ndarray,
     weights: np.ndarray,
@@ -64,74 +64,44 @@ def solve(
     """Minimise the weighted mean loss plus `penalty / 2` times the squared coefficients, the intercept's apart.
 
     `targets` is (outputs, 1, rows), and `weights` (fits, rows) with each fit's summing to 1. It stops when no fit
-    can gain more than about `tolerance`. Returns the coefficients, and the fitted means of every row.
+    can gain more than about `tolerance`. Returns the coefficients, and the fitted values of every row.
     """
     columns, dtype = axes.columns, axes.columns.dtype
     targets, weights = targets.astype(dtype), weights.astype(dtype)
     ridge = np.outer(penalties, np.arange(len(columns)) > 0).astype(dtype)
-    coefficients = np.zeros((len(targets), *ridge.shape), dtype)
-    coefficients[..., 0] = _null_scores(task, targets[:, 0] @ weights.T)
+    baseline = loss.baseline(targets, weights)
+    coefficients = np.zeros((len(baseline), *ridge.shape), dtype)
+    coefficients[..., 0] = baseline
     scores = _times(coefficients, columns)
-    means = _means(task, scores)
-    residuals = weights * (targets - means)
+    fitted = loss.fitted(scores)
+    residuals = loss.negative_gradient(targets, fitted, weights)
     direction, last_downhill, last_gain = np.zeros_like(coefficients), np.zeros_like(coefficients), np.ones(1, dtype)
     for _ in range(steps):
         downhill = _times(residuals, columns.T) - ridge * coefficients
-        curvature = weights[None] if task == "continuous" else weights * means * (1 - means)
-        scaled = downhill / (curvature.sum(axis=2)[..., None] * axes.variances + ridge + 1e-12)
+        hessian = loss.hessian(targets, fitted, weights)
+        scaled = downhill / (hessian.sum(axis=2)[..., None] * axes.variances + ridge + 1e-12)
         gain = _dot(downhill, scaled)
         if gain.max() < tolerance:
             break
         memory = np.maximum(gain - _dot(last_downhill, scaled), 0) / (last_gain + 1e-30)  # Polak and Ribière
-        direction = scaled + (memory * (_dot(downhill, direction) * memory > -gain / 2))[:, None] * direction
+        stays_downhill = _dot(downhill, direction) * memory > -gain / 2
+        direction = scaled + np.where(stays_downhill, memory, 0)[:, None] * direction
         last_downhill, last_gain = downhill, gain
         change, descent = _times(direction, columns), _dot(downhill, direction)
         pull, stiffness = _dot(ridge * coefficients, direction), _dot(ridge * direction, direction)
-        step = descent / (_bend(task, weights, curvature, means, change) + stiffness + 1e-30) * (gain > tolerance / 100)
+        step = descent / (loss.curvature(fitted, weights, hessian, change) + stiffness + 1e-30)
+        step[gain <= tolerance / 100] = 0  # these fits are done, and wait for the others
         for _ in range(30):  # Newton's step along the line can overshoot: shorten any that ends by climbing steeply.
             moved = scores + step[:, None] * change
-            means = _means(task, moved)
-            residuals = weights * (targets - means)
+            fitted = loss.fitted(moved)
+            residuals = loss.negative_gradient(targets, fitted, weights)
             climb = pull + step * stiffness - _dot(residuals, change)
             too_far = (climb > descent / 2) & (step > 0)
             if not too_far.any():
                 break
             step[too_far] /= 2
         coefficients, scores = coefficients + step[:, None] * direction, moved
-    return coefficients, means
-
-
-def losses(task: Task, targets: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """Each fit's loss on each row: the squared error, or the log loss."""
-    if task == "continuous":
-        return (targets - means)[0] ** 2
-    of_outcome = np.abs(1 - targets - means)[0] if task == "binary" else (targets * means).sum(axis=0)
-    return -np.log(np.maximum(of_outcome, 1e-7))
-
-
-def _null_scores(task: Task, means: np.ndarray) -> np.ndarray:
-    if task == "continuous":
-        return means
-    shares = np.clip(means, 1e-6, 1 - 1e-6)
-    return np.log(shares / (1 - shares) if task == "binary" else shares)
-
-
-def _means(task: Task, scores: np.ndarray) -> np.ndarray:
-    # The floors keep single precision clear of overflow, and of subnormal numbers, which are slow.
-    if task == "continuous":
-        return scores
-    if task == "binary":
-        return 1 / (1 + np.exp(-np.maximum(scores, -40)))
-    odds = np.exp(np.maximum(scores - scores.max(axis=0), -40))
-    return odds / odds.sum(axis=0)
-
-
-def _bend(task: Task, weights: np.ndarray, curvature: np.ndarray, means: np.ndarray, change: np.ndarray) -> np.ndarray:
-    """The loss's second derivative along `change`."""
-    if task != "multiclass":
-        return _dot(curvature * change, change)
-    centred = change - (means * change).sum(axis=0)
-    return _dot(weights * means * centred, centred)
+    return coefficients, fitted
 
 
 def _times(batch: np.ndarray, matrix: np.ndarray) -> np.ndarray:

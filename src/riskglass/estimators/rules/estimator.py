@@ -120,8 +120,8 @@ class RuleSetClassifier(ScorerClassifier):
     def rule_text(self) -> str:
         """The whole model in words."""
         check_is_fitted(self)
-        binary, wording = self.task_ == "binary", self._wording()
-        scale = f"log-odds of {self.classes_[1]}" if binary else f"scores of {', '.join(map(str, self.classes_))}"
+        wording, names = self._wording(), list(map(str, self.classes_))
+        scale = f"scores of {', '.join(names)}" if self.loss_.link.is_by_class else f"log-odds of {names[1]}"
         lines = [f"Start at {' '.join(map(shown_points, self.scorer_.intercept.tolist()))} ({scale})"]
         for number, rule in enumerate(self.rules_, 1):
             lines.append(f"{number}. If {wording.rule(rule.conditions)}: {' '.join(map(shown_points, rule.points))}")

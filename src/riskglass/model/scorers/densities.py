@@ -6,8 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from riskglass.model.scorers.base import AdditiveScorer, row_blocks
-from riskglass.model.scorers.runs import level_cells
+from riskglass.model.scorers.base import AdditiveScorer, level_cells, row_blocks
 
 _FARTHEST = 1e40  # in standard deviations; an absurd value then gives an extreme score, never NaN
 

@@ -11,9 +11,8 @@ import numpy as np
 from riskglass.data.schema import Schema
 from riskglass.errors import PlanError
 from riskglass.messages import Message, Remedy
-from riskglass.model.scorers.base import FEW_ROWS, Scorer
+from riskglass.model.scorers.base import FEW_ROWS, Scorer, sum_in_order
 from riskglass.model.scorers.rules import NO_RULE, Condition, Rule, all_hold
-from riskglass.model.scorers.runs import sum_in_order
 
 if TYPE_CHECKING:
     from riskglass.model.model import Model

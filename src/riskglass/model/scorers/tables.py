@@ -9,8 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from riskglass.model.scorers.base import FEW_ROWS, AdditiveScorer
-from riskglass.model.scorers.runs import sum_in_order
+from riskglass.model.scorers.base import FEW_ROWS, AdditiveScorer, sum_in_order
 
 MAX_BINS = 2**16 - 1
 

@@ -7,9 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from riskglass.model.scorers.base import FEW_ROWS, MAX_VARIABLES, row_blocks
+from riskglass.model.scorers.base import FEW_ROWS, MAX_VARIABLES, row_blocks, sum_in_order
 from riskglass.model.scorers.calibrated import CalibratedScorer
-from riskglass.model.scorers.runs import sum_in_order
 
 MAX_DEPTH = 64
 LEAF = -1
