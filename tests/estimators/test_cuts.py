@@ -21,6 +21,7 @@ def fewest_patients(cells, patients):
     return pd.Series(patients).groupby(cells).nunique().min()
 
 
+@pytest.mark.kernels
 @given(st.lists(st.tuples(numbers, st.integers(0, 40)), min_size=1, max_size=150), st.integers(2, 60), st.booleans())
 def test_any_numbers_give_bins_of_five_patients_or_more(rows, n_bins, at_most):
     values, patients = map(np.array, zip(*rows, strict=True))
@@ -48,6 +49,7 @@ def test_two_close_neighbours_do_not_show_in_a_cut():
     assert cuts_of(values).tolist() == [10]
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_common_values_are_all_told_apart(dtype):
     doses = np.repeat(np.array([0.5, 0.6, 0.7, 0.8], dtype), 20)
@@ -67,6 +69,7 @@ def test_a_threshold_is_no_finer_than_the_measurements(whole, decimals):
     assert all(cut == round(cut, decimals) for cut in cuts.tolist())
 
 
+@pytest.mark.kernels
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 12)), min_size=1, max_size=80))
 def test_rare_cells_equal_a_plain_count(rows):
     cells, patients = map(np.array, zip(*rows, strict=True))

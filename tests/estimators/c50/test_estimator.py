@@ -55,6 +55,7 @@ def test_a_missing_value_goes_down_every_branch():
     assert risk == pytest.approx((weight * 0.25 + 0.25) / (weight + 1))
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize(("n_levels", "n_classes"), [(6, 3), (90, 2)])
 def test_levels_of_like_outcome_are_grouped(n_levels, n_classes):
     codes = np.arange(1800) % n_levels
@@ -64,12 +65,14 @@ def test_levels_of_like_outcome_are_grouped(n_levels, n_classes):
     assert model.score(X, codes % n_classes) > 0.97
 
 
+@pytest.mark.kernels
 def test_an_ordered_category_is_cut_in_its_order():
     stage = pd.Categorical(["mild", "moderate", "severe"] * 20, ["mild", "moderate", "severe"], ordered=True)
     model = C50Classifier().fit(pd.DataFrame({"stage": stage}), stage == "severe", groups=np.arange(60))
     assert model.to_text() == "stage in {mild, moderate}: False (40)\nstage = severe: True (20)"
 
 
+@pytest.mark.kernels
 @given(st.integers(0, 10_000), st.sampled_from([1, 5]))
 def test_missing_weight_is_shared_and_never_lost(seed, trials):
     rng = np.random.default_rng(seed)
@@ -97,6 +100,7 @@ def test_calibration_tames_a_tree_that_learned_noise():
     assert log_loss(y[400:], calibrated.predict_proba(X[400:])) < log_loss(y[400:], own.predict_proba(X[400:]))
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("trials", [1, 4])
 @pytest.mark.parametrize("seed", range(3))
 def test_no_leaf_of_a_study_s_tree_describes_a_few_patients(seed, trials):

@@ -57,6 +57,7 @@ def as_xgboost_takes(estimator, matrix):
     return xgboost.DMatrix(estimator.design_.columns(matrix), base_margin=margins, nthread=1)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("task", TASKS)
 def test_the_forest_equals_scikit_learns_trees(task):
     forest = (ForestRegressor if task == "continuous" else ForestClassifier)(n_trees=30).fit(*simulated(task))
@@ -65,6 +66,7 @@ def test_the_forest_equals_scikit_learns_trees(task):
     assert np.abs(forest.scorer_.raw_scores(matrix) - theirs.reshape(len(matrix), -1)).max() < 1e-6
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("task", TASKS)
 def test_boosting_and_its_shapley_values_equal_xgboosts_own(task):
     model = (XGBoostRegressor if task == "continuous" else XGBoostClassifier)(n_rounds=20).fit(*simulated(task))

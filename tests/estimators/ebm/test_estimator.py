@@ -130,6 +130,7 @@ def test_no_bag_holds_out_part_of_a_patient(simulate, monkeypatch):
         assert pd.Series(own.rows.folds).groupby(own.grid.bins[-1]).nunique().max() == 1
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("task", TASKS)
 def test_a_planted_interaction_is_ranked_first_and_kept(simulate, task):
     X, y = simulate(task, 1500, interaction=2)
@@ -141,6 +142,7 @@ def test_small_additive_cohorts_seldom_get_a_pair(simulate):
     assert sum(len(EBMClassifier().fit(*simulate(n_rows=300, seed=seed)).terms_) - 6 for seed in range(20)) <= 4
 
 
+@pytest.mark.kernels
 def test_pairs_are_pure_and_terms_are_centred(simulate):
     X, y = simulate(interaction=2)
     model = EBMClassifier(interactions=[("smoker", "age"), (1, 2)]).fit(X, y)
@@ -170,6 +172,7 @@ def test_pair_counts_that_share_their_fit_equal_separate_fits(simulate):
         np.testing.assert_array_equal(shared.values, EBMClassifier(interactions=count).fit(X, y).scorer_.values)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("task", ["binary", "continuous"])
 def test_an_offset_is_not_learned_again(simulate, task):
     X, y = simulate(task, 3000)
@@ -180,6 +183,7 @@ def test_an_offset_is_not_learned_again(simulate, task):
     assert predicted.mean() == pytest.approx(y.mean(), abs=0.01)
 
 
+@pytest.mark.kernels
 @settings(max_examples=10)
 @given(st.integers(0, 1000), st.sampled_from([1, -1]))
 def test_a_monotone_variable_moves_every_prediction_one_way(seed, direction):
@@ -211,6 +215,7 @@ def test_importance_is_the_mean_absolute_contribution(simulate):
     np.testing.assert_allclose(model.term_importances(), model.term_contributions(X).abs().mean())
 
 
+@pytest.mark.kernels
 def test_ordered_levels_keep_their_order_and_missing_has_its_own_effect():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"stage": rng.choice([-1, 1, 2, 3, np.nan], 2000)})
@@ -240,6 +245,7 @@ def test_bands_and_intervals_hold_the_truth():
     assert np.mean(covered) >= 0.9
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize(
     ("X", "y"),
     [

@@ -14,6 +14,8 @@ from riskglass.estimators.ebm.steps import share_variance
 from riskglass.kernel import kernel
 from tests.estimators.ebm import plain
 
+pytestmark = pytest.mark.kernels
+
 
 @pytest.mark.parametrize("style", [STRAIGHT, SHARP, SMOOTH])
 @pytest.mark.parametrize("task", ["binary", "multiclass", "continuous"])

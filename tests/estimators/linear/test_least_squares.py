@@ -61,6 +61,7 @@ def test_a_bad_setting_is_named(untidy, settings):
         SteepestDescentRegressor(**settings).fit(*untidy)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("estimator", [LeastSquaresRegressor(), SteepestDescentRegressor(tolerance=1e-12)])
 def test_a_wide_table_gets_the_smallest_standardised_coefficients_that_fit(estimator):
     rng = np.random.default_rng(0)
@@ -70,6 +71,7 @@ def test_a_wide_table_gets_the_smallest_standardised_coefficients_that_fit(estim
     assert estimator.fit(X, y).predict(new) == pytest.approx(expected, abs=1e-9)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("shape", [(40, 3), (40, 25), (12, 60)])
 def test_each_step_is_that_of_a_plain_descent(shape):
     rng = np.random.default_rng(0)

@@ -17,6 +17,7 @@ def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("solver", ["direct", "descent"])
 @pytest.mark.parametrize("n_neighbours", [4, 25])
 def test_each_prediction_is_a_ridge_regression_on_the_nearest_rows(solver, n_neighbours):
@@ -34,6 +35,7 @@ def test_each_prediction_is_a_ridge_regression_on_the_nearest_rows(solver, n_nei
     assert found == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.kernels
 @given(
     st.sampled_from([1, 7, 130, 2500]),
     st.sampled_from([1, 3, 9, 50]),

@@ -24,6 +24,7 @@ def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("reduction", REDUCTIONS)
 def test_the_printed_rules_applied_by_hand_give_every_prediction(fitted, reduction):
     model, X = fitted.reduced(reduction=reduction), simulated(400, seed=1)[0]
@@ -106,12 +107,14 @@ def test_weights_move_the_risks():
     assert np.average(risks, weights=weights) == pytest.approx(np.average(y, weights=weights), abs=0.04)
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("reduction", REDUCTIONS)
 def test_several_classes_are_told_apart(reduction):
     model = RuleSetClassifier(reduction=reduction, n_trees=50)
     assert cross_val_score(model, *load_wine(return_X_y=True), cv=3).mean() > 0.8
 
 
+@pytest.mark.kernels
 def test_being_unmeasured_and_one_level_of_many_can_be_rules():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"test": rng.normal(size=3000), "ward": rng.zipf(1.3, 3000).clip(max=200).astype(str)})
@@ -140,6 +143,7 @@ def test_a_bad_setting_is_refused(fitted, settings, message):
         fitted.reduced(**settings)
 
 
+@pytest.mark.kernels
 def test_a_rule_covers_five_patients_however_small_the_cohort():
     X = np.arange(12.0)[:, None]
     model = RuleSetClassifier(n_trees=20).fit(X, X[:, 0] > 8)

@@ -6,6 +6,8 @@ from riskglass.estimators.rules.pool import extract
 from riskglass.model.scorers.rules import all_hold
 from tests.simulated_rules import simulated
 
+pytestmark = pytest.mark.kernels
+
 
 @pytest.fixture(scope="module")
 def forest():

@@ -5,6 +5,8 @@ from riskglass.estimators.rules.estimator import RuleSetClassifier
 from riskglass.estimators.rules.published import best_by_score, climb, rule_scores
 from tests.simulated_rules import simulated
 
+pytestmark = pytest.mark.kernels
+
 
 def test_scores_equal_the_worked_example():
     counts, length = np.array([[2.0, 20.0]]), np.array([3])
