@@ -42,7 +42,7 @@ def _panels(terms: Terms, scorer: DensityScorer, variable: int, threshold: float
     if places := [boundary.value for boundary in drawn_boundaries(terms, variable, threshold)]:
         marks = plot(x=places).mark_rule(color=theme.INK, strokeDash=[5, 3]).encode(x=alt.X("x:Q"))
         left, right = [*left, marks], [*right, marks]
-    remark = ", ".join(f"{place:.4g}".replace("-", "−") for place in places[:4]) + ", …" * (len(places) > 4)
+    remark = ", ".join(f"{place:.4g}".replace("-", "−") for place in places[:4]) + (", …" if places[4:] else "")
     return (
         panel(left, HALF, HEIGHT, terms.titles[variable], "in each class"),
         panel(right, HALF, HEIGHT, "From this variable alone", f"boundary at {remark}" if places else "\u00a0"),

@@ -29,11 +29,13 @@ from riskglass.charts.parts import (
     x_axis,
     y_axis,
 )
+from riskglass.charts.terms import Terms, importance_bars
 from riskglass.charts.text import class_labels, distinct, shortened
 from riskglass.data.schema import Outcome
-from riskglass.study.results import Counts, Performance
+from riskglass.study.results import Counts, Instability, Performance
 
 UNIT = (0, 1)
+_FAINT = {"strokeOpacity": 0.25, "strokeWidth": 0.8}
 FLOOR = 0.12  # of the highest net benefit
 
 
@@ -178,3 +180,52 @@ def residual_densities(curves: Mapping[str, Performance], quantity: str, counts:
         **line_styles(list(frames)),
     )
     return panel([plot(x=0).mark_rule(**theme.GUIDE).encode(x=alt.X("x:Q")), drawn], FULL, 200)
+
+
+def instability_plots(instability: Instability, quantity: str | None = None) -> Chart:
+    """How far predictions move between refits (Riley and Collins 2023). Without a `quantity`, they are risks."""
+    bins = instability.by_prediction
+    span = axis_for(bins[["predicted", "low", "high"]], quantity)
+    what = "value" if quantity else "risk"
+    x = x_axis(f"Final model's {'prediction' if quantity else 'risk'}", span)
+    band = plot(x=bins["predicted"], y=bins["low"], high=bins["high"]).mark_area(fillOpacity=0.25)
+    drawn = {"Predictions": [band.encode(x=x, y=y_axis(f"Refits' {what}", span), y2="high:Q"), guide(span, span)]}
+
+    def along(column: str, title: str, **axis: str) -> list[Chart]:
+        line = plot(x=bins["predicted"], y=bins[column]).mark_line(point={"size": 18})
+        return [line.encode(x=x, y=y_axis(title, (0, 1.1 * bins[column].max() or 0.01), **axis))]
+
+    drawn["Mean absolute difference"] = along("difference", f"Difference in {what}")
+    if instability.reclassified is not None:
+        drawn["Classification"] = along("reclassified", "Refits giving another class", format="%")
+    if (curves := instability.calibration) is not None:
+        reach = axis_for(curves[["predicted", "observed"]], quantity)
+        refits = lines(
+            _by_refit(curves.assign(observed=curves["observed"].clip(*reach))), "predicted", "observed", **_FAINT
+        )
+        refits = refits.encode(x=x_axis(f"Predicted {what}", reach), y=y_axis("Observed", reach))
+        drawn["Calibration"] = [refits, guide(reach, reach)]
+    if (curves := instability.decision) is not None:
+        refits = net_benefit_lines(_by_refit(curves), max(curves["net_benefit"].max(), 0.001), **_FAINT)
+        drawn["Decision curve"] = [refits, plot(y=0).mark_rule(**theme.GUIDE).encode(y="y:Q")]
+    width, columns = (HALF, 2) if len(drawn) in (2, 4) else (THIRD - 20, 3)
+    return grid([panel(layers, width, 160, title) for title, layers in drawn.items()], columns)
+
+
+def _by_refit(curves: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {str(refit): curve for refit, curve in curves.groupby("refit")}
+
+
+def at_a_glance(performance: Performance, counts: Counts, terms: Terms | None, quantity: str | None) -> Chart:
+    """Discrimination, calibration and the leading terms, side by side."""
+    panels, height = [], THIRD - 30
+    if performance.roc is not None or performance.classes:
+        panels.append(roc_curves(performance.classes or {"": performance}, counts, THIRD))
+    if performance.calibration is not None:
+        layers = calibration_layers(performance, calibration_span([performance], quantity), quantity, theme.BLUE)
+        panels.append(panel(layers, THIRD, height, "Calibration"))
+    if terms:
+        width = 130 if len(panels) > 1 else 260
+        panels.append(importance_bars(terms, terms.ranked()[:7], "Importance", width, height, "What matters most"))
+        panels[-1].title["offset"] = 13.5  # level with the others, whose top tick label lifts them
+    return grid(panels, columns=3).resolve_scale(color="independent", strokeDash="independent")

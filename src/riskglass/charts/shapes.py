@@ -31,7 +31,7 @@ def shapes(terms: Terms, shown: Sequence[int]) -> Chart:
     for place, term in enumerate(shown):
         y = y_axis(None if place % 3 else "Contribution", domain, domain=False, ticks=False)
         # A blank line keeps the titles of a row level.
-        remark = remarks[place] or "\u00a0" * any(remarks[place - place % 3 :][:3])
+        remark = remarks[place] or ("\u00a0" if any(remarks[place - place % 3 :][:3]) else "")
         layers = _shape(terms, term, axes[place], *effects[place], y)
         panels.append(panel(layers, THIRD, SHAPE_HEIGHT, terms.titles[term], remark))
     return grid(panels, columns=3)
@@ -49,7 +49,7 @@ def _effects(terms: Terms, term: int, axis: VariableAxis) -> tuple[list[dict], l
     """Rows for a number's curve, and for the points of its levels and of a missing value."""
     curve = cell_edges(terms.scorer, term, 0, axis, MOST_STEPS) if axis.codes is None else np.empty(0)
     codes = np.empty(0) if axis.codes is None else axis.codes
-    values = np.concatenate([curve, codes, [np.nan] * bool(axis.missing)])
+    values = np.concatenate([curve, codes, [np.nan] if axis.missing else []])
     places = np.concatenate([curve, np.arange(len(codes)), [np.mean(axis.missing)] if axis.missing else []])
     scores = low = high = terms.scorer.term_scores(term, values[:, None])
     if len(terms.refits) > 1:
@@ -59,7 +59,7 @@ def _effects(terms: Terms, term: int, axis: VariableAxis) -> tuple[list[dict], l
     offsets = spread * ((np.arange(len(terms.outputs)) + 0.5) / len(terms.outputs) - 0.5)
     lines, points = [], []
     for output, name in enumerate(terms.outputs):
-        x = places + offsets[output] * (np.arange(len(places)) >= len(curve))
+        x = np.concatenate([curve, places[len(curve) :] + offsets[output]])
         rows = records(x=x, y=scores[:, output], low=low[:, output], high=high[:, output], series=name)
         lines += rows[: len(curve)]
         points += rows[len(curve) :]
@@ -108,8 +108,8 @@ def _distribution(axis: VariableAxis, values: np.ndarray, patients: np.ndarray) 
     if axis.codes is None:
         low, high, size = histogram(values, patients, axis.edges).to_numpy().T
     else:
-        groups = [values == code for code in axis.codes] + [np.isnan(values)] * bool(axis.missing)
-        size = np.array([rows.sum() * (n_distinct(patients[rows]) >= FEWEST_PATIENTS) for rows in groups])
+        groups = [values == code for code in axis.codes] + ([np.isnan(values)] if axis.missing else [])
+        size = np.array([rows.sum() if n_distinct(patients[rows]) >= FEWEST_PATIENTS else 0 for rows in groups])
         low, high = np.arange(len(size)) - 0.35, np.arange(len(size)) + 0.35
     top = SHAPE_HEIGHT - HISTOGRAM_HEIGHT * size / (size.max(initial=0) or 1)
     bars = plot(x=low, x2=high, top=top)

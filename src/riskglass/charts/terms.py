@@ -12,7 +12,7 @@ from riskglass.charts.axes import VariableAxis, variable_axis
 from riskglass.charts.parts import Chart, colours, panel, plot, row_labels, x_axis
 from riskglass.charts.text import class_labels, distinct, term_titles
 from riskglass.data.cohort import Cohort
-from riskglass.data.schema import Outcome
+from riskglass.model.links import LINKS
 from riskglass.model.scorers.base import AdditiveScorer
 from riskglass.model.scorers.tables import TableScorer
 
@@ -46,18 +46,11 @@ class Terms:
     @property
     def outputs(self) -> list[str]:
         outcome = self.cohort.schema.outcome
-        return distinct(class_labels(outcome)) if outcome.task == "multiclass" else ["contribution"]
+        return distinct(class_labels(outcome)) if LINKS[outcome.task].is_by_class else ["contribution"]
 
     def axis(self, variable: int) -> VariableAxis:
         cohort = self.cohort
         return variable_axis(cohort.schema.variables[variable], cohort.matrix[:, variable], cohort.patients)
-
-
-def score_scale(outcome: Outcome) -> str:
-    """What contributions are measured in."""
-    return (
-        {"binary": "log-odds", "multiclass": "class score"}.get(outcome.task) or outcome.unit or "the outcome's units"
-    )
 
 
 def cell_edges(scorer: AdditiveScorer, term: int, side: int, axis: VariableAxis, most: int) -> np.ndarray:
@@ -72,9 +65,10 @@ def cell_edges(scorer: AdditiveScorer, term: int, side: int, axis: VariableAxis,
     return np.linspace(low, high, most + 1)
 
 
-def importance_bars(terms: Terms, shown: Sequence[int], width: int = 420, height: int = 0, title: str = "") -> Chart:
+def importance_bars(
+    terms: Terms, shown: Sequence[int], measure: str, width: int = 420, height: int = 0, title: str = ""
+) -> Chart:
     kinds = ["One variable" if len(terms.scorer.terms[term]) == 1 else "Pair of variables" for term in shown]
-    measure = "Importance" if title else f"Mean absolute contribution ({score_scale(terms.cohort.schema.outcome)})"
     names, sizes = [terms.titles[term] for term in shown], terms.importances[list(shown)]
     return ranked_bars(names, sizes, measure, kinds, width, height, title)
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from riskglass.data.schema import Column
+from riskglass.data.schema import Column, Outcome
 
 # XML, and so SVG and Word, cannot hold most of these. The direction overrides would reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -50,6 +50,15 @@ def class_label(column: str, level: str) -> str:
 
 def class_labels(outcome: Column) -> list[str]:
     return [class_label(outcome.title, level) for level in outcome.levels]
+
+
+def event_text(outcome: Outcome) -> str:
+    return f"{outcome.title} = {outcome.event}"
+
+
+def in_sentence(title: str) -> str:
+    """A model's title after "the": a proper name keeps its capitals."""
+    return title.lower() if title[1:].islower() else title
 
 
 def titles(columns: Sequence[Column]) -> list[str]:

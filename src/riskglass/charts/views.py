@@ -34,15 +34,13 @@ def contributions_by_value(views: ModelViews, names: Sequence[str], scale: str) 
     return _curves(views, names, frames, f"Contribution ({scale})", span, binned=True)
 
 
-def partial_dependences(views: ModelViews, names: Sequence[str]) -> Chart:
+def partial_dependences(views: ModelViews, names: Sequence[str], quantity: str | None) -> Chart:
     frames = []
     for name in names:
         axis = _axis(views, name)
         values = np.linspace(axis.edges[0], axis.edges[-1], N_POINTS) if axis.codes is None else axis.codes
-        frame = views.partial_dependence(name, values=[np.append(values, [np.nan] * bool(axis.missing))])
+        frame = views.partial_dependence(name, values=[np.append(values, np.nan) if axis.missing else values])
         frames.append(frame.rename(columns={"prediction": "y"}))
-    outcome = views.model.schema.outcome
-    quantity = outcome.title if outcome.task == "continuous" else None
     span = axis_for(np.concatenate([frame["y"] for frame in frames]), quantity)
     return _curves(views, names, frames, quantity or "Mean risk", span, binned=False)
 
@@ -57,7 +55,7 @@ def _title(views: ModelViews, name: str) -> str:
 
 
 def _series(views: ModelViews) -> list[str]:
-    return distinct(class_labels(views.model.schema.outcome)) if views.model.task == "multiclass" else [""]
+    return distinct(class_labels(views.model.schema.outcome)) if views.model.link.is_by_class else [""]
 
 
 def _curves(

@@ -3,14 +3,10 @@
 from riskglass.cli.console import open_console, plain_table, say
 from riskglass.data.wording import count
 from riskglass.output import OutputFolder
+from riskglass.report.outcomes.registry import presentation_of
 from riskglass.report.study_files import model_files
 from riskglass.study.results import Analysis, Study
 
-HEADLINES = {
-    "binary": {"auc": "AUC", "brier": "Brier score", "calibration_slope": "Calibration slope"},
-    "multiclass": {"auc": "Mean AUC", "log_loss": "Log loss", "balanced_accuracy": "Balanced accuracy"},
-    "continuous": {"r2": "R²", "rmse": "RMSE", "calibration_slope": "Calibration slope"},
-}
 _VERDICTS = {"better": "is better than", "worse": "is worse than", "unclear": "does not clearly differ from"}
 
 
@@ -36,7 +32,7 @@ def show_summary(study: Study, folder: OutputFolder, patient_level: bool) -> Non
 
 
 def _show_other_designs(analysis: Analysis) -> None:
-    measure, title = next(iter(HEADLINES[analysis.cohort.schema.outcome.task].items()))
+    measure, title = next(iter(presentation_of(analysis.cohort.schema.outcome).in_terminal.items()))
     for other in analysis.other_designs:
         figure = other.metrics[analysis.primary.name].get(measure, "cannot be estimated")
         say(f"{other.name}, from {other.design.label}: {analysis.primary.name} has {title} {figure}.")
@@ -51,7 +47,7 @@ def _show_analysis(analysis: Analysis) -> None:
         size += f", {counts.events:,} with the event ({outcome.name} is {outcome.event})"
     say(f"\n{analysis.name}: {size}", "bold")
     say(f"Figures from {analysis.design.label}, with 95% intervals:")
-    measures = HEADLINES[outcome.task]
+    measures = presentation_of(outcome).in_terminal
     rows = [
         [name, *(result.validated.metrics.get(measure, "cannot be estimated") for measure in measures)]
         for name, result in analysis.models.items()

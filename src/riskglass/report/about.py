@@ -1,23 +1,18 @@
 """What must be at hand wherever a model is used: what it is for, how well it did, and what to distrust."""
 
 from riskglass.charts.text import class_labels
-from riskglass.data.schema import Outcome
-from riskglass.data.wording import count, join
+from riskglass.data.wording import count
 from riskglass.model.model import Model
 from riskglass.report.document import Block, KeyFigures, Paragraph, Table
 from riskglass.report.numbers import MEASURES, measured, threshold_text
+from riskglass.report.outcomes.registry import presentation_of
 from riskglass.report.sections.summary import key_figure
 from riskglass.study.catalogue import CATALOGUE
 
-_KEY_MEASURES = {
-    "binary": ("auc", "calibration_slope", "sensitivity", "specificity"),
-    "multiclass": ("auc", "brier", "accuracy"),
-    "continuous": ("r2", "rmse", "mae"),
-}
-
 
 def model_title(model: Model, name: str = "") -> str:
-    return "Simulated data: " * model.provenance.simulated + (name or f"Predicting {model.schema.outcome.title}")
+    title = name or f"Predicting {model.schema.outcome.title}"
+    return f"Simulated data: {title}" if model.provenance.simulated else title
 
 
 def about_blocks(model: Model) -> list[Block]:
@@ -49,7 +44,7 @@ def method_title(model: Model) -> str:
 def description(model: Model) -> str:
     """What the model gives, whom it learned from, where its risks apply, and what its interval and threshold mean."""
     record, outcome = model.provenance, model.schema.outcome
-    text = [f"This model ({method_title(model)}) {_gives(outcome)}."]
+    text = [f"This model ({method_title(model)}) {presentation_of(outcome).gives}."]
     if record.rows:
         events = "" if record.events is None else f", with {count(record.events, 'event')}"
         whose = f" of {count(record.patients, 'patient')}" if record.patients and record.patients < record.rows else ""
@@ -57,7 +52,7 @@ def description(model: Model) -> str:
     share = record.target_prevalence or (record.rows and record.events and record.events / record.rows)
     if share and not record.changes:  # a change may have moved the risks to another prevalence
         text.append(f"Its risks apply where about {100 * share:.2g}% have the event.")
-    if model.task != "continuous" and model.intervals is not None:
+    if model.link.gives_risks and model.intervals is not None:
         text.append("A risk's interval shows where the true risk of such a patient is likely to lie.")
     if model.threshold is not None:
         event, threshold = class_labels(outcome)[1], threshold_text(model.threshold)
@@ -65,26 +60,17 @@ def description(model: Model) -> str:
     return " ".join(filter(None, [*text, *record.changes]))
 
 
-def _gives(outcome: Outcome) -> str:
-    if outcome.task == "continuous":
-        return f"predicts {outcome.title}"
-    if outcome.task == "multiclass":
-        return f"gives a risk for each class of {outcome.title}: {join(outcome.levels, 30)}"
-    other, event = class_labels(outcome)
-    return f"gives the risk of {event}, as against {other}"
-
-
 def performance_blocks(model: Model) -> list[Block]:
     """The leading validated measures, then all of them in a folded table. Empty for a model that has none."""
     if not (measures := model.performance):
         return []
-    leading = [name for name in _KEY_MEASURES[model.task] if name in measures]
+    leading = [name for name in presentation_of(model.schema.outcome).with_model if name in measures]
     figures = [key_figure(name, measures[name]) for name in leading]
     rows = [[each.title, each.meaning, measured(measures, name)] for name, each in MEASURES.items() if name in measures]
     source = f"From {model.provenance.design or 'its validation'}. It may do worse in patients unlike the study's."
     source += "".join(f" {own.title}: {own.meaning}." for own in map(MEASURES.__getitem__, leading) if own.meaning)
     return [
         Paragraph(source, "Performance."),
-        *[KeyFigures(figures)] * bool(figures),
+        *([KeyFigures(figures)] if figures else []),
         Table("performance", "Every measure.", ["Measure", "Meaning", "Estimate (95% CI)"], rows, "", 2, folded=True),
     ]

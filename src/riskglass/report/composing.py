@@ -1,14 +1,16 @@
 """The order of a report."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
-from riskglass.charts.glance import at_a_glance
+from riskglass.charts.parts import grid
+from riskglass.charts.performance import at_a_glance
 from riskglass.charts.terms import Terms
-from riskglass.report.document import NOTICE, Block, Document, Figure, Paragraph, Section
+from riskglass.report.document import NOTICE, Block, Document, Figure, Paragraph, Section, Table
 from riskglass.report.models.overview import model_sections, terms_of
 from riskglass.report.models.rules import rule_sections
-from riskglass.report.models.tables import model_tables, recipe
+from riskglass.report.models.tables import model_tables
 from riskglass.report.scope import Scope
 from riskglass.report.sections.analyses import comparison_table, overview, shared_doubts
 from riskglass.report.sections.checklist import checklist
@@ -21,9 +23,10 @@ from riskglass.report.sections.participants import participants
 from riskglass.report.sections.performance import performance_sections
 from riskglass.report.sections.robustness import robustness_sections
 from riskglass.report.sections.summary import distrust, verdict_blocks
-from riskglass.report.simulated import labelled
 from riskglass.study.arguments import expect
 from riskglass.study.results import Study
+
+SIMULATED = "Simulated data"
 
 
 def compose_report(study: Study) -> Document:
@@ -47,12 +50,27 @@ def compose_report(study: Study) -> Document:
     sections = [*body, checklist(study, [*body, Section("", []), *appendix]), *appendix]
     kind = "External validation" if study.external else "Development and validation"
     title = study.plan.context.title or f"Predicting {study.cohort.schema.outcome.title}"
-    document = Document(title, f"{kind} of a prediction model", NOTICE, sections)
-    return labelled(document) if any(finding.code == "simulated-data" for finding in study.findings) else document
+    if any(finding.code == "simulated-data" for finding in study.findings):
+        title, sections = f"{SIMULATED}: {title}", [_labelled_as_simulated(section) for section in sections]
+    return Document(title, f"{kind} of a prediction model", NOTICE, sections)
+
+
+def _labelled_as_simulated(section: Section) -> Section:
+    """A report of simulated data says so in every part that could be copied out of it."""
+
+    def labelled(block: Block) -> Block:
+        if isinstance(block, Table):
+            return replace(block, caption=f"{SIMULATED}. {block.caption}")
+        if isinstance(block, Figure):
+            return replace(block, chart=lambda: grid([block.chart()], columns=1).properties(title=SIMULATED))
+        return _labelled_as_simulated(block) if isinstance(block, Section) else block
+
+    return replace(section, blocks=[labelled(block) for block in section.blocks])
 
 
 def _summary(scope: Scope, terms: Terms | None) -> list[Block]:
-    chart = partial(at_a_glance, scope.primary.validated, scope.analysis.design.tested, terms, scope.quantity)
+    validated, tested = scope.primary.validated, scope.analysis.design.tested
+    chart = partial(at_a_glance, validated, tested, terms, scope.presentation.quantity)
     return [*verdict_blocks(scope), Figure("at-a-glance", f"The {scope.model} at a glance.", chart, scope.note(""))]
 
 
@@ -93,7 +111,7 @@ def _whole_models(scopes: list[Scope], primary_terms: list[Terms | None]) -> lis
                 title = result.title if len(scopes) == 1 else f"{result.title}, {scope.analysis.name}"
                 name = scope.name(f"model-{result.name}")
                 blocks += model_tables(result.model, terms, name, title, printed=first and scope.place == 1)
-    how = Paragraph(
-        recipe(scopes[0].outcome) + " Each other analysis has its own event." * bool(scopes[0].study.plan.contrasts[1:])
-    )
-    return [Section("The whole model", [how, *blocks], ["12g", "22"], appendix=True)] if blocks else []
+    how = scopes[0].presentation.recipe
+    if len(scopes[0].study.plan.contrasts) > 1:
+        how += " Each other analysis has its own event."
+    return [Section("The whole model", [Paragraph(how), *blocks], ["12g", "22"], appendix=True)] if blocks else []

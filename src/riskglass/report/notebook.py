@@ -1,7 +1,6 @@
 """Cohorts, studies, models and explanations as a notebook shows them: inline SVG and tables, with nothing to fetch."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from riskglass.charts.bedside.contributions import contribution_bars
 from riskglass.charts.performance import calibration_plots, discrimination
@@ -13,7 +12,9 @@ from riskglass.report.about import about_blocks, model_title
 from riskglass.report.bedside.reasons import reasons_sentence, terms_table
 from riskglass.report.document import NOTICE, Block, Figure, Paragraph, Section, Table, walk
 from riskglass.report.models.rules import rule_blocks, steering_blocks
-from riskglass.report.scope import Scope, outcome_sentence, size_text
+from riskglass.report.outcomes.registry import presentation_of
+from riskglass.report.rule_comparison import compose_comparison
+from riskglass.report.scope import Scope, size_text
 from riskglass.report.sections.analyses import comparison_table, overview
 from riskglass.report.sections.limitations import findings_table
 from riskglass.report.sections.methods import MOST_VARIABLES, dictionary, variable_cells
@@ -22,17 +23,15 @@ from riskglass.report.sections.summary import verdict_blocks
 from riskglass.report.writers.html import to_fragment
 from riskglass.study.groups import count_rows
 from riskglass.study.results import Study
-
-if TYPE_CHECKING:
-    from riskglass.study.rules.comparison import RuleComparison
-    from riskglass.study.rules.workshop import RuleWorkshop
+from riskglass.study.rules.comparison import RuleComparison
+from riskglass.study.rules.workshop import RuleWorkshop
 
 
 def cohort_html(cohort: Cohort) -> str:
     counts = count_rows(cohort)
     events = "" if counts.events is None else f", with {count(counts.events, 'event')}"
     text = f"{size_text(counts, cohort)}{events}, and {count(len(cohort.names), 'predictor')}."
-    blocks: list[Block] = [Paragraph(f"{text} {outcome_sentence(cohort.schema.outcome)}", f"{cohort.source}:")]
+    blocks: list[Block] = [Paragraph(f"{text} {presentation_of(cohort.schema.outcome).sentence}", f"{cohort.source}:")]
     return to_fragment([*blocks, dictionary(cohort), *([findings_table(cohort.findings)] if cohort.findings else [])])
 
 
@@ -42,29 +41,22 @@ def study_html(study: Study) -> str:
         return to_fragment([*overview(scopes), comparison_table(scopes), Paragraph(NOTICE)])
     scope = scopes[0]
     blocks = [*verdict_blocks(scope), measures_table(scope)]
-    if scope.task == "binary":
-        blocks.append(
-            Figure(
-                "",
-                "Discrimination.",
-                partial(discrimination, scope.curves, scope.analysis.design.tested),
-                scope.note(""),
-            )
-        )
+    if scope.primary.validated.roc is not None:
+        chart = partial(discrimination, scope.curves, scope.analysis.design.tested)
+        blocks.append(Figure("", "Discrimination.", chart, scope.note("")))
     curves = scope.primary.validated.classes or scope.curves
-    blocks.append(Figure("", "Calibration.", partial(calibration_plots, curves, scope.quantity), scope.note("")))
+    chart = partial(calibration_plots, curves, scope.presentation.quantity)
+    blocks.append(Figure("", "Calibration.", chart, scope.note("")))
     return to_fragment([*blocks, *([findings_table(study.findings)] if study.findings else []), Paragraph(NOTICE)])
 
 
 def model_html(model: Model) -> str:
     variables = model.schema.variables
     blocks: list[Block] = [Paragraph(model_title(model), tone="verdict"), *about_blocks(model)]
-    note = f"The first {MOST_VARIABLES} of {len(variables):,} are shown." * (len(variables) > MOST_VARIABLES)
+    note = f"The first {MOST_VARIABLES} of {len(variables):,} are shown." if len(variables) > MOST_VARIABLES else ""
     cells = [variable_cells(variable) for variable in variables[:MOST_VARIABLES]]
-    blocks.append(
-        Table("", "The variables that it reads.", ["Variable", "Kind", "Unit", "Range or levels"], cells, note, 4)
-    )
-    return to_fragment([*blocks, Paragraph(NOTICE)])
+    table = Table("", "The variables that it reads.", ["Variable", "Kind", "Unit", "Range or levels"], cells, note, 4)
+    return to_fragment([*blocks, table, Paragraph(NOTICE)])
 
 
 def explanation_html(explanation: Explanation) -> str:
@@ -77,13 +69,11 @@ def explanation_html(explanation: Explanation) -> str:
     return to_fragment([*blocks, Paragraph(NOTICE)])
 
 
-def workshop_html(workshop: "RuleWorkshop") -> str:
+def workshop_html(workshop: RuleWorkshop) -> str:
     before, after = workshop.before.model, workshop.after.model
     return to_fragment([*steering_blocks(before, after, ""), *rule_blocks(after, ""), Paragraph(NOTICE)])
 
 
-def rule_comparison_html(comparison: "RuleComparison") -> str:
-    from riskglass.report.rule_comparison import compose_comparison
-
+def rule_comparison_html(comparison: RuleComparison) -> str:
     blocks = [block for block in walk(compose_comparison(comparison).sections) if not isinstance(block, Section)]
     return to_fragment([*blocks, Paragraph(NOTICE)])

@@ -10,7 +10,7 @@ from riskglass.model.model import Model
 from riskglass.report.document import NOTICE, Block, Document, Figure, Paragraph, Section, Table
 from riskglass.report.models.rules import measures_table, rule_blocks
 from riskglass.report.numbers import ABSENT, number, with_interval
-from riskglass.report.scope import event_text
+from riskglass.report.outcomes.registry import presentation_of
 from riskglass.report.sections.limitations import findings_table
 from riskglass.study.caveats import CAVEATS
 from riskglass.study.rules.comparison import RuleComparison
@@ -50,7 +50,7 @@ def _overview(comparison: RuleComparison) -> Iterator[Block]:
 def _cohort(model: Model) -> list[str]:
     outcome, record = model.schema.outcome, model.provenance
     counts = (number(value, ",.0f") for value in (record.patients, record.rows, record.events))
-    return [event_text(outcome) if model.task == "binary" else outcome.title, record.design or "Not validated", *counts]
+    return [presentation_of(outcome).predicts, record.design or "Not validated", *counts]
 
 
 def _use(comparison: RuleComparison) -> Iterator[Block]:
@@ -60,13 +60,14 @@ def _use(comparison: RuleComparison) -> Iterator[Block]:
         return
     common, shared = use.index[use.notna().all(axis=1)], use.index[(use > 0).all(axis=1)].tolist()
     text = f"Every set uses {join(shared, 10)}." if shared else "No variable is used by every set."
-    text += " The cohorts measured none of these variables in common." * common.empty
+    if common.empty:
+        text += " The cohorts measured none of these variables in common."
     leads = [f"{name} leans most on {shares.idxmax()}" for name, shares in use.items() if shares.max() > 0]
     yield Paragraph(
         f"{text} {'; '.join(leads)}. Variables that move together stand in for one another, and rules from few "
         "patients are unstable, so a difference here is a lead and not a finding."
     )
-    note = f"The {MOST_BARS} most used of {count(len(use), 'variable')} are drawn." * (len(use) > MOST_BARS)
+    note = f"The {MOST_BARS} most used of {count(len(use), 'variable')} are drawn." if len(use) > MOST_BARS else ""
     yield Figure("use", "How often each set uses each variable.", partial(use_bars, use[:MOST_BARS]), note)
     rows = [[str(title), *(number(share, ".0%") for share in shares)] for title, shares in use.iterrows()]
     note = f"{ABSENT} marks a variable that the cohort does not have."

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from riskglass.charts.text import in_sentence
 from riskglass.data.cohort import Cohort
-from riskglass.data.schema import Outcome, Task
-from riskglass.data.wording import count, join
+from riskglass.data.schema import Outcome
+from riskglass.data.wording import count
 from riskglass.findings import Finding
 from riskglass.report.document import Paragraph
+from riskglass.report.outcomes.base import Presentation, analysis_curves
+from riskglass.report.outcomes.registry import presentation_of
 from riskglass.study.caveats import CAVEATS, in_words, patients_unknown
 from riskglass.study.results import CARRIED_FORWARD, Analysis, Counts, ModelResult, Performance, Study
 
@@ -19,25 +22,6 @@ def size_text(counts: Counts, cohort: Cohort) -> str:
     return patients if counts.rows == counts.patients else f"{rows} from {patients}"
 
 
-def in_sentence(title: str) -> str:
-    """A model's title after "the": a proper name keeps its capitals."""
-    return title.lower() if title[1:].islower() else title
-
-
-def event_text(outcome: Outcome) -> str:
-    return f"{outcome.title} = {outcome.event}"
-
-
-def outcome_sentence(outcome: Outcome) -> str:
-    if outcome.task == "binary":
-        return (
-            f"The event is {event_text(outcome)}, as against {outcome.levels[0]}. Every risk is the risk of that event."
-        )
-    if outcome.task == "multiclass":
-        return f"The outcome is {outcome.title}, with a risk for each of its classes: {join(outcome.levels, 30)}."
-    return f"The outcome is {outcome.title}, a continuous measurement."
-
-
 @dataclass(frozen=True)
 class Scope:
     study: Study
@@ -48,8 +32,8 @@ class Scope:
         return self.analysis.cohort.schema.outcome
 
     @property
-    def task(self) -> Task:
-        return self.outcome.task
+    def presentation(self) -> Presentation:
+        return presentation_of(self.outcome)
 
     @property
     def primary(self) -> ModelResult:
@@ -66,15 +50,11 @@ class Scope:
     @property
     def headline(self) -> str:
         """The measure that leads."""
-        return "r2" if self.task == "continuous" else "auc"
-
-    @property
-    def quantity(self) -> str | None:
-        return self.outcome.title if self.task == "continuous" else None
+        return self.presentation.headline
 
     @property
     def curves(self) -> dict[str, Performance]:
-        return {result.title: result.validated for result in self.analysis.models.values()}
+        return analysis_curves(self.analysis)
 
     def name(self, name: str) -> str:
         """A figure's or table's name. It becomes a file's, so it holds none of the user's text."""
@@ -103,10 +83,10 @@ class Scope:
 
     def note(self, text: str) -> str:
         """`text`, then what a figure of validated performance rests on, so that it can be read alone."""
-        parts = [text, f"From {self.analysis.design.label}."]
-        if self.task == "binary":
-            parts.append(f"Event: {event_text(self.outcome)}.")
-            if self.study.plan.prevalence is not None:
-                parts.append(f"Weighted to a prevalence of {100 * self.study.plan.prevalence:g}%.")
-        parts += in_words(self.doubts)
+        parts = [
+            text,
+            f"From {self.analysis.design.label}.",
+            *self.presentation.basis(self.study),
+            *in_words(self.doubts),
+        ]
         return " ".join(filter(None, parts))

@@ -6,7 +6,7 @@ from riskglass.data.wording import setting
 from riskglass.findings import Finding
 from riskglass.report.numbers import MEASURES
 from riskglass.report.scope import Scope
-from riskglass.report.sections.summary import calibration_verdict, comparison_verdicts, headline, other_warnings
+from riskglass.report.sections.summary import comparison_verdicts, headline, other_warnings
 from riskglass.stats.estimate import Estimate
 
 
@@ -44,7 +44,7 @@ def test_a_wide_interval_tempers_the_words(study):
 )
 def test_calibration_is_put_in_words(study, slope, intercept, expected):
     scope = scope_of(study("binary"), calibration_slope=Estimate(*slope), calibration_intercept=Estimate(*intercept))
-    assert expected in calibration_verdict(scope)
+    assert expected in scope.presentation.calibration_verdict(scope.primary.validated)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from riskglass.model.explain.bedside import Dial
 
 COLUMNS, WIDTH, RADII = 3, 232, (50, 68)
 DIAL_HEIGHT, BOX_HEIGHT, MOST_BOXES = 142, 15, 7
+MOST_TICKS = 6  # the names of more levels would overlap
 HUB, BOX_ENDS = (WIDTH / 2, 104), (72, WIDTH - 22)
 ZONES = {"others": theme.BLUE, "both": "#f0e442", "target": theme.ORANGE, "neither": "#dde3e8"}
 LONGEST_VALUE = 24
@@ -122,7 +123,11 @@ def _dial(dial: Dial) -> Iterator[Row]:
 def _ticks(dial: Dial) -> list[tuple[float, str]]:
     """Where each group's range ends, or the levels of a short category."""
     if levels := dial.variable.levels:
-        return [(float(code), shortened(level, 9)) for code, level in enumerate(levels)] * (len(levels) <= 6)
+        return (
+            [(float(code), shortened(level, 9)) for code, level in enumerate(levels)]
+            if len(levels) <= MOST_TICKS
+            else []
+        )
     ends = sorted({end for box in dial.boxes if box for end in (box.low, box.high)})
     return [(end, f"{end:z.5g}".replace("-", "−")) for end in ends]
 

@@ -82,4 +82,4 @@ def _colours(groups: Groups) -> dict[int, str]:
 
 
 def _short_value(reading: Reading) -> str:
-    return shortened(printable(reading.shown), LONGEST_VALUE // 2) + "*" * reading.dial.is_off(reading.value)
+    return shortened(printable(reading.shown), LONGEST_VALUE // 2) + ("*" if reading.dial.is_off(reading.value) else "")

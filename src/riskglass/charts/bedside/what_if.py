@@ -33,14 +33,14 @@ def what_if_curves(model: Model, explanation: Explanation, curves: Sequence[What
 def what_if_grid(model: Model, target: str, panels: Sequence[Chart]) -> Chart:
     label = shortened(printable(class_label(model.schema.outcome.title, target)), 60)
     chart = grid(panels, columns=3)
-    chart.title = {"text": f"{'Predicted' if model.task == 'continuous' else 'Risk of'} {label}", "fontWeight": 400}
+    chart.title = {"text": f"{'Risk of' if model.link.gives_risks else 'Predicted'} {label}", "fontWeight": 400}
     chart.resolve = {"scale": {"y": "shared"}}
     return chart
 
 
 def what_if_panel(model: Model, axis: Axis, title: str = "", rows: Sequence[Row] = ()) -> Chart:
     """Its scales follow the rows, so one panel serves every patient and every variable with that kind of axis."""
-    x, y = _x(axis), _y(model.task == "continuous")
+    x, y = _x(axis), _y(model.link.gives_risks)
     if axis == "numbers":
         band, curve = {"type": "area", "fillOpacity": 0.16}, "line"
     else:
@@ -50,7 +50,7 @@ def what_if_panel(model: Model, axis: Axis, title: str = "", rows: Sequence[Row]
         layer({"type": curve}, {"x": x, "y": y}),
         layer({"type": "point", "color": theme.INK, "size": 70, "opacity": {"expr": "+datum.own"}}, {"x": x, "y": y}),
     ]
-    if model.task != "continuous":  # an unseen line takes the axis to 5%, so that a trifling change looks trifling
+    if model.link.gives_risks:  # an unseen line takes the axis to 5%, so that a trifling change looks trifling
         guides = plot(y=[0.05, model.threshold or 0], seen=[0, int(model.threshold is not None)])
         layers.insert(2, guides.mark_rule(**theme.GUIDE, opacity={"expr": "datum.seen"}).encode(y=alt.Y(**y)))
     chart = panel(layers, THIRD, 110, title)
@@ -79,10 +79,10 @@ def _x(axis: Axis) -> Row:
     if axis == "numbers":
         look |= {"tickCount": 4, "labelExpr": NUMBER_TICKS}
         return {"field": "x", "type": "quantitative", "scale": {"nice": False, "zero": False}, "axis": look}
-    look |= {"labelExpr": "slice(datum.value, 5)", "labelAngle": -35 * (axis == "slanted levels")}
+    look |= {"labelExpr": "slice(datum.value, 5)", "labelAngle": -35 if axis == "slanted levels" else 0}
     return {"field": "x", "type": "ordinal", "axis": look}
 
 
-def _y(is_quantity: bool) -> Row:
-    look = {"labelExpr": NUMBER_TICKS} if is_quantity else {"format": "~%"}
-    return {"field": "y", "type": "quantitative", "scale": {"zero": not is_quantity}, "axis": {"title": None, **look}}
+def _y(is_risk: bool) -> Row:
+    look = {"format": "~%"} if is_risk else {"labelExpr": NUMBER_TICKS}
+    return {"field": "y", "type": "quantitative", "scale": {"zero": is_risk}, "axis": {"title": None, **look}}

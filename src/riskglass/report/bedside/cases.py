@@ -10,11 +10,12 @@ from riskglass.data.export import write_table
 from riskglass.data.wording import count
 from riskglass.model.explain.explanation import shown_value
 from riskglass.output import whole_file
+from riskglass.report.about import model_title
 from riskglass.report.bedside.patient import Bedside
 from riskglass.report.bedside.reasons import reasons_clause
 from riskglass.report.document import NOTICE, Block, Document, Paragraph, Section, Table
 from riskglass.report.numbers import number, risk_text
-from riskglass.report.scope import outcome_sentence
+from riskglass.report.outcomes.registry import presentation_of
 from riskglass.report.writers.html import to_html
 from riskglass.study.arguments import expect
 from riskglass.study.evaluation.cases import Cases, Disagreement, disagreements, primary_cases
@@ -33,12 +34,12 @@ def write_case_review(study: Study, folder: str | Path) -> None:
     for place, pair in enumerate(pairs, 1):
         title = " against ".join(own.title for own in pair.models)
         sections.append(Section(title, list(_disagreeing(pair, place, MOST_DRAWN if len(pairs) < 3 else 3))))
-    title, subtitle = f"Case review: {study.cohort.schema.outcome.title}", "This page holds patients' values"
-    title = "Simulated data: " * study.model.provenance.simulated + title
+    title = model_title(study.model, f"Case review: {study.cohort.schema.outcome.title}")
+    subtitle = "This page holds patients' values"
     with whole_file(Path(folder, "case-review.html")) as draft:
         draft.write_text(to_html(Document(title, subtitle, NOTICE, sections)), encoding="utf-8")
     for place, own in enumerate(primaries, 1):
-        prefix = f"{place}-" * (len(primaries) > 1)
+        prefix = f"{place}-" if len(primaries) > 1 else ""
         write_table(own.with_values(own.missed), Path(folder, f"{prefix}missed-cases.csv"))
     if pairs:
         write_table(pd.concat([pair.to_frame() for pair in pairs]), Path(folder, "disagreements.csv"))
@@ -46,8 +47,9 @@ def write_case_review(study: Study, folder: str | Path) -> None:
 
 def _missed(own: Cases, place: int, most: int) -> Iterator[Block]:
     cohort, listed = own.analysis.cohort, own.missed[:MOST_LISTED]
+    outcome = presentation_of(cohort.schema.outcome).sentence
     yield Paragraph(
-        f"{outcome_sentence(cohort.schema.outcome)} Of {count(len(own.row_numbers), 'held-out row')}, the model missed "
+        f"{outcome} Of {count(len(own.row_numbers), 'held-out row')}, the model missed "
         f"{len(own.missed):,}. Each is explained by the model that had not seen it. The worst come first."
     )
     explained, frame = own.explain(listed), own.to_frame(listed)
@@ -80,12 +82,12 @@ def _disagreeing(pair: Disagreement, place: int, most: int) -> Iterator[Block]:
     if len(frame):
         rows, note = _cells(frame[:MOST_LISTED]), _rest(len(frame))
         yield Table(f"disagreements-{place}", "The widest gaps first.", header, rows, note, folded=len(frame) > 20)
-    several = pair.models[0].result.model.task == "multiclass"
+    is_by_class = pair.models[0].result.model.link.is_by_class
     for cases, row, observed in zip(pair.cases.T[:most], frame["row"], frame["observed"], strict=False):
         sides = [
             Bedside(*explained, label, f"disagreement-{place}-row-{row}")
             for own, case, label in zip(pair.models, cases, "AB", strict=True)
-            for explained in own.explain(np.array([case]), observed if several else None).values()
+            for explained in own.explain(np.array([case]), observed if is_by_class else None).values()
         ]
         if len(sides) == 2:
             yield Section(f"Row {row}, observed {observed}", sides[0].beside(sides[1]).blocks())
@@ -100,4 +102,4 @@ def _cells(frame: pd.DataFrame) -> list[list[str]]:
 
 
 def _rest(n_rows: int) -> str:
-    return f"The CSV file beside this page has all {n_rows:,} rows." * (n_rows > MOST_LISTED)
+    return f"The CSV file beside this page has all {n_rows:,} rows." if n_rows > MOST_LISTED else ""

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from riskglass.charts.text import class_label
 from riskglass.data.conform.new_patients import Conformed
 from riskglass.data.conform.row_warnings import join_warnings
 from riskglass.data.wording import count
@@ -17,7 +16,7 @@ from riskglass.output import whole_file
 from riskglass.report.about import about_blocks, model_caveats, model_title
 from riskglass.report.bedside.patient import Bedside
 from riskglass.report.document import NOTICE, Block, Document, Paragraph, Section, Table
-from riskglass.report.numbers import number, risk_text
+from riskglass.report.outcomes.registry import presentation_of
 from riskglass.report.writers.html import to_html
 from riskglass.study.arguments import expect
 
@@ -52,7 +51,7 @@ def write_explanations(
         sections.insert(0, Section("Side by side", patients[0].beside(patients[1]).blocks()))
     elif len(listed := (chosen if rows else everyone).matrix) > 1:
         text = f"The first {len(patients)} of {count(len(listed), 'row')} are explained below."
-        blocks: list[Block] = [Paragraph(text)] * (len(patients) < len(listed))
+        blocks: list[Block] = [Paragraph(text)] if len(patients) < len(listed) else []
         sections.insert(0, Section("The patients", [*blocks, _predictions(model, chosen if rows else everyone)]))
     sections[0] = replace(sections[0], blocks=[*model_caveats(model), *sections[0].blocks])
     subtitle = "Explanations. This page holds patients' values"
@@ -75,15 +74,12 @@ def _positions(numbers: np.ndarray, rows: Sequence[int]) -> list[int]:
 
 def _predictions(model: Model, conformed: Conformed) -> Table:
     found = model.predict_rows(conformed.take(range(min(len(conformed.matrix), MOST_LISTED))))
-    shown, values, outcome = found.conformed, found.estimates.values, model.schema.outcome
+    shown, values, presentation = found.conformed, found.estimates.values, presentation_of(model.schema.outcome)
     columns: dict[str, Sequence[str]] = {}
     if (decisions := found.decisions) is not None:
         columns["Prediction"] = [model.classes[decision] for decision in decisions]
-    if model.task == "continuous":
-        columns[f"Predicted {outcome.title}"] = list(map(number, values[:, 0]))
-    else:
-        for level, risks in zip(model.classes[-values.shape[1] :], np.nan_to_num(values.T), strict=True):
-            columns[f"Risk of {class_label(outcome.title, level)}"] = list(map(risk_text, risks))
+    for title, output in zip(presentation.output_titles, np.nan_to_num(values.T), strict=True):
+        columns[title] = list(map(presentation.value_text, output))
     rows = [
         [
             str(shown.row_numbers[row]),

@@ -12,7 +12,7 @@ from riskglass.charts.bedside.gauges import Groups, Reading, gauges
 from riskglass.charts.bedside.radar import FEWEST_AXES, radar
 from riskglass.charts.bedside.what_if import what_if_curves
 from riskglass.charts.parts import Chart
-from riskglass.charts.text import brief, class_label, class_labels, shortened, titles
+from riskglass.charts.text import brief, class_label, shortened, titles
 from riskglass.data.conform.new_patients import Confirmed
 from riskglass.data.conform.row_warnings import join_warnings
 from riskglass.errors import RiskglassError
@@ -24,6 +24,7 @@ from riskglass.report.about import model_caveats
 from riskglass.report.bedside.reasons import WITHHELD, baseline_sentence, limits_text, reasons_sentence, terms_table
 from riskglass.report.document import NOTICE, Block, Bullets, Figure, Paragraph
 from riskglass.report.numbers import number, risk_text, threshold_text
+from riskglass.report.outcomes.registry import presentation_of
 from riskglass.report.writers.html import to_fragment
 from riskglass.study.arguments import expect
 
@@ -70,7 +71,7 @@ class Bedside:
             return f"Risk of {target}: {risk_text(risk)}", limits_text(explanation)
         decision = shortened(class_label(outcome, explanation.decision), 30)
         limits = limits_text(explanation)
-        return f"Prediction: {decision}", f"Risk of {target}: {risk_text(risk)}" + f" ({limits})" * bool(limits)
+        return f"Prediction: {decision}", f"Risk of {target}: {risk_text(risk)}" + (f" ({limits})" if limits else "")
 
     @cached_property
     def bars(self) -> Figure:
@@ -107,7 +108,7 @@ class Bedside:
     def what_if_for(self, *names: str) -> Figure:
         """What-if curves for these variables."""
         model, explanation = self.model, self._with_prediction
-        columns, output = columns_named(model.schema, names), self.groups.target if model.task == "multiclass" else 0
+        columns, output = columns_named(model.schema, names), self.groups.target if model.link.is_by_class else 0
 
         def chart() -> Chart:
             return what_if_curves(model, explanation, what_if(model, explanation, columns, output))
@@ -116,20 +117,15 @@ class Bedside:
             "The other values stay the patient's, and a black dot marks a recorded value within the range. This is how "
             "the model answers, and not what a treatment would do."
         )
-        note += " Bands are 95% intervals." * (explanation.low is not None)
-        note += (
-            "" if model.threshold is None else f" The dashed line is the threshold, {threshold_text(model.threshold)}."
-        )
+        if explanation.low is not None:
+            note += " Bands are 95% intervals."
+        if model.threshold is not None:
+            note += f" The dashed line is the threshold, {threshold_text(model.threshold)}."
         return Figure(f"{self.name}-what-if", "What if one value were different.", chart, note)
 
     @property
     def groups(self) -> Groups:
-        outcome, reference = self.model.schema.outcome, self.model.reference
-        if outcome.task == "continuous":
-            return Groups(reference.groups if reference else (), 1, ("lower half", "upper half"))
-        return Groups(
-            class_labels(outcome), outcome.levels.index(self.explanation.target) if outcome.task == "multiclass" else 1
-        )
+        return presentation_of(self.model.schema.outcome).groups(self.model, self.explanation.target)
 
     def readings(self, columns: Sequence[int], most: int, ordered: bool = False) -> dict[int, Reading]:
         """The first `most` of `columns` that have reference ranges, by column."""
@@ -173,9 +169,9 @@ class Bedside:
 
     def _of_all(self, n_shown: int) -> str:
         n_all = len(self.model.schema.variables)
-        return f" Of {n_all:,} variables, the {n_shown} that count most here are drawn, recorded ones first." * (
-            n_shown < n_all
-        )
+        if n_shown >= n_all:
+            return ""
+        return f" Of {n_all:,} variables, the {n_shown} that count most here are drawn, recorded ones first."
 
     def __repr__(self) -> str:
         return "\n".join(f"{each.lead} {each.text}".strip() for each in (Paragraph(self.reasons), *_warning(self)))
@@ -238,8 +234,8 @@ def _warning(patient: Bedside) -> list[Paragraph]:
 
 def _recorded_first(*explanations: Explanation) -> list[int]:
     """The leading columns. A dial or an axis without a value shows nothing of the patient."""
-    gaps = np.isnan([each.row for each in explanations]).min(axis=0)
-    return sorted(leading_variables(*explanations), key=lambda column: bool(gaps[column]))
+    missing = np.isnan([each.row for each in explanations]).min(axis=0)
+    return sorted(leading_variables(*explanations), key=lambda column: bool(missing[column]))
 
 
 def _radar(patients: Sequence[Bedside], labels: Sequence[str] = ()) -> Figure | None:
@@ -254,5 +250,5 @@ def _radar(patients: Sequence[Bedside], labels: Sequence[str] = ()) -> Figure | 
         "Each axis runs from low at the centre to high at the rim, and * marks a value beyond it. A typical patient "
         f"has a group's medians. The shapes can be compared, but their areas mean nothing.{first._of_all(len(columns))}"
     )
-    name = f"{first.name}-{'side-by-side-' * bool(labels)}radar"
+    name = f"{first.name}-side-by-side-radar" if labels else f"{first.name}-radar"
     return Figure(name, "The values against those of typical patients.", chart, note)

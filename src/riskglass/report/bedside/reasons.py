@@ -65,8 +65,10 @@ def _term(explanation: Explanation, term: int) -> str:
     if explanation.rules:
         return f"“{explanation.terms[term]}”"
     title, value = shortened(explanation.terms[term], 80), brief(explanation.values[term])
+    if not value:
+        return title
     has_brackets = title.endswith(")") or value.startswith("(")
-    return f"{title} = {value}" if has_brackets and value else f"{title}{f' ({value})' * bool(value)}"
+    return f"{title} = {value}" if has_brackets else f"{title} ({value})"
 
 
 def terms_table(explanation: Explanation, name: str = "") -> Table:

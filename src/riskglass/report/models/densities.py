@@ -55,7 +55,7 @@ def _boundary_table(scope: Scope, terms: Terms, shown: Sequence[int], threshold:
 def density_table(scorer: DensityScorer, schema: Schema, name: str, title: str) -> Table:
     header, parts = ["Variable", "Part", *schema.outcome.levels], list(_parts(scorer, schema))
     rows = [[owner, part, *(number(value, ".8g") for value in values)] for owner, part, values in parts[:MOST_ROWS]]
-    against = "the other class's" if schema.outcome.task == "binary" else "the geometric mean over the classes"
+    against = "the other class's" if len(scorer.intercept) == 1 else "the geometric mean over the classes"
     note = (
         "A level's likelihood is its share of the class. A number's is the normal density with the class's mean and "
         f"SD, or with kernels the sum of each share times its density. A contribution is the log of that over {against}"
@@ -74,7 +74,7 @@ def _parts(scorer: DensityScorer, schema: Schema) -> Iterator[tuple[str, str, np
         yield from ((variable.title, level, row) for level, row in zip(variable.levels, shares, strict=False))
         kernels = [] if variable.levels else np.flatnonzero(scorer.shares[place].any(axis=1)).tolist()
         for kernel in kernels:
-            prefix = f"kernel {kernel + 1}: " * (len(kernels) > 1)
+            prefix = f"kernel {kernel + 1}: " if len(kernels) > 1 else ""
             if prefix:
                 yield variable.title, f"{prefix}share", scorer.shares[place, kernel]
             yield variable.title, f"{prefix}mean", scorer.means[place, kernel]

@@ -16,8 +16,9 @@ from riskglass.model.model import Model
 from riskglass.report.bedside.patient import Bedside
 from riskglass.report.bedside.reasons import terms_table
 from riskglass.report.document import Block, Paragraph, Table
-from riskglass.report.models.tables import output_names, recipe, score_form
+from riskglass.report.models.tables import output_names, score_form
 from riskglass.report.numbers import number, risk_text
+from riskglass.report.outcomes.registry import presentation_of
 
 MOST_TERMS = 24
 
@@ -50,7 +51,8 @@ def worked_example(model: Model, cohort: Cohort, terms: Terms | None, name: str)
     blocks: list[Block] = [Paragraph(text), *shown.words(), *figures]
     if terms is None:
         return [*blocks, terms_table(shown.explanation, name)]
-    return [*blocks, Paragraph(recipe(model.schema.outcome)), _working(model, terms, patient, shown.explanation, name)]
+    recipe = presentation_of(model.schema.outcome).recipe
+    return [*blocks, Paragraph(recipe), _working(model, terms, patient, shown.explanation, name)]
 
 
 def _working(model: Model, terms: Terms, patient: np.ndarray, explanation: Explanation, name: str) -> Table:
@@ -64,7 +66,7 @@ def _working(model: Model, terms: Terms, patient: np.ndarray, explanation: Expla
     total = [("Sum", "", terms.scorer.scores(patient)[0])]
     lines = start + every[:MOST_TERMS] + others + total
     rows = [[term, value, *(number(score, form) for score in scores)] for term, value, scores in lines]
-    if model.task != "continuous":
+    if model.link.gives_risks:
         rows.append(["Risk", "", *map(risk_text, np.ravel(model.predictions(patient)))])
 
     def data() -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from riskglass.charts.pairs import pair_heatmaps
 from riskglass.charts.shapes import shapes
-from riskglass.charts.terms import Terms, importance_bars, score_scale
+from riskglass.charts.terms import Terms, importance_bars
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import count, join
 from riskglass.errors import RiskglassError
@@ -46,7 +46,7 @@ def model_sections(scope: Scope, terms: Terms | None) -> Iterator[Section]:
         try:
             yield from view_sections(scope, views)
         except RiskglassError as error:  # too many variables for Shapley values
-            yield Section("What matters most", [Paragraph(str(error), "Not explained.", "caveat")])
+            yield Section("What matters most", [Paragraph(error.message, "Not explained.", "caveat")])
             return
     if isinstance(model.scorer, C50Scorer):
         yield tree_section(model.scorer, model.schema, scope.name("tree"))
@@ -71,23 +71,24 @@ def _term_sections(scope: Scope, terms: Terms) -> Iterator[Section]:
 
 def _importance(scope: Scope, terms: Terms) -> Iterator[Block]:
     ranked = terms.ranked()
-    parts = join(
-        [count(len(terms.ranked(1)), "variable"), *[count(len(terms.ranked(2)), "pair")] * bool(terms.ranked(2))]
-    )
+    parts = count(len(terms.ranked(1)), "variable")
+    if pairs := terms.ranked(2):
+        parts += f" and {count(len(pairs), 'pair')}"
     yield Paragraph(
         f"The final {scope.model} is a sum of terms, for {parts}. It leans most on "
         f"{join(terms.titles[term] for term in ranked[:3])}. This describes the model, not causes: variables that move "
         "together share their importance."
     )
     note = "A bar is the size of a term's contribution, averaged over the rows."
-    note += f" The {MOST_BARS} largest of {len(ranked):,} terms are drawn." * (len(ranked) > MOST_BARS)
-    yield Figure(
-        scope.name("importance"), "Importance of the terms.", partial(importance_bars, terms, ranked[:MOST_BARS]), note
-    )
+    if len(ranked) > MOST_BARS:
+        note += f" The {MOST_BARS} largest of {len(ranked):,} terms are drawn."
+    measure = f"Mean absolute contribution ({scope.presentation.score_scale})"
+    chart = partial(importance_bars, terms, ranked[:MOST_BARS], measure)
+    yield Figure(scope.name("importance"), "Importance of the terms.", chart, note)
     header = ["Term", "Mean absolute contribution"]
     every = [(terms.titles[term], terms.importances[term]) for term in ranked]
     rows = [[title, number(size)] for title, size in every[:100]]
-    note = "The CSV has every term." * (len(rows) < len(every))
+    note = "The CSV has every term." if len(rows) < len(every) else ""
     data = partial(pd.DataFrame, every, columns=header)
     yield Table(
         scope.name("importance"), "Importance of the terms, in figures.", header, rows, note, folded=True, data=data
@@ -95,12 +96,7 @@ def _importance(scope: Scope, terms: Terms) -> Iterator[Block]:
 
 
 def _shapes(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
-    ranked, outcome = terms.ranked(1), scope.outcome
-    raised = {
-        "binary": f"the risk of {outcome.title} = {outcome.event}",
-        "multiclass": "the risk of that line's class, by as much as it lies above the other lines",
-        "continuous": f"the predicted {outcome.title}",
-    }[scope.task]
+    ranked, raised, scale = terms.ranked(1), scope.presentation.raised, scope.presentation.score_scale
     text = (
         f"Each panel shows what one variable adds to the prediction. A value above zero raises {raised}. "
         "The grey bars show where the patients lie: trust a curve least where they are few."
@@ -111,7 +107,7 @@ def _shapes(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
     band = "No refits were made, so there are no bands."
     if len(terms.refits) > 1:
         band = f"Bands are approximate 95% intervals from {len(terms.refits)} refits, cut off at a panel's edge."
-    note = f"The panels share one scale ({score_scale(outcome)}). Rare and extreme values are not drawn. {band}"
+    note = f"The panels share one scale ({scale}). Rare and extreme values are not drawn. {band}"
     shown = ranked[:most]
     # Figures of about one size, each of whole rows.
     size = 3 * math.ceil(len(shown) / math.ceil(len(shown) / SHAPES_IN_FIGURE) / 3)
@@ -128,13 +124,9 @@ def _pairs(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
         "A pair adds a correction where two variables together say more, or less, than their own effects do. "
         "Pairs are less certain than single effects, and a corner of the map may hold few patients."
     )
-    note = (
-        f"Orange raises the prediction and blue lowers it, in {score_scale(scope.outcome)}. Each map has its own scale."
-    )
-    note += f" The {most} most important of {len(ranked)} pairs are drawn." * (len(ranked) > most)
-    yield Figure(
-        scope.name("pairs"),
-        "Interactions between pairs of variables.",
-        partial(pair_heatmaps, terms, ranked[:most]),
-        note,
-    )
+    scale = scope.presentation.score_scale
+    note = f"Orange raises the prediction and blue lowers it, in {scale}. Each map has its own scale."
+    if len(ranked) > most:
+        note += f" The {most} most important of {len(ranked)} pairs are drawn."
+    chart = partial(pair_heatmaps, terms, ranked[:most])
+    yield Figure(scope.name("pairs"), "Interactions between pairs of variables.", chart, note)

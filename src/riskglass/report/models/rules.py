@@ -7,14 +7,14 @@ import pandas as pd
 from scipy.special import logit
 
 from riskglass.charts.rules import size_curves, use_bars
-from riskglass.charts.text import class_labels, titles
+from riskglass.charts.text import class_labels, event_text, titles
 from riskglass.data.wording import count, join
 from riskglass.model.model import Model
 from riskglass.model.scorers.rule_scorer import RuleScorer, rules_of
 from riskglass.model.scorers.rules import REDUCTIONS, Wording, shown_points
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import MEASURES, measured, number, threshold_text
-from riskglass.report.scope import Scope, event_text
+from riskglass.report.scope import Scope
 from riskglass.study.results import RuleSummary
 
 MOST_BARS = 20
@@ -57,7 +57,7 @@ def rule_blocks(model: Model, name: str, caption: str = "The rules, the weightie
             shares[0] = number(rule.support, ".1%")
         words = f"{place}. If {wording.rule(rule.conditions)}"
         rows.append([words, classes[rule.favours], *map(_points, rule.points), *shares])
-    points = ["Points"] if model.task == "binary" else [f"Points: {label}" for label in classes]
+    points = [f"Points: {label}" for label in classes] if model.link.is_by_class else ["Points"]
     header = ["Rule", "Favours", *points, "Support", "Precision", "Held-out precision"]
     note = (
         "Support is the share of the training rows that a rule covers, and precision the share of those in the class "
@@ -79,20 +79,22 @@ def use_figure(model: Model, name: str) -> Figure:
     use = pd.DataFrame(shares, titles(model.schema.variables))
     shown = use.loc[use.sum(axis=1).sort_values(ascending=False, kind="stable").index[:MOST_BARS]]
     note = "A rule uses several variables, so the shares add up to more than 100%."
-    note += f" The {MOST_BARS} most used of {len(use):,} are drawn." * (len(use) > MOST_BARS)
+    if len(use) > MOST_BARS:
+        note += f" The {MOST_BARS} most used of {len(use):,} are drawn."
     return Figure(name, "How often each variable is used, before and after reduction.", partial(use_bars, shown), note)
 
 
 def steering_blocks(before: Model, after: Model, name: str) -> list[Block]:
     exploratory = "exploratory" in after.provenance.design
-    models = {"Before": before, "After" + " (exploratory)" * exploratory: after}
+    models = {"Before": before, "After (exploratory)" if exploratory else "After": after}
     note = f"From {before.provenance.design}, with the same folds and forests for both."
     warning = Paragraph(
         "A struck rule has no twin in the folds, and steering by a figure overfits it. Confirm on new patients.",
         "The figures after steering are exploratory.",
         "caveat",
     )
-    return [*[warning] * exploratory, measures_table(models, name, "Performance before and after steering.", note)]
+    table = measures_table(models, name, "Performance before and after steering.", note)
+    return [warning, table] if exploratory else [table]
 
 
 def measures_table(models: Mapping[str, Model], name: str, caption: str, note: str) -> Table:
@@ -116,10 +118,10 @@ def _points(points: float) -> str:
 
 def _recipe(model: Model) -> str:
     text = "Take the starting points, and add those of every rule whose conditions all hold. "
-    if model.task == "binary":
-        text += f"The risk of {event_text(model.schema.outcome)} is 1 / (1 + exp(−total)). "
-    else:
+    if model.link.is_by_class:
         text += "A class's risk is exp(its total), divided by the sum of those over the classes. "
+    else:
+        text += f"The risk of {event_text(model.schema.outcome)} is 1 / (1 + exp(−total)). "
     if model.threshold is not None:
         total = number(logit(model.threshold), ".4f")
         text += (

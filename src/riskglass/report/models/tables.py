@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from riskglass.charts.terms import Terms, score_scale
+from riskglass.charts.terms import Terms
 from riskglass.data.schema import Outcome, Schema, Variable
 from riskglass.model.model import Model
 from riskglass.model.scorers.densities import DensityScorer
@@ -17,7 +17,7 @@ from riskglass.model.scorers.tables import TableScorer
 from riskglass.report.document import Block, Paragraph, Table
 from riskglass.report.models.densities import density_table
 from riskglass.report.numbers import number
-from riskglass.report.scope import event_text
+from riskglass.report.outcomes.registry import presentation_of
 
 MOST_ENTRIES, SAMPLE_ENTRIES, MOST_TERMS, MOST_COEFFICIENTS = 10_000, 1000, 100, 250
 PAIR_COLUMNS = 10
@@ -52,17 +52,6 @@ def score_form(model: Model, terms: Terms) -> str:
     return f".{max(0, 4 - int(np.floor(np.log10(size or 1))))}f"
 
 
-def recipe(outcome: Outcome) -> str:
-    start = "Add the intercept to one contribution from each term"
-    if outcome.task == "binary":
-        return f"{start}. The sum s is the log-odds of {event_text(outcome)}, and the risk is 1 / (1 + exp(−s))."
-    if outcome.task == "multiclass":
-        return (
-            f"{start}, class by class. A class's risk is exp(its sum), divided by the total of that over all classes."
-        )
-    return f"{start}. The sum is the predicted {outcome.title}."
-
-
 def model_tables(model: Model, terms: Terms, name: str, title: str, printed: bool = True) -> Iterator[Block]:
     """Without `printed`, a model of tables is given by its intercept and its CSV alone."""
     if isinstance(model.scorer, SplineScorer):
@@ -78,7 +67,8 @@ def _look_up_tables(
 ) -> Iterator[Block]:
     schema, outputs = terms.cohort.schema, output_names(terms.cohort.schema.outcome)
     shown = _printable(scorer, terms) if printed else {}
-    note = f"Contributions are in {score_scale(schema.outcome)}. This table's CSV holds every term at full precision."
+    scale = presentation_of(schema.outcome).score_scale
+    note = f"Contributions are in {scale}. This table's CSV holds every term at full precision."
     rows = [["Intercept", *(number(value, form) for value in scorer.intercept)]]
     yield Table(name, f"{title}: the intercept.", ["Term", *outputs], rows, note, data=partial(_long, scorer, schema))
     if printed:

@@ -20,9 +20,8 @@ def tree_section(scorer: C50Scorer, schema: Schema, name: str) -> Section:
         "names, follows every line in proportion to its training rows. The risks that the model gives are calibrated, "
         "so they differ from a leaf's share."
     )
-    text += f" Boosting made {scorer.n_trees} trees, which vote; rows are weighted after the first." * (
-        scorer.n_trees > 1
-    )
+    if scorer.n_trees > 1:
+        text += f" Boosting made {scorer.n_trees} trees, which vote; rows are weighted after the first."
     return Section("The tree", [Paragraph(text), *_tables(scorer, schema, name)], ["22"])
 
 
@@ -35,7 +34,7 @@ def _tables(scorer: C50Scorer, schema: Schema, name: str) -> Iterator[Block]:
         caption = f"Tree {root + 1}, with {n_leaves:,} {'leaf' if n_leaves == 1 else 'leaves'}."
         header = ["Condition", "Commonest class", "Training rows", "Its share"]
         whole = Table("", "", header, rows)
-        note = f"The CSV has all {count(len(rows), 'line')}." * (len(rows) > MOST_LINES)
+        note = f"The CSV has all {count(len(rows), 'line')}." if len(rows) > MOST_LINES else ""
         folded = root > 0 or len(rows) > 60
         yield Table(
             f"{name}-{root + 1}", caption, header, rows[:MOST_LINES], note, 2, folded=folded, data=whole.to_frame

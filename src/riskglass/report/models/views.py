@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from riskglass.charts.terms import ranked_bars, score_scale
+from riskglass.charts.terms import ranked_bars
 from riskglass.charts.text import titles
 from riskglass.charts.views import contributions_by_value, dependence_maps, interaction_tables, partial_dependences
 from riskglass.data.wording import join
@@ -30,39 +30,40 @@ def _importance(scope: Scope, views: ModelViews) -> Iterator[Block]:
         f"{attribution.method}. It leans most on {join(frame['term'][:3])}. This describes the model, not causes: "
         "variables that move together share their importance."
     )
-    shown, measure = frame[:MOST_BARS], f"Mean absolute contribution ({_scale(views)})"
+    shown, measure = frame[:MOST_BARS], f"Mean absolute contribution ({_scale(scope, views)})"
     note = f"A bar is the size of a variable's contribution, averaged over {len(views.rows)} rows."
-    note += f" The {MOST_BARS} largest of {len(frame):,} are drawn." * (len(frame) > MOST_BARS)
+    if len(frame) > MOST_BARS:
+        note += f" The {MOST_BARS} largest of {len(frame):,} are drawn."
     chart = partial(ranked_bars, shown["term"].tolist(), shown["importance"].to_numpy(), measure)
     name, rows = scope.name("importance"), [[term, number(size)] for term, size in frame[:100].itertuples(index=False)]
     yield Figure(name, "Importance of the variables.", chart, note)
     yield Table(name, "Importance, in figures.", ["Variable", measure], rows, folded=True, data=views.importance)
 
 
-def _scale(views: ModelViews) -> str:
-    return "risk" if views.attribution.in_risk else score_scale(views.model.schema.outcome)
+def _scale(scope: Scope, views: ModelViews) -> str:
+    return "risk" if views.attribution.in_risk else scope.presentation.score_scale
 
 
 def _effects(scope: Scope, views: ModelViews) -> Iterator[Block]:
     shown = views.ranked[:MOST_CURVES]
-    yield Paragraph(
+    text = (
         "A variable's contribution can differ between patients who share its value, as it depends on their other "
         "values too. Partial dependence gives every patient the same value, and averages the predictions; where "
         "variables move together, some of those patients could not exist."
-        + f" The {MOST_CURVES} most important of {len(views.ranked):,} variables are drawn."
-        * (len(shown) < len(views.ranked))
     )
+    if len(shown) < len(views.ranked):
+        text += f" The {MOST_CURVES} most important of {len(views.ranked):,} variables are drawn."
+    yield Paragraph(text)
     yield Figure(
         scope.name("contribution-by-value"),
         "Contribution against value.",
-        partial(contributions_by_value, views, shown, _scale(views)),
+        partial(contributions_by_value, views, shown, _scale(scope, views)),
         "A point is the mean of five patients or more, and its bar spans their middle half. A long bar points to an "
         "interaction.",
     )
     note = f"Averaged over {min(len(views.rows), N_AVERAGED)} rows."
-    yield Figure(
-        scope.name("partial-dependence"), "Partial dependence.", partial(partial_dependences, views, shown), note
-    )
+    chart = partial(partial_dependences, views, shown, scope.presentation.quantity)
+    yield Figure(scope.name("partial-dependence"), "Partial dependence.", chart, note)
 
 
 def interaction_sections(scope: Scope, views: ModelViews, ranked: Sequence[str], maps: bool) -> Iterator[Section]:
@@ -73,8 +74,8 @@ def interaction_sections(scope: Scope, views: ModelViews, ranked: Sequence[str],
     title_of = dict(zip(views.cohort.names, titles(views.cohort.schema.variables), strict=True))
     shuffled = held_out_interactions(scope.analysis.cohort, scope.primary, names, scope.study.plan.seed)
     frame = views.friedman_h(names).merge(shuffled, on=["a", "b"])
-    measure = "RMSE" if scope.task == "continuous" else "accuracy"
-    form = form_for(frame["interaction"].abs().max()) if scope.task == "continuous" else ".3f"
+    measure, form, _ = scope.presentation.lost_by_shuffling
+    form = form or form_for(frame["interaction"].abs().max())
     tables = {
         "Friedman's H²": (frame.assign(x=frame["h_squared"]), ".2f"),
         f"By held-out {measure}": (frame.assign(x=frame["interaction"]), form),

@@ -6,15 +6,9 @@ from riskglass.charts.comparison import forest_plot
 from riskglass.data.wording import join
 from riskglass.report.document import Block, Bullets, Figure, Paragraph, Table
 from riskglass.report.numbers import ABSENT, MEASURES, measured, number
-from riskglass.report.scope import Scope, event_text
+from riskglass.report.scope import Scope
 from riskglass.report.sections.summary import comparison_verdicts, headline, other_warnings, study_doubts
 from riskglass.study.caveats import in_words
-
-_COMPARED = {
-    "binary": ("auc", "brier", "calibration_slope", "balanced_accuracy"),
-    "multiclass": ("auc", "brier", "balanced_accuracy"),
-    "continuous": ("r2", "rmse", "mae"),
-}
 
 
 def overview(scopes: list[Scope]) -> list[Block]:
@@ -64,7 +58,7 @@ def _note(scopes: list[Scope]) -> str:
 
 
 def comparison_table(scopes: list[Scope]) -> Table:
-    names = _COMPARED[scopes[0].task]
+    names = scopes[0].presentation.by_analysis
     header = [
         "Analysis and model",
         *(MEASURES[name].title for name in names),
@@ -74,7 +68,7 @@ def comparison_table(scopes: list[Scope]) -> Table:
     headings = set()
     for scope in scopes:
         headings.add(len(rows))
-        event = f" (event: {event_text(scope.outcome)})" if scope.task == "binary" else ""
+        event = f" (event: {scope.presentation.predicts})" if scope.outcome.event is not None else ""
         rows.append([scope.analysis.name + event, *[""] * (len(header) - 1)])
         for result in scope.analysis.models.values():
             spread = result.across_folds.get(names[0])

@@ -96,7 +96,7 @@ def checklist(study: Study, sections: Sequence[Section]) -> Section:
 def _status(study: Study, item: Item, located: bool) -> str:
     if not located and item.only == ("development" if study.external else "evaluation"):
         return "Does not apply"
-    if item.number == "13" and study.model.task == "continuous":
+    if item.number == "13" and not located:  # only classes can be out of balance
         return "Does not apply"
     if item.number == "23a" and not study.plan.subgroups:
         return "Open: no subgroups"

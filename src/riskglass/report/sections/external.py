@@ -23,16 +23,13 @@ def against_development(scope: Scope) -> Section:
     note = (
         f"The development figures are from {before.design}." if before.design else "The model had not been validated."
     )
-    note = " ".join([note, *["They are from simulated data."] * before.simulated, *before.caveats])
+    if before.simulated:
+        note += " They are from simulated data."
+    note = " ".join([note, *before.caveats])
+    header = ["Measure", "Development", "This cohort"]
     blocks: list[Block] = [
         Paragraph(f"A model holds no patients' values, so the cohorts are compared in outline only. {_beyond(scope)}"),
-        Table(
-            "against-development",
-            "Development against this cohort.",
-            ["Measure", "Development", "This cohort"],
-            rows,
-            note,
-        ),
+        Table("against-development", "Development against this cohort.", header, rows, note),
         *(Paragraph(each.message) for each in scope.study.findings if each.code in SAMPLE_CODES),
     ]
     return Section("Against development", blocks, ["16", "20c"])

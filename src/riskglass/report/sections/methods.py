@@ -11,8 +11,8 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Task, Variable
 from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Paragraph, Section, Table
-from riskglass.report.numbers import ABSENT, threshold_text
-from riskglass.report.scope import Scope, outcome_sentence
+from riskglass.report.numbers import ABSENT
+from riskglass.report.scope import Scope
 from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.planning.plan import Context
 from riskglass.study.results import Study
@@ -39,15 +39,6 @@ _ASKED = {
     "data_availability": ("Data availability", "how others can get the data"),
     "patient_involvement": ("Patient and public involvement", "what there was, if any"),
 }
-_MEASURES = {
-    "binary": "Discrimination was measured by the AUC and the area under the precision-recall curve; calibration by a "
-    "smooth curve, its intercept and slope, and the ratio of observed to expected events; overall error by the Brier "
-    "score; and clinical usefulness by net benefit.",
-    "multiclass": "Performance was measured by the mean AUC of each class against the rest, the Brier score and log "
-    "loss, with discrimination, calibration and net benefit for each class. A row was assigned to its likeliest class.",
-    "continuous": "Performance was measured by R², the root mean square error and the mean absolute error, and "
-    "calibration by a smooth curve with its intercept and slope. Prediction intervals came from held-out errors.",
-}
 
 
 def statements(context: Context, *fields: str) -> list[Block]:
@@ -62,7 +53,8 @@ def methods(study: Study) -> Section:
     context, cohort = study.plan.context, study.cohort
     aim = "validates an existing model on a new cohort" if study.external else "develops and validates a model"
     outcome = cohort.schema.outcome
-    named = outcome_sentence(study.analyses[0].cohort.schema.outcome)
+    scope = Scope(study, study.analyses[0])
+    named = scope.presentation.sentence
     if len(study.plan.contrasts) > 1:
         named = "Each contrast sets some of its classes against others, and names its own event."
     question = [
@@ -78,13 +70,13 @@ def methods(study: Study) -> Section:
         *statements(context, "predictor_timing"),
     ]
     covered = ["11", "12a", "12b", "12c", "12e", "15", *(["12f", "12g"] if study.external else [])]
-    covered += ["13"] * (outcome.task != "continuous")
+    covered += scope.presentation.checklist_items
     return Section(
         "Methods",
         [
             Section("Question and setting", question, ["3b", "4", "5a", "5b", "6a", "6b", "8a"]),
             Section("Predictors", predictors, ["9a", "9b"]),
-            Section("Statistical methods", list(_statistical_methods(study)), covered),
+            Section("Statistical methods", list(_statistical_methods(scope)), covered),
         ],
     )
 
@@ -114,18 +106,16 @@ def variable_cells(variable: Variable) -> list[str]:
     return [name, kind, variable.unit or ABSENT, values]
 
 
-def _statistical_methods(study: Study) -> Iterator[Block]:
-    scope = Scope(study, study.analyses[0])
+def _statistical_methods(scope: Scope) -> Iterator[Block]:
+    study = scope.study
     if len(study.analyses) > 1:
         yield Paragraph(" ".join(_analyses(study)), "Analyses.")
     yield Paragraph(" ".join(_models(scope)), "Models.")
     yield Paragraph(_missing_values(study), "Missing values.")
     yield Paragraph(" ".join(dict.fromkeys(each.design.method for each in study.analyses)), "Validation.")
     yield Paragraph(" ".join(_performance(scope)), "Performance.")
-    if scope.task != "continuous":
-        yield Paragraph(" ".join(_decisions(scope)), "Imbalance and thresholds.")
-    if scope.task == "binary":
-        yield from statements(study.plan.context, "threshold_reason")
+    yield from scope.presentation.methods(study)
+    yield from statements(study.plan.context, *scope.presentation.author_states)
 
 
 def _analyses(study: Study) -> Iterator[str]:
@@ -144,7 +134,7 @@ def _models(scope: Scope) -> Iterator[str]:
     plan = scope.study.plan
     for name, result in scope.analysis.models.items():
         yield result.method
-        if changed := _changed_settings(name, plan.settings.get(name, {}), scope.task):
+        if changed := _changed_settings(name, plan.settings.get(name, {}), scope.outcome.task):
             yield f"It used the default settings, except {join(changed, 40)}."
         if search := plan.search.get(name):
             yield (
@@ -178,7 +168,7 @@ def _missing_values(study: Study) -> str:
 
 def _performance(scope: Scope) -> Iterator[str]:
     plan, result = scope.study.plan, scope.primary
-    yield _MEASURES[scope.task]
+    yield scope.presentation.measures_method
     yield "Intervals are at 95%, and take the patient as the unit, however many rows or repeats a patient has."
     if scope.analysis.comparisons:
         yield "Models were compared in pairs, on the same held-out rows."
@@ -192,25 +182,3 @@ def _performance(scope: Scope) -> Iterator[str]:
             "resamples of patients (Riley and Collins 2023)."
         )
     yield f"The analysis used riskglass {scope.study.versions.get('riskglass', '')}, with seed {plan.seed}."
-
-
-def _decisions(scope: Scope) -> Iterator[str]:
-    plan = scope.study.plan
-    if scope.task != "continuous":
-        yield "No class was oversampled or undersampled, since that distorts risks."
-    if scope.task != "binary":
-        return
-    if plan.prevalence is not None:
-        shifted = "" if scope.study.external else "Risks were shifted to it, and "
-        yield f"The target prevalence was {threshold_text(plan.prevalence)}."
-        yield f"{shifted}measures were weighted to it.".capitalize()
-    if plan.thresholds:
-        yield f"As planned, a row was called positive at a risk of {threshold_text(plan.thresholds[0])} or more."
-    elif scope.study.external and scope.primary.model.threshold is not None:
-        yield "A row was called positive at or above the threshold that was saved with the model."
-    else:
-        has_one_split = len(scope.analysis.design.splits) == 1 and not scope.study.external
-        among = "among the training rows" if has_one_split else "in the whole cohort"
-        prevalence = "the target prevalence" if plan.prevalence else f"the prevalence {among}"
-        yield f"The plan states no threshold, so a row was called positive at a risk of {prevalence} or more."
-        yield "That is a convention, not a clinical choice, so other thresholds are shown beside it."

@@ -4,24 +4,19 @@ from functools import partial
 
 import pandas as pd
 
-from riskglass.charts.text import class_label
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import join
 from riskglass.report.document import Block, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, form_for, number, p_text
 from riskglass.report.scope import Scope
-from riskglass.study.evaluation.mistakes import MISSED_SHARE, Contrast, Mistakes, analyse_mistakes
+from riskglass.study.evaluation.mistakes import Contrast, Mistakes, analyse_mistakes
 
 MOST_VARIABLES = 10
 
 
 def mistakes_section(scope: Scope) -> Section:
-    missed = {
-        "binary": "on the wrong side of the threshold",
-        "multiclass": "highest for another class",
-        "continuous": f"among the {MISSED_SHARE:.0%} with the largest errors",
-    }[scope.task]
-    repeat = " in the first repeat" * (len(scope.primary.held_out.predictions) > 1)
+    missed = scope.presentation.missed_if
+    repeat = " in the first repeat" if len(scope.primary.held_out.predictions) > 1 else ""
     blocks: list[Block] = [
         Paragraph(
             f"A patient is missed if a held-out prediction of the {scope.model}{repeat} was {missed}. Missed patients "
@@ -30,8 +25,7 @@ def mistakes_section(scope: Scope) -> Section:
         )
     ]
     for place, mistakes in enumerate(analyse_mistakes(scope.analysis.cohort, scope.primary.held_out), start=1):
-        who = class_label(scope.outcome.title, mistakes.group)
-        who = f"Predicted {mistakes.group}" if scope.task == "continuous" else f"Observed {who}"
+        who = scope.presentation.group_title(mistakes.group)
         blocks.append(Paragraph(_sentence(mistakes), f"{who}."))
         if mistakes.contrasts:
             blocks.append(_table(mistakes, scope.name(f"mistakes-{place}"), who, folded=place > 2))
@@ -70,7 +64,8 @@ def _table(mistakes: Mistakes, name: str, who: str, folded: bool) -> Table:
         "chi-squared or Fisher's test of all levels. SMD is the standardised difference. Holm's p allows for the "
         "number of variables. A number beyond the range that the model can vouch for counts as that range's end."
     )
-    note += f" The CSV has all {len(every):,} variables." * (len(every) > MOST_VARIABLES)
+    if len(every) > MOST_VARIABLES:
+        note += f" The CSV has all {len(every):,} variables."
     header = ["Variable", *sides, "SMD", "p", "Holm's p"]
     caption = f"{who}: correct against missed patients."
     return Table(name, caption, header, rows, note, folded=folded, data=partial(_frame, every))

@@ -14,11 +14,6 @@ from riskglass.study.results import CARRIED_FORWARD, Metrics, OtherResult
 
 OWN = "This study"
 TITLE = "Other designs beside this study's"
-_SHOWN = {
-    "binary": ("auc", "balanced_accuracy", "accuracy"),
-    "multiclass": ("auc", "balanced_accuracy", "accuracy"),
-    "continuous": ("r2", "rmse", "mae"),
-}
 
 
 def other_designs(scopes: list[Scope]) -> Iterator[Section]:
@@ -39,7 +34,8 @@ def other_designs(scopes: list[Scope]) -> Iterator[Section]:
             basis = f"{other.name}, not this study's. {_described(other)} {_doubts(scope)}".strip()
             errors = error_blocks(scope, other.errors, f"design-{place}-errors", basis)
             if details := [*carried_forward(scope, other.carried_forward), *errors]:
-                blocks.append(Section(other.name + f": {scope.analysis.name}" * (len(scopes) > 1), details))
+                title = f"{other.name}: {scope.analysis.name}" if len(scopes) > 1 else other.name
+                blocks.append(Section(title, details))
     yield Section(TITLE, blocks)
 
 
@@ -47,7 +43,7 @@ def in_brief(scope: Scope) -> str:
     """A sentence for the summary, or nothing."""
     figures = [
         f"{measured(other.metrics[scope.primary.name], scope.headline)} under “{other.name}”"
-        + " (optimistic)" * other.design.optimistic
+        + (" (optimistic)" if other.design.optimistic else "")
         for other in scope.analysis.other_designs
     ]
     return f"The {MEASURES[scope.headline].title} was {join(figures)}. See “{TITLE}”." if figures else ""
@@ -74,13 +70,13 @@ def _by_design(scope: Scope) -> Iterator[tuple[str, str, dict[str, Metrics]]]:
 
 
 def _table(scopes: list[Scope]) -> Table:
-    names = _SHOWN[scopes[0].task]
+    names = scopes[0].presentation.by_design
     rows: list[list[str]] = []
     headings = set()
     for scope in scopes:
         for design, described, models in _by_design(scope):
             headings.add(len(rows))
-            analysis = f"{scope.analysis.name}. " * (len(scopes) > 1)
+            analysis = f"{scope.analysis.name}. " if len(scopes) > 1 else ""
             rows.append([f"{analysis}{design}. {described}", *[""] * len(names)])
             rows += [[title, *(measured(metrics, name) for name in names)] for title, metrics in models.items()]
     header = ["Design and model", *(MEASURES[name].title for name in names)]

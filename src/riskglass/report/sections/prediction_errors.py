@@ -64,7 +64,7 @@ def _cell(statistic: str, value: float) -> str:
 
 def carried_forward(scope: Scope, carried: GroupPerformance | None) -> Iterator[Block]:
     if carried is not None:
-        names = ("r2", "rmse") if scope.quantity else ("auc",)
+        names = scope.presentation.carried_forward
         found = " and ".join(f"{MEASURES[name].title} {measured(carried.metrics, name)}" for name in names)
         text = (
             f"Repeating each patient's outcome from their last training visit gave {found} on the later visits. "

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from riskglass.charts.comparison import forest_plot, search_curve
-from riskglass.charts.instability import instability_plots
+from riskglass.charts.performance import instability_plots
+from riskglass.charts.text import in_sentence
 from riskglass.data.wording import join
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, MEASURES, measured, number, p_text, with_interval
-from riskglass.report.scope import Scope, in_sentence, size_text
+from riskglass.report.scope import Scope, size_text
 from riskglass.report.sections.prediction_errors import carried_forward, own_errors
 from riskglass.report.sections.selection import selection_blocks
 from riskglass.study.results import GroupPerformance, ModelResult
@@ -96,20 +97,13 @@ def _within(scope: Scope, kind: str, by_model: Mapping[str, Parts]) -> Iterator[
     overall = scope.primary.validated.metrics.get(measure)
     if overall and any(estimates for _, estimates in rows):
         note = f"Bars are 95% intervals. The dashed line is the pooled figure of the {scope.model}."
-        note += f" The first {MOST_IN_FOREST} of {len(own)} are drawn." * (len(own) > MOST_IN_FOREST)
+        if len(own) > MOST_IN_FOREST:
+            note += f" The first {MOST_IN_FOREST} of {len(own)} are drawn."
         chart = partial(forest_plot, rows, MEASURES[measure].title, overall.estimate)
         yield Figure(scope.name(f"{kind}s"), f"{MEASURES[measure].title} in each {kind}.", chart, scope.note(note))
-    names = {
-        "binary": ("auc", "calibration_intercept", "calibration_slope", "sensitivity", "specificity"),
-        "multiclass": ("auc", "brier", "balanced_accuracy"),
-        "continuous": ("r2", "rmse", "calibration_intercept", "calibration_slope"),
-    }[scope.task]
-    header = [
-        kind.title(),
-        "Patients",
-        *["Events"] * (scope.task == "binary"),
-        *(MEASURES[name].title for name in names),
-    ]
+    names = scope.presentation.by_group
+    sizes = ["Patients"] if scope.analysis.counts.events is None else ["Patients", "Events"]
+    header = [kind.title(), *sizes, *(MEASURES[name].title for name in names)]
     cells = [[label, *_sizes(part), *_measures(part, names)] for label, part in own]
     reasons = " ".join(
         f"{reason.removesuffix('.')} ({join(label for label, part in own if part.reason == reason)})."
@@ -144,20 +138,15 @@ def _stability(scope: Scope) -> Iterator[Block]:
         f"{scope.primary.title}. Rows are grouped by the final model's prediction. The band holds 95% of the refits' "
         "predictions, and each faint line is one refit. Narrow is stable."
     )
-    note += " The risk is that of the likeliest class." * (scope.task == "multiclass")
-    chart = partial(instability_plots, instability, scope.quantity)
-    yield Figure(scope.name("instability"), "Instability of the predictions.", chart, note)
+    shown = scope.presentation
+    chart = partial(instability_plots, instability, shown.quantity)
+    yield Figure(scope.name("instability"), "Instability of the predictions.", chart, note + shown.instability_note)
     rows = [
-        [
-            result.title,
-            str(own.n_refits),
-            number(own.mean_absolute_difference, "" if scope.quantity else ".3f"),
-            number(own.reclassified, ".1%"),
-        ][: 3 if scope.quantity else 4]
+        [result.title, str(own.n_refits), *shown.instability_cells(own).values()]
         for result in scope.analysis.models.values()
         if (own := result.instability)
     ]
-    header = ["Model", "Refits", "Mean absolute difference", "Given another class"][: len(rows[0])]
+    header = ["Model", "Refits", *shown.instability_cells(instability)]
     yield Table(scope.name("instability"), "How far refits depart from the final model.", header, rows)
 
 

@@ -69,7 +69,7 @@ def _choices(selection: SelectionResult, name: str) -> Iterator[Block]:
         for row in variables[:MOST_ROWS].itertuples()
     ]
     header = ["Variable", "Cramér's V", "In the final model", "Training sets that chose it"]
-    note = "The CSV has every variable." * (len(variables) > MOST_ROWS)
+    note = "The CSV has every variable." if len(variables) > MOST_ROWS else ""
     yield Table(name, caption, header, rows, note, folded=True, data=variables.copy)
 
 

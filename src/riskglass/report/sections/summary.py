@@ -1,29 +1,23 @@
 """The opening verdict: how good, how sure, better than regression or not, and what to distrust."""
 
-from riskglass.charts.text import class_label
 from riskglass.data.wording import count, join, without_advice
 from riskglass.report.document import Block, Bullets, KeyFigure, KeyFigures, Paragraph
-from riskglass.report.numbers import MEASURES, interval, measured, number, threshold_text, with_interval
-from riskglass.report.scope import Scope, event_text, outcome_sentence, size_text
+from riskglass.report.numbers import MEASURES, interval, number, with_interval
+from riskglass.report.outcomes.base import beyond
+from riskglass.report.scope import Scope, size_text
 from riskglass.report.sections.other_designs import in_brief
 from riskglass.stats.estimate import Estimate
 from riskglass.study.catalogue import COMPARATOR
 from riskglass.study.caveats import CAVEATS, patients_unknown
-from riskglass.study.results import Comparison, Metrics, Study
+from riskglass.study.results import Comparison, Study
 
-# The words for a measure, each from the value that earns it.
-_SEPARATION = ((0.9, "very well"), (0.8, "well"), (0.7, "moderately well"), (0.5, "weakly"))
-_EXPLANATION = ((0.75, "closely"), (0.5, "moderately well"), (0.2, "roughly"), (0.0, "weakly"))
-_KEY_MEASURES = {
-    "binary": ("auc", "calibration_slope", "brier"),
-    "multiclass": ("auc", "brier", "log_loss"),
-    "continuous": ("r2", "rmse", "mae"),
-}
+LONGEST_WARNINGS = 300  # characters, beyond which they would crowd out the verdict
 
 
 def verdict_blocks(scope: Scope) -> list[Block]:
+    shown, validated = scope.presentation, scope.primary.validated
     points = [
-        Paragraph(_how_good(scope), "How good."),
+        Paragraph(" ".join([*shown.how_good(validated), shown.calibration_verdict(validated)]), "How good."),
         Paragraph(_how_sure(scope), "How sure."),
         *(Paragraph(text, lead) for lead, text in comparison_verdicts(scope).items()),
         *([Paragraph(text, "Under other designs.")] if (text := in_brief(scope)) else []),
@@ -34,7 +28,7 @@ def verdict_blocks(scope: Scope) -> list[Block]:
         key_figures(scope),
         *scope.caveats,
         Bullets(points),
-        Paragraph(f"{outcome_sentence(scope.outcome)} Ranges in brackets are 95% confidence intervals."),
+        Paragraph(f"{shown.sentence} Ranges in brackets are 95% confidence intervals."),
     ]
 
 
@@ -43,9 +37,9 @@ def headline(scope: Scope) -> str:
     value = scope.primary.validated.metrics.get(scope.headline)
     if value is None or value.estimate is None:
         return f"The {MEASURES[scope.headline].title} of the {scope.model} cannot be estimated from these data."
-    grades = _EXPLANATION if scope.task == "continuous" else _SEPARATION
+    shown = scope.presentation
     likely, assured = (
-        next((words for least, words in grades if size > least), None)
+        next((words for least, words in shown.grades.items() if size > least), None)
         for size in (value.estimate, value.estimate if value.low is None else value.low)
     )
     grade = assured
@@ -56,15 +50,8 @@ def headline(scope: Scope) -> str:
     if scope.analysis.design.name == "monitoring":
         unseen = "On later visits of patients it knew"
     subject = f"{'In this cohort' if scope.study.external else unseen}, the {scope.model}"
-    if scope.task == "continuous":
-        claim = f"predicted {scope.outcome.title} {grade}"
-        failure = f"was not shown to predict {scope.outcome.title} better than its mean does"
-    else:
-        target = f"the {len(scope.outcome.levels)} classes of {scope.outcome.title}"
-        if scope.task == "binary":
-            target = f"{event_text(scope.outcome)} from {scope.outcome.levels[0]}"
-        claim, failure = f"separated {target} {grade}", f"was not shown to separate {target} better than chance"
-    return f"{subject} {claim if grade else failure}: {figure}."
+    claim = f"{shown.success} {grade}" if grade else shown.failure
+    return f"{subject} {claim}: {figure}."
 
 
 def _rows_may_share(scope: Scope) -> bool:
@@ -73,9 +60,9 @@ def _rows_may_share(scope: Scope) -> bool:
 
 def key_figures(scope: Scope) -> KeyFigures:
     metrics, tested = scope.primary.validated.metrics, scope.analysis.design.tested
-    figures = [key_figure(name, metrics[name]) for name in _KEY_MEASURES[scope.task] if name in metrics]
+    figures = [key_figure(name, metrics[name]) for name in scope.presentation.in_summary if name in metrics]
     label, size = ("Rows", tested.rows) if _rows_may_share(scope) else ("Patients", tested.patients)
-    details = [count(tested.rows, "row")] * (tested.rows > size)
+    details = [count(tested.rows, "row")] if tested.rows > size else []
     details += [] if tested.events is None else [count(tested.events, "event")]
     detail = ", ".join(details) or count(len(scope.analysis.cohort.names), "variable")
     return KeyFigures([*figures, KeyFigure(f"{label} tested", f"{size:,}", detail)])
@@ -87,68 +74,6 @@ def key_figure(name: str, value: Estimate) -> KeyFigure:
     return KeyFigure(title, number(value.estimate, form), f"95% CI {limits}" if limits else "no interval")
 
 
-def _how_good(scope: Scope) -> str:
-    validated = scope.primary.validated
-    metrics = validated.metrics
-    sentences = []
-    if scope.task == "continuous":
-        if "mae" in metrics:
-            unit = f" {scope.outcome.unit}".rstrip()
-            sentences.append(f"Predictions missed by {number(metrics['mae'].estimate)}{unit} on average.")
-        if validated.error_range:
-            sentences.append("Of the errors, 95% lay between {} and {}.".format(*map(number, validated.error_range)))
-    elif scope.task == "multiclass":
-        aucs = {
-            class_label("class", name): own.metrics["auc"].estimate or 0
-            for name, own in validated.classes.items()
-            if own.metrics
-        }
-        if aucs:
-            worst, best = min(aucs, key=aucs.__getitem__), max(aucs, key=aucs.__getitem__)
-            sentences.append(
-                f"Against the other classes, the AUC ran from {aucs[worst]:.3f} for {worst} "
-                f"to {aucs[best]:.3f} for {best}."
-            )
-    elif "sensitivity" in metrics and "specificity" in metrics:
-        sentences.append(
-            f"At a threshold risk of {threshold_text(validated.thresholds[0].threshold)}, its sensitivity was "
-            f"{measured(metrics, 'sensitivity')} and its specificity {measured(metrics, 'specificity')}."
-        )
-    return " ".join(filter(None, [*sentences, calibration_verdict(scope)]))
-
-
-def calibration_verdict(scope: Scope) -> str:
-    validated = scope.primary.validated
-    if scope.task == "multiclass":
-        found = {
-            f"The risks of {class_label('class', level)}": _miscalibration(own.metrics)
-            for level, own in validated.classes.items()
-        }
-    else:
-        found = {"The predictions" if scope.quantity else "The risks": _miscalibration(validated.metrics)}
-    if faults := [f"{subject} were {fault}." for subject, fault in found.items() if fault]:
-        return " ".join(faults[:3])
-    if None in found.values():
-        return "There is too little information to judge the calibration."
-    return "Neither the calibration slope nor the intercept differed clearly from its ideal."
-
-
-def _miscalibration(metrics: Metrics) -> str | None:
-    """What the intervals show to be wrong. None if they show nothing, but are too wide to reassure."""
-    slope, intercept = (metrics.get(f"calibration_{name}") for name in ("slope", "intercept"))
-    if slope is None or intercept is None or slope.low is None or slope.high is None:
-        return None
-    level = _beyond(intercept, 0, below="too high on average", above="too low on average")
-    faults = join(filter(None, [level, _beyond(slope, 1, below="too extreme", above="too cautious")]))
-    return faults if faults or slope.high - slope.low < 1 else None
-
-
-def _beyond(value: Estimate, ideal: float, below: str, above: str) -> str:
-    if value.high is not None and value.high < ideal:
-        return below
-    return above if value.low is not None and value.low > ideal else ""
-
-
 def _how_sure(scope: Scope) -> str:
     design, result = scope.analysis.design, scope.primary
     sentences = [f"The figures come from {design.label}, on {size_text(design.tested, scope.study.cohort)}."]
@@ -157,11 +82,10 @@ def _how_sure(scope: Scope) -> str:
         low, high = (number(end, ".3f") for end in (min(sites), max(sites)))
         sentences.append(f"Within a site, the {MEASURES[scope.headline].title} ran from {low} to {high}.")
         intercepts = [fold.metrics.get("calibration_intercept") for fold in result.folds]
-        if off := sum(bool(value and _beyond(value, 0, "high", "low")) for value in intercepts):
+        if off := sum(bool(value and beyond(value, 0, "high", "low")) for value in intercepts):
             sentences.append(f"At {off} of the {len(intercepts)} sites, predictions were clearly too high or too low.")
     if result.instability:
-        gap = result.instability.mean_absolute_difference
-        moved = f"prediction by {number(gap)}" if scope.quantity else f"risk by {100 * gap:.1f} percentage points"
+        moved = scope.presentation.movement(result.instability.mean_absolute_difference)
         sentences.append(f"Refitting on resampled patients moved a patient's {moved} on average.")
     elif not scope.study.external:
         sentences.append("No refits were made, so how far one patient's prediction would move is not known.")
@@ -206,15 +130,7 @@ def distrust(scope: Scope) -> list[str]:
             f"The cohort is small for {count(size.parameters, 'parameter')}: "
             f"it has {size.available:,} patients, and about {size.needed:,} are needed."
         )
-    if prevalence := scope.study.plan.prevalence:
-        sample = scope.study.external_sample
-        source = "as the model does" if sample and sample.prevalence_from == "model" else "as the plan states"
-        sentences.append(f"The figures assume that {threshold_text(prevalence)} have the event, {source}.")
-    elif scope.task == "binary":
-        share = (analysis.counts.events or 0) / analysis.counts.rows
-        what = "Predictive values" if scope.study.external else "Risks and predictive values"
-        sentences.append(f"{what} apply where about {100 * share:.{2 + (share > 0.99)}g}% have the event, as here.")
-    return [*study_doubts(scope), *sentences]
+    return [*study_doubts(scope), *sentences, *scope.presentation.limitations(scope.study, analysis)]
 
 
 def study_doubts(scope: Scope) -> list[str]:
@@ -234,6 +150,6 @@ def other_warnings(study: Study) -> list[str]:
     told = {*CAVEATS, "row-wise-split", "duplicate-rows", "small-sample", "too-few-patients", "no-better-than-chance"}
     warnings = (each for each in study.findings if each.severity == "warning" and each.code not in told)
     others = [without_advice(each.message) for each in warnings]
-    if sum(map(len, others)) <= 300:
+    if sum(map(len, others)) <= LONGEST_WARNINGS:
         return others
     return [f"Read the {count(len(others), 'other warning')} under “Limitations and findings” too."]

@@ -77,10 +77,10 @@ def _row(
         f"{_paragraph(cell, style, place < n_bold, keep, right=place >= table.text_columns)}</w:tc>"
         for place, cell in enumerate(cells)
     )
-    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * repeat}</w:trPr>{content}</w:tr>"
+    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' if repeat else ''}</w:trPr>{content}</w:tr>"
 
 
 def _paragraph(text: str, style: str, bold: bool = False, keep: bool = False, right: bool = False) -> str:
-    layout = "<w:keepNext/>" * keep + '<w:jc w:val="right"/>' * right
-    run = "<w:rPr><w:b/></w:rPr>" * bold + f'<w:t xml:space="preserve">{escape(printable(text))}</w:t>'
+    layout = ("<w:keepNext/>" if keep else "") + ('<w:jc w:val="right"/>' if right else "")
+    run = ("<w:rPr><w:b/></w:rPr>" if bold else "") + f'<w:t xml:space="preserve">{escape(printable(text))}</w:t>'
     return f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{layout}</w:pPr><w:r>{run}</w:r></w:p>'

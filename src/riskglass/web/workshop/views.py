@@ -15,7 +15,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from riskglass.errors import RiskglassError
 from riskglass.report.about import model_caveats
-from riskglass.report.scope import event_text
+from riskglass.report.outcomes.registry import presentation_of
 from riskglass.study.rules.folds import RULES
 from riskglass.web.audit.log import Action, record
 from riskglass.web.studies.models import SavedModel, Study
@@ -133,7 +133,7 @@ def _page(request: HttpRequest, saved: SavedModel, bench: Bench, in_hand: InHand
         "saved": saved,
         "bench": bench,
         "in_hand": in_hand,
-        "predicts": event_text(outcome) if outcome.task == "binary" else outcome.title,
+        "predicts": presentation_of(outcome).predicts,
         "key_figures": key_figures(in_hand.rule_set, bench.start, bench.forest_auc),
         "caveats": model_caveats(bench.start.model),
         "size": bench.size(choices),

@@ -1,0 +1,171 @@
+"""What a kind of outcome has to say for itself, and the calibration that every kind shows alike."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+
+from riskglass.charts.bedside.gauges import Groups
+from riskglass.charts.performance import calibration_plots
+from riskglass.data.schema import Outcome, Task
+from riskglass.data.wording import join
+from riskglass.model.model import Model
+from riskglass.report.document import Block, Figure, Paragraph, Section
+from riskglass.report.numbers import Measure
+from riskglass.stats.estimate import Estimate
+from riskglass.study.results import Analysis, Instability, Metrics, Performance, Study
+
+MOST_FAULTS = 3
+WIDEST_REASSURING_SLOPE = 1  # an interval as wide as the ideal slope says nothing for the calibration
+
+
+class Presentation(ABC):
+    """The wording, measures, tables and charts of one outcome."""
+
+    task: ClassVar[Task]
+    task_title: ClassVar[str]  # where a user chooses the task
+
+    # The measures that each place shows.
+    headline: ClassVar[str]
+    in_summary: ClassVar[tuple[str, ...]]
+    in_terminal: ClassVar[dict[str, str]]  # with their titles, the headline first
+    with_model: ClassVar[tuple[str, ...]]
+    by_analysis: ClassVar[tuple[str, ...]]
+    by_design: ClassVar[tuple[str, ...]]
+    by_group: ClassVar[tuple[str, ...]]
+    beside_apparent: ClassVar[tuple[str, ...]]
+    carried_forward: ClassVar[tuple[str, ...]]
+    in_workshop: ClassVar[tuple[str, ...]] = ()  # beside the headline, where there are rule sets
+    lost_by_shuffling: ClassVar[Measure]
+
+    grades: ClassVar[dict[float, str]]  # the words for a headline above each value, the highest first
+    measures_method: ClassVar[str]
+    calibration_meaning: ClassVar[str]
+    fold_needs: ClassVar[str]  # what a fold can have too few of
+    missed_if: ClassVar[str]  # follows "a held-out prediction was"
+    instability_note: ClassVar[str] = ""
+    checklist_items: ClassVar[tuple[str, ...]] = ()  # of TRIPOD+AI, that `methods` covers
+    author_states: ClassVar[tuple[str, ...]] = ()  # fields of the plan's context that go with `methods`
+
+    # Words that name the outcome, set by each kind.
+    sentence: str  # says what the outcome is
+    gives: str  # follows "This model"
+    success: str  # follows "the model", and is followed by a grade
+    failure: str  # follows "the model"
+    raised: str  # what a positive contribution raises
+    score_scale: str
+    recipe: str  # from the terms of an additive model to its prediction
+    output_titles: list[str]
+    quantity: str | None = None  # the title of an axis of predictions, unless they are risks
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        self.predicts = outcome.title  # in a list of models
+
+    @abstractmethod
+    def value_text(self, value: float) -> str:
+        """One output's risk or predicted value."""
+
+    @property
+    def prediction_title(self) -> str:
+        """Over a column of `prediction_text`."""
+        return self.output_titles[0]
+
+    def prediction_text(self, values: np.ndarray) -> str:
+        """One row's outputs, in one cell."""
+        return self.value_text(float(values[0]))
+
+    @abstractmethod
+    def groups(self, model: Model, target: str) -> Groups:
+        """The groups that a patient's values are set against, where `target` is explained."""
+
+    @abstractmethod
+    def group_title(self, group: str) -> str:
+        """Of a group within which missed patients are compared with the others."""
+
+    @abstractmethod
+    def how_good(self, validated: Performance) -> Iterator[str]:
+        """The summary's sentences on what the headline means in practice."""
+
+    @abstractmethod
+    def movement(self, difference: float) -> str:
+        """Follows "refitting moved a patient's"."""
+
+    @abstractmethod
+    def instability_cells(self, instability: Instability) -> dict[str, str]:
+        """By their columns' titles."""
+
+    @abstractmethod
+    def performance_sections(self, analysis: Analysis) -> list[Section]:
+        """The report leaves out the empty ones, and adds to each table and figure what it rests on."""
+
+    def methods(self, study: Study) -> Iterator[Paragraph]:
+        """What the statistical methods need beside `measures_method`."""
+        yield from ()
+
+    def basis(self, study: Study) -> Iterator[str]:
+        """Sentences without which a validated figure cannot be read alone."""
+        yield from ()
+
+    def limitations(self, study: Study, analysis: Analysis) -> Iterator[str]:
+        yield from ()
+
+    def curves(self, analysis: Analysis) -> tuple[dict[str, Performance], str]:
+        """What a chart of performance draws, by name, and what to note about them."""
+        return analysis_curves(analysis), ""
+
+    def curves_with(self, part: str, analysis: Analysis) -> tuple[dict[str, Performance], str]:
+        curves, note = self.curves(analysis)
+        frames = {name: getattr(own, part) for name, own in curves.items()}
+        return {name: curves[name] for name, frame in frames.items() if frame is not None and len(frame)}, note
+
+    @abstractmethod
+    def calibrated(self, validated: Performance) -> dict[str, Metrics]:
+        """The measures of each thing whose calibration is judged, by its name at the start of a sentence."""
+
+    def calibration_verdict(self, validated: Performance) -> str:
+        found = {subject: _miscalibration(metrics) for subject, metrics in self.calibrated(validated).items()}
+        if faults := [f"{subject} were {fault}." for subject, fault in found.items() if fault]:
+            return " ".join(faults[:MOST_FAULTS])
+        if None in found.values():
+            return "There is too little information to judge the calibration."
+        return "Neither the calibration slope nor the intercept differed clearly from its ideal."
+
+    def calibration_section(self, analysis: Analysis) -> Section:
+        curves, which = self.curves_with("calibration", analysis)
+        if not curves:
+            return performance_section("Calibration", [])
+        note = (
+            "The line is a smooth curve with its 95% band, and the points are groups of equal size with their "
+            f"intervals. On the dashed diagonal, predictions agree with what happened.{which}"
+        )
+        text = Paragraph(f"{self.calibration_meaning} {self.calibration_verdict(analysis.primary.validated)}")
+        figure = Figure("calibration", "Calibration.", partial(calibration_plots, curves, self.quantity), note)
+        return performance_section("Calibration", [text, figure])
+
+
+def analysis_curves(analysis: Analysis) -> dict[str, Performance]:
+    return {result.title: result.validated for result in analysis.models.values()}
+
+
+def performance_section(title: str, blocks: Iterator[Block] | Sequence[Block], *covers: str) -> Section:
+    return Section(title, list(blocks), [*covers, "23a"])
+
+
+def _miscalibration(metrics: Metrics) -> str | None:
+    """What the intervals show to be wrong. None if they show nothing, but are too wide to reassure."""
+    slope, intercept = metrics.get("calibration_slope"), metrics.get("calibration_intercept")
+    if slope is None or intercept is None or slope.low is None or slope.high is None:
+        return None
+    level = beyond(intercept, 0, below="too high on average", above="too low on average")
+    faults = join(filter(None, [level, beyond(slope, 1, below="too extreme", above="too cautious")]))
+    return faults if faults or slope.high - slope.low < WIDEST_REASSURING_SLOPE else None
+
+
+def beyond(value: Estimate, ideal: float, below: str, above: str) -> str:
+    """The words for the side of `ideal` on which the whole interval lies, if it does."""
+    if value.high is not None and value.high < ideal:
+        return below
+    return above if value.low is not None and value.low > ideal else ""

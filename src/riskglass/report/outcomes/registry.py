@@ -1,0 +1,14 @@
+"""The presentation of each kind of outcome."""
+
+from riskglass.data.schema import Outcome, Task
+from riskglass.report.outcomes.base import Presentation
+from riskglass.report.outcomes.classes import BinaryPresentation, MulticlassPresentation
+from riskglass.report.outcomes.continuous import ContinuousPresentation
+
+PRESENTATIONS: dict[Task, type[Presentation]] = {
+    each.task: each for each in (BinaryPresentation, MulticlassPresentation, ContinuousPresentation)
+}
+
+
+def presentation_of(outcome: Outcome) -> Presentation:
+    return PRESENTATIONS[outcome.task](outcome)
