@@ -123,6 +123,11 @@ class Message(str):
     def remedies(self) -> tuple[Remedy, ...]:
         return tuple(_remedies(self))
 
+    def without_hints(self) -> Self:
+        """For a report whose readers have no terminal."""
+        kept = (part for part in self.parts if not isinstance(part, Hint))
+        return type(self)(*(part.without_hints() if isinstance(part, Message) else part for part in kept))
+
 
 class Advice(Message):
     """Whole sentences that follow a message, and are of use only to a reader who can change its settings."""
@@ -171,7 +176,7 @@ def toml(value: Any) -> str:
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(toml, value))}]"
-    return "..." if value is ... else json.dumps(value, ensure_ascii=False)
+    return "..." if value is ... else json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _python(value: Any) -> str:

@@ -10,7 +10,9 @@ from typing import Annotated
 
 import typer
 
+from riskglass.cli.remedies import TERMINAL
 from riskglass.errors import RiskglassError
+from riskglass.messages import worded
 
 MENDABLE, INTERRUPTED = 2, 130
 
@@ -78,11 +80,13 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    pass
+    command = context.command.commands[context.invoked_subcommand]  # type: ignore[attr-defined]
+    TERMINAL.options = frozenset(option for parameter in command.params for option in parameter.opts)
 
 
 @app.command()
@@ -358,7 +362,7 @@ def main() -> None:
     except RiskglassError as error:
         from riskglass.cli.console import printable
 
-        typer.echo(f"Error: {printable(str(error))}", err=True)
+        typer.echo(f"Error: {printable(worded(error.message, TERMINAL))}", err=True)
         sys.exit(MENDABLE)
     except SystemExit as exit:
         if exit.code == INTERRUPTED:

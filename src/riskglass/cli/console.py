@@ -10,7 +10,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from riskglass.cli.remedies import TERMINAL
 from riskglass.findings import Finding
+from riskglass.messages import worded
 
 SECONDS_BETWEEN_LINES = 15
 WIDTH_OF_A_LOG = 120
@@ -48,7 +50,7 @@ def show_findings(findings: Iterable[Finding], console: Console | None = None) -
     console = console or open_console()
     for finding in findings:
         label = Text("Warning: ", "bold yellow") if finding.severity == "warning" else Text("Note: ", "dim")
-        console.print(label + plain(finding.message), soft_wrap=True)
+        console.print(label + plain(worded(finding.message, TERMINAL)), soft_wrap=True)
 
 
 @contextmanager

@@ -9,9 +9,11 @@ from typing import Any
 
 from riskglass.data.conform.new_patients import Conformed, PatientError, conform
 from riskglass.data.wording import quote
+from riskglass.messages import Message
 from riskglass.model.model import Model
 from riskglass.web.api.schemas import Problem
 from riskglass.web.bedside.entries import without_images
+from riskglass.web.remedies import for_onlooker
 
 LONGEST_TEXT = 1000
 _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
@@ -42,7 +44,7 @@ def read_patients(model: Model, patients: Sequence[dict[str, Any]], confirmed: S
     try:
         conformed = conform(values, schema, model.settings, confirmed)
     except PatientError as error:
-        raise _refused(error.by_column or {None: str(error)}, error.position) from None
+        raise _refused(error.by_column or {None: error.message}, error.position) from None
     warnings = list(conformed.warnings)  # A confirmation changes nothing else.
     for names, places in by_confirmed.items():
         again = conform([values[place] for place in places], schema, model.settings, names)
@@ -60,7 +62,11 @@ def _check_confirmed(model: Model, names: Sequence[Any], place: int | None) -> N
 
 
 def _refused(messages: Mapping[Any, str], place: int) -> RefusedError:
-    return RefusedError([Problem(message=text, variable=name, patient=place) for name, text in messages.items()])
+    problems = []
+    for name, text in messages.items():
+        remedies = [remedy.to_json() for remedy in Message(text).remedies]
+        problems.append(Problem(message=for_onlooker(text), variable=name, patient=place, remedies=remedies))
+    return RefusedError(problems)
 
 
 def _is_value(value: Any) -> bool:

@@ -159,6 +159,9 @@ class Problem(BaseModel):
     message: str = Field(description="What is wrong, and what to do.")
     variable: str | None = Field(default=None, description="The one at fault, if any.")
     patient: int | None = Field(default=None, description="The position in patients, from 0, of the first at fault.")
+    remedies: list[dict[str, Any]] = Field(
+        default=[], description="Each setting of the model's plan that would mend it: its setting, value and column."
+    )
 
 
 class Problems(BaseModel):

@@ -22,6 +22,7 @@ from riskglass.model.blanks import OF_BLANKS
 from riskglass.model.explain.explanation import shown_value
 from riskglass.model.model import SIMULATED, Model
 from riskglass.report.bedside.fields import NOT_KNOWN, NOT_MEASURED, Field, form_fields
+from riskglass.web.remedies import for_onlooker
 
 LONGEST_VALUE = 100  # characters
 NEEDED = "needed"
@@ -129,7 +130,9 @@ class Entry:
                 break
             except DataError as error:
                 named = {place: error.by_column.get(variable.name) for place, variable in enumerate(variables)}
-                if not (new := {place: text for place, text in named.items() if text and place not in found}):
+                if not (
+                    new := {place: for_onlooker(text) for place, text in named.items() if text and place not in found}
+                ):
                     raise
                 found |= new
         explained = {warning.variable for warning in row.warnings[0] if warning.withholds}

@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from riskglass.data.conform.row_warnings import ROW_CODES
-from riskglass.data.wording import count, without_advice
+from riskglass.data.wording import count
 from riskglass.errors import RiskglassError
 from riskglass.web.attachments import attached
 from riskglass.web.audit.log import Action, record
@@ -20,7 +20,7 @@ from riskglass.web.bedside.patients import Patients, blank_csv, column_titles
 from riskglass.web.bedside.upload_cache import MINUTES, held, hold
 from riskglass.web.bedside.views import patient_page
 from riskglass.web.forms import UploadField
-from riskglass.web.studies.wording import for_browser
+from riskglass.web.remedies import for_onlooker
 
 ROWS_ON_A_PAGE, MOST_PROBLEMS = 25, 10
 CSV = "text/csv; charset=utf-8"
@@ -71,7 +71,7 @@ def _uploaded(request: HttpRequest, tool: Tool) -> HttpResponse:
         return redirect("bedside:upload", tool.saved.pk)
     if "download" not in request.GET:
         reading = [
-            replace(finding, message=_without_settings(finding.message))
+            replace(finding, message=for_onlooker(finding.message))
             for finding in patients.conformed.findings
             if finding.code not in ROW_CODES  # each row shows its own
         ]
@@ -108,9 +108,5 @@ def _choose(request: HttpRequest, tool: Tool, patients: Patients, source: str, *
 def _problems(error: RiskglassError) -> list[str]:
     """Each unreadable column's message. Absent columns have one between them."""
     each = list(error.by_column.values())
-    shown = each[:MOST_PROBLEMS] if str(error) in each else [str(error)]
-    return [*map(_without_settings, shown), "Mend the file, and upload it again."]
-
-
-def _without_settings(message: str) -> str:
-    return for_browser(without_advice(message))
+    shown = each[:MOST_PROBLEMS] if error.message in each else [error.message]
+    return [*map(for_onlooker, shown), "Mend the file, and upload it again."]

@@ -22,10 +22,10 @@ from riskglass.data.settings import ReadSettings
 from riskglass.errors import RiskglassError
 from riskglass.findings import Finding
 from riskglass.study.planning.plan import Plan
+from riskglass.web.remedies import for_browser
 from riskglass.web.studies.models import Study
 from riskglass.web.studies.sheets import sheet_names
 from riskglass.web.studies.sources import Source
-from riskglass.web.studies.wording import for_browser
 
 LAYOUT = ("sheet", "header", "header_rows", "last_row", "separator", "encoding", "names")
 QUESTION = ("outcome", "event", "task", "patient", "patient_pattern")
@@ -155,11 +155,11 @@ def _inspect(source: Source, settings: ReadSettings) -> Reading:
 
 
 def _problem(source: Source, error: RiskglassError) -> Problem:
-    return Problem(_worded(source, str(error)), error.column, error.setting)
+    return Problem(_worded(source, error.message), error.column, error.setting)
 
 
 def _worded(source: Source, message: str) -> str:
-    return for_browser(source.without_paths(message))
+    return source.without_paths(for_browser(message))
 
 
 def _sample(source: Source, layout: ReadSettings, wanted: list[str]) -> Sample:

@@ -18,9 +18,9 @@ from riskglass.errors import RiskglassError
 from riskglass.study.external.mismatches import MismatchError
 from riskglass.study.planning.plan import Plan
 from riskglass.web.audit.log import Action, record
+from riskglass.web.remedies import for_browser
 from riskglass.web.studies.models import ACTIVE, STOPPED, Run, SavedModel, Study
 from riskglass.web.studies.uploads import UPLOADS
-from riskglass.web.studies.wording import for_browser, without_flags
 from riskglass.web.studies.work import Result, perform, storable
 
 logger = logging.getLogger(__name__)
@@ -89,9 +89,7 @@ def _work_on(run: Run) -> None:
     except MismatchError as error:
         _fail(run, " ".join(error.doubts))  # the next page asks for the answers
     except RiskglassError as error:
-        # A new cohort's settings are typed as a plan, so there the plan's own keys are the advice.
-        reword = without_flags if run.kind == Run.Kind.VALIDATION else for_browser
-        _fail(run, reword(run.source.without_paths(str(error))).replace(str(settings.DATA_DIR), "…"))
+        _fail(run, run.source.without_paths(for_browser(error.message)).replace(str(settings.DATA_DIR), "…"))
     except MemoryError:
         _fail(run, OUT_OF_MEMORY)
     except Exception:

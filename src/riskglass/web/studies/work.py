@@ -2,17 +2,18 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from riskglass.errors import RiskglassError
 from riskglass.findings import Finding
+from riskglass.messages import Message
 from riskglass.report.document import Block, Paragraph, Table
 from riskglass.report.study_files import model_files, write_study
 from riskglass.study.progress import Progress
 from riskglass.study.results import Study
+from riskglass.web.remedies import for_browser, for_onlooker
 from riskglass.web.studies.models import Run, SavedModel
-from riskglass.web.studies.wording import without_flags
 from riskglass.web.templatetags.blocks import show
 
 SUMMARY = ".summary.json"
@@ -42,7 +43,16 @@ def perform(run: Run, folder: Path, progress: Progress) -> Result:
 
 
 def write_summary(result: Result, folder: Path) -> None:
-    summary = {"html": show(result.blocks), "findings": [asdict(finding) for finding in result.findings]}
+    findings = [
+        {
+            "code": each.code,
+            "severity": each.severity,
+            "message": for_onlooker(each.message),
+            "for_owner": for_browser(each.message),
+        }
+        for each in result.findings
+    ]
+    summary = {"html": show(result.blocks), "findings": findings}
     (folder / SUMMARY).write_text(json.dumps(summary), encoding="utf-8")
 
 
@@ -71,7 +81,8 @@ def _write(run: Run, study: Study, folder: Path, progress: Progress) -> Result:
     from riskglass.report.scope import Scope
     from riskglass.report.sections.summary import headline
 
-    study = replace(study, findings=_reworded(study.findings))
+    findings = tuple(replace(each, message=Message(each.message).without_hints()) for each in study.findings)
+    study = replace(study, findings=findings)
     write_study(study, folder, run.patient_level, export=True, progress=progress)
     simulated = "Simulated data. " * any(finding.code == "simulated-data" for finding in study.findings)
     return Result(
@@ -126,11 +137,7 @@ def _simulate(run: Run, folder: Path, progress: Progress) -> Result:
     )
     headline = f"A stand-in of {len(synthesis.table):,} simulated rows."
     blocks: list[Block] = [Paragraph(headline, tone="verdict"), Paragraph(NOTICE, tone="caveat"), likeness]
-    return Result(headline, blocks, _reworded(synthesis.findings))
-
-
-def _reworded(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-    return tuple(replace(finding, message=without_flags(finding.message)) for finding in findings)
+    return Result(headline, blocks, synthesis.findings)
 
 
 def storable(text: str) -> str:

@@ -12,8 +12,8 @@ from django.dispatch import receiver
 from threadpoolctl import threadpool_limits
 
 from riskglass.errors import RiskglassError
+from riskglass.web.remedies import for_browser
 from riskglass.web.studies.models import SavedModel
-from riskglass.web.studies.wording import for_browser
 from riskglass.web.workshop.bench import Bench
 from riskglass.web.workshop.limits import check_model
 
@@ -39,7 +39,7 @@ def bench_for(saved: SavedModel, seconds: float) -> Bench | None:
     if error := future.exception():
         drop(saved)  # so that the next visit tries again
         if isinstance(error, RiskglassError):
-            raise RiskglassError(for_browser(saved.run.source.without_paths(str(error))))
+            raise RiskglassError(saved.run.source.without_paths(for_browser(error.message)))
     return future.result()
 
 

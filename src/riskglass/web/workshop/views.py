@@ -18,6 +18,7 @@ from riskglass.report.about import model_caveats
 from riskglass.report.outcomes.registry import presentation_of
 from riskglass.study.rules.folds import RULES
 from riskglass.web.audit.log import Action, record
+from riskglass.web.remedies import for_browser
 from riskglass.web.studies.models import SavedModel, Study
 from riskglass.web.studies.tasks import queue_run
 from riskglass.web.workshop import session_cache as benches
@@ -97,7 +98,7 @@ def change(request: HttpRequest, saved: SavedModel, bench: Bench, in_hand: InHan
     try:
         in_hand = bench.in_hand(form.cleaned_data["choices"])
     except RiskglassError as error:
-        return _page(request, saved, bench, in_hand, problem=str(error))
+        return _page(request, saved, bench, in_hand, problem=for_browser(error.message))
     Draft.objects.update_or_create(model=saved, defaults={"choices": in_hand.choices.to_json()})
     return _page(request, saved, bench, in_hand) if request.htmx else redirect("workshop:open", saved.pk)
 

@@ -11,11 +11,11 @@ from riskglass.data.settings import ReadSettings
 from riskglass.errors import RiskglassError
 from riskglass.study.catalogue import CATALOGUE, COMPARATOR
 from riskglass.study.planning.plan import Context, Plan, Validation
+from riskglass.web.remedies import CHOICES, LABELS, for_browser
 from riskglass.web.studies.corrections import changed
 from riskglass.web.studies.forms.fields import choice, offer, patient_level_field, text_area, whole
 from riskglass.web.studies.reading import Reading
 from riskglass.web.studies.sources import PATIENT_PATTERNS
-from riskglass.web.studies.wording import CHOICES, LABELS
 
 IN_PLAIN_WORDS = {
     "ebm": "a readable curve for each variable",
@@ -180,7 +180,7 @@ class ChoicesForm(forms.Form):
                 **self._for_outcome(),
             )
         except RiskglassError as error:
-            self.add_error("design", str(error))
+            self.add_error("design", for_browser(error.message))
 
     def _data(self) -> ReadSettings:
         given, before = self.cleaned_data, self.plan.data

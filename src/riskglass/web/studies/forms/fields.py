@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString
 
 from riskglass.errors import RiskglassError
 from riskglass.study.planning.plan import Plan
+from riskglass.web.remedies import for_browser
 from riskglass.web.studies.sources import PATH_SETTINGS, check_pattern
 
 AUTOMATIC = "Work it out"
@@ -73,7 +74,7 @@ class PlanField(forms.CharField):
             plan = Plan.from_toml(super().clean(value))
             check_pattern(plan.data)
         except RiskglassError as error:
-            raise forms.ValidationError(str(error)) from None
+            raise forms.ValidationError(for_browser(error.message)) from None
         except RecursionError:
             raise forms.ValidationError("The plan is nested too deeply. Check its brackets.") from None
         for key in PATH_SETTINGS:

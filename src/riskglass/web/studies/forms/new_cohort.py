@@ -12,6 +12,7 @@ from riskglass.data.wording import count
 from riskglass.study.external.mismatches import LevelQuestion, Question, UnitQuestion
 from riskglass.study.planning.plan import EXTERNAL_KEYS, Plan
 from riskglass.web.forms import UploadField
+from riskglass.web.remedies import CHOICES, LABELS
 from riskglass.web.studies.corrections import changed
 from riskglass.web.studies.forms.choices import Percentage
 from riskglass.web.studies.forms.fields import PlanField, choice, patient_level_field, whole
@@ -19,7 +20,6 @@ from riskglass.web.studies.forms.studies import FORMATS, IMAGES
 from riskglass.web.studies.matching import MOST_ABSENT, classes_to_match, find_mismatch, predictor_questions
 from riskglass.web.studies.models import Run, SavedModel
 from riskglass.web.studies.sources import image_network
-from riskglass.web.studies.wording import CHOICES, LABELS
 
 NO_LEVEL = "none"  # the other options are positions, so no level can be mistaken for it
 

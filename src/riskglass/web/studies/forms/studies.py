@@ -6,10 +6,10 @@ from django import forms
 
 from riskglass.web.accounts.models import Role, User
 from riskglass.web.forms import UploadField
+from riskglass.web.remedies import LABELS
 from riskglass.web.studies.forms.fields import PlanField, text_area
 from riskglass.web.studies.models import SavedModel, Study
 from riskglass.web.studies.sources import image_network
-from riskglass.web.studies.wording import LABELS
 
 FORMATS = "Excel, CSV, SPSS, Stata, SAS or Parquet, with a row for each patient or visit."
 IMAGES = "A zip file. A column of the table gives each image's path within it."

@@ -8,11 +8,11 @@ from django import forms
 from riskglass.data.io import limits
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
 from riskglass.data.wording import quote
+from riskglass.web.remedies import CHOICES, LABELS
 from riskglass.web.studies.corrections import changed, with_column
 from riskglass.web.studies.forms.fields import AUTOMATIC, Lines, choice, offer, whole
 from riskglass.web.studies.reading import SampledColumn
 from riskglass.web.studies.sources import image_network
-from riskglass.web.studies.wording import CHOICES, LABELS
 
 ENCODINGS = {
     "utf-8": "Unicode (UTF-8)",

@@ -17,7 +17,6 @@ from riskglass.web.studies.models import Run
 from riskglass.web.studies.uploads import delete_run
 from riskglass.web.studies.views.access import find_run
 from riskglass.web.studies.views.downloads import on_offer
-from riskglass.web.studies.wording import for_browser, for_onlooker
 from riskglass.web.studies.work import SUMMARY
 
 
@@ -31,11 +30,13 @@ def run(request: HttpRequest, run_id: UUID) -> HttpResponse:
     summary: dict[str, Any] = {"html": "", "findings": []}
     if shows_results:
         summary = json.loads((run.folder / SUMMARY).read_bytes())
-    reword = for_browser if context["is_owner"] and run.kind != Run.Kind.VALIDATION else for_onlooker
+    wording = "for_owner" if context["is_owner"] and run.kind != Run.Kind.VALIDATION else "message"
     context |= {
         "shows_results": shows_results,
         "summary": summary["html"],
-        "findings": [Finding(**each | {"message": reword(each["message"])}) for each in summary["findings"]],
+        "findings": [
+            Finding(each["code"], each["severity"], each.get(wording, each["message"])) for each in summary["findings"]
+        ],
         "models": run.saved_models.order_by("created").prefetch_related("published_to"),
         "data_source": run.load_plan().context.data_source,
         "downloads": on_offer(run, request.user),

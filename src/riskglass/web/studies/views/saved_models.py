@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from riskglass.errors import DataError
 from riskglass.report.about import model_caveats, performance_blocks
 from riskglass.web.audit.log import Action, record
+from riskglass.web.remedies import for_browser
 from riskglass.web.studies.forms.new_cohort import NewCohortForm
 from riskglass.web.studies.forms.studies import PublishForm
 from riskglass.web.studies.models import STOPPED, Run, SavedModel
@@ -65,7 +66,7 @@ def _validate(request: HttpRequest, model: SavedModel, earlier: Run | None) -> H
         try:
             kept = keep_all(model.study, form.cleaned_data)
         except DataError as error:
-            form.add_error("images", str(error))
+            form.add_error("images", for_browser(error.message))
         else:
             if kept:
                 record(request.user, Action.UPLOAD, model=model, detail="a new cohort")

@@ -18,6 +18,7 @@ from riskglass.data.wording import listing
 from riskglass.errors import DataError
 from riskglass.study.planning.plan import Plan
 from riskglass.web.audit.log import Action, record
+from riskglass.web.remedies import for_browser
 from riskglass.web.studies import uploads
 from riskglass.web.studies.corrections import absent_columns, with_use, without_columns
 from riskglass.web.studies.forms.studies import FilesForm
@@ -185,7 +186,7 @@ def files(request: HttpRequest, study_id: UUID) -> HttpResponse:
         try:
             kept = uploads.keep_all(study, form.cleaned_data)
         except DataError as error:
-            form.add_error("images", str(error))
+            form.add_error("images", for_browser(error.message))
         else:
             uploads.replace_uploads(
                 study, {"dictionary": ""} | kept if form.cleaned_data.get("no_dictionary") else kept
