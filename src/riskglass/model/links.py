@@ -13,6 +13,7 @@ from riskglass.data.schema import Outcome, Task
 
 class Link(ABC):
     task: ClassVar[Task]
+    name: ClassVar[str]  # by which the calculator knows its arithmetic
     gives_risks: ClassVar[bool] = True  # rather than values in the outcome's unit
     has_event: ClassVar[bool] = False  # one class whose risk is given, and so perhaps a threshold
     is_by_class: ClassVar[bool] = False  # an output for each class, of which an explanation takes one
@@ -75,6 +76,7 @@ class Link(ABC):
 
 class LogitLink(Link):
     task = "binary"
+    name = "logit"
     has_event = True
 
     def suits(self, outcome: Outcome) -> bool:
@@ -104,6 +106,7 @@ class LogitLink(Link):
 
 class SoftmaxLink(Link):
     task = "multiclass"
+    name = "softmax"
     is_by_class = True
 
     def suits(self, outcome: Outcome) -> bool:
@@ -141,6 +144,7 @@ class SoftmaxLink(Link):
 
 class IdentityLink(Link):
     task = "continuous"
+    name = "identity"
     gives_risks = False
 
     def suits(self, outcome: Outcome) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 from riskglass.data.wording import join, listing, quote
 from riskglass.messages import Hint, Remedy, Style, is_complete, worded
 
+NO_PATIENT_COLUMN = "None: every row is another patient"
 LABELS = {
     "sheet": "Sheet",
     "header": "Row of column names",
@@ -25,7 +26,6 @@ LABELS = {
     "fill_down": "A blank means the value above",
     "include": "Use as a predictor",
     "task": "Kind of outcome",
-    "independent_rows": "Every row is another patient",
     "patient_pattern": "Part of the code that is the patient",
 }
 CHOICES = {
@@ -39,7 +39,9 @@ CHOICES = {
 class InBrowser(Style):
     def remedy(self, remedy: Remedy) -> str:
         key, value, column = remedy.key, remedy.value, remedy.column
-        if key not in LABELS:  # It has no field, and is typed under "Edit the plan".
+        if key == "independent_rows":
+            return f"“{NO_PATIENT_COLUMN}” as the patient"
+        if key not in LABELS:  # It has no field, and is typed in the study's plan.
             return super().remedy(remedy)
         if key == "include":
             return f"it “{LABELS[key]}” under “Check the table”"

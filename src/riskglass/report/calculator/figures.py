@@ -30,7 +30,7 @@ SETTINGS = {
 def placeholder_patients(model: Model) -> list[Bedside]:
     """A row of zeros, for each class that can be explained. Only what is the same for every patient is read from it."""
     nobody = Conformed.of_matrix(np.zeros((1, len(model.schema.variables))))
-    targets = model.classes if model.task == "multiclass" else [None]
+    targets = model.classes if model.link.is_by_class else [None]
     return [Bedside(model, model.explain(nobody, target)) for target in targets]
 
 

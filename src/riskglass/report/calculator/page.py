@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import vl_convert
 from markupsafe import Markup
 from pydantic_core import to_json
@@ -27,7 +28,7 @@ from riskglass.study.arguments import expect
 
 # They are joined into one module, and the last starts the page.
 _SCRIPTS = (
-    *("arithmetic", "scorer", "imputer", "estimates", "attribution", "warnings", "prediction"),
+    *("arithmetic", "links", "scorer", "imputer", "estimates", "attribution", "warnings", "prediction"),
     *("wording", "charts", "sheet", "reading", "form", "page"),
 )
 
@@ -71,7 +72,9 @@ def calculator_html(model: Model, name: str = "") -> str:
         fields=form_fields(model.schema),
         classes=class_labels(model.schema.outcome),
         explanation=placeholders[0].explanation,
-        tables=Markup(_packed(to_json(tables(model, placeholders)))),
+        tables=Markup(
+            _packed(to_json(tables(model, placeholders), inf_nan_mode="strings", fallback=np.ndarray.tolist))
+        ),
         style=Markup(style),
         vega=Markup(scripts.packed_vega),
         script=Markup(scripts.own),

@@ -1,9 +1,10 @@
 """Which models can be a calculator."""
 
 from riskglass.data.wording import quote
+from riskglass.messages import Message, Remedy
+from riskglass.model.description import DESCRIBED
 from riskglass.model.model import Model
 
-KINDS = ("tables", "splines", "densities", "rules")  # the scorers that scorer.js reads
 MOST_VARIABLES = 1000
 
 
@@ -11,10 +12,10 @@ def refusal(model: Model) -> str:
     """Why the model can have no calculator, and what to do. Empty if it can have one."""
     instead = "`riskglass explain` and the web app work with every model."
     variables = model.schema.variables
-    if model.scorer.kind not in KINDS:
+    if model.scorer.kind not in DESCRIBED:
         return (
             f"The model {model.name!r} is neither additive nor a rule set, so it has no offline calculator. "
-            f"Fit one with --model ebm, regression, bayes, rules, least-squares or steepest-descent. {instead}"
+            f"Fit ebm, regression, bayes, rules, least-squares or steepest-descent. {instead}"
         )
     if model.holds_rows:
         return (
@@ -24,8 +25,10 @@ def refusal(model: Model) -> str:
     if images := [variable.name for variable in variables if variable.image]:
         return f"The model scores the images in {quote(images[0])}, which an offline calculator cannot do. {instead}"
     if len(variables) > MOST_VARIABLES:
-        return (
+        return Message(
             f"The model has {len(variables):,} variables, and a calculator asks for at most {MOST_VARIABLES:,}. "
-            f"Keep fewer, with `keep` under [selection] in the plan. {instead}"
+            "Keep fewer, with ",
+            Remedy("selection.keep"),
+            f". {instead}",
         )
     return ""

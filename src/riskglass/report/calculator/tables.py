@@ -1,38 +1,37 @@
 """All that the page's script knows of a model."""
 
+from dataclasses import replace
 from typing import Any
 
 from riskglass.charts.text import class_labels, printable
+from riskglass.model.description import describe
 from riskglass.model.explain.attribution import UNKNOWN_TERM
-from riskglass.model.explain.explanation import Explanation
 from riskglass.model.intervals import IntervalTable, Z
 from riskglass.model.model import Model
-from riskglass.model.scorers.rule_scorer import RuleScorer
-from riskglass.model.scorers.rules import NO_RULE, Wording
+from riskglass.model.scorers.rules import NO_RULE
 from riskglass.report.bedside.fields import NOT_KNOWN, NOT_MEASURED, NOT_RECORDED
 from riskglass.report.bedside.patient import Bedside
 from riskglass.report.bedside.reasons import CLOSE_CALL, MOST_REASONS, WITHHELD, WORTH_NAMING
 from riskglass.report.calculator import figures
 from riskglass.report.calculator.checks import row_warnings, variable_checks
 from riskglass.report.calculator.imputing import listed_imputer
-from riskglass.report.calculator.terms import listed
 from riskglass.report.numbers import threshold_text
 
 
 def tables(model: Model, placeholders: list[Bedside]) -> dict[str, Any]:
     """`placeholders` are those of `figures.placeholder_patients`."""
-    explanation = placeholders[0].explanation
+    explanation, description = placeholders[0].explanation, describe(model)
+    link, terms = description.link, [replace(term, title=printable(term.title)) for term in description.terms]
     return {
-        "task": model.task,
+        "link": {"name": link.name, "givesRisks": link.gives_risks, "isByClass": link.is_by_class},
         "classes": list(map(printable, class_labels(model.schema.outcome))),
         "threshold": model.threshold,
         "variables": variable_checks(model),
         "warnings": row_warnings(model),
-        "scorer": listed(model.scorer, model.schema),
+        "scorer": {"intercept": description.intercept, "terms": terms, "isRuleSet": bool(explanation.rules)},
         "imputer": None if model.imputer is None else listed_imputer(model.imputer),
-        "intervals": _intervals(model.intervals) if isinstance(model.intervals, IntervalTable) else None,
+        "intervals": model.intervals.arrays() | {"z": Z} if isinstance(model.intervals, IntervalTable) else None,
         "typical": model.reference.typical if model.reference and explanation.typical_values else None,
-        "titles": _term_titles(model, explanation),
         "words": _words(model),
         "mostReasons": MOST_REASONS,
         "worthNaming": WORTH_NAMING,
@@ -41,19 +40,13 @@ def tables(model: Model, placeholders: list[Bedside]) -> dict[str, Any]:
     }
 
 
-def _intervals(table: IntervalTable) -> dict[str, Any]:
-    return {name: getattr(table, name).tolist() for name in ("knots", "below", "above", "bounds")} | {"z": Z}
-
-
-def _term_titles(model: Model, explanation: Explanation) -> list[str]:
-    if not isinstance(model.scorer, RuleScorer):
-        return list(map(printable, explanation.terms))
-    words = (Wording.of(model.schema).rule(rule.conditions) for rule in model.scorer.rules)
-    return [printable(f"Rule {number}: {rule}") for number, rule in enumerate(words, start=1)]
-
-
 def _words(model: Model) -> dict[str, str]:
+    gives_risks = model.link.gives_risks
     return {
+        "heading": "Risk of {label}" if gives_risks else "Predicted {label}",
+        "claim": "The risk of {label} is {value}" if gives_risks else "The predicted {label} is {value}",
+        "interval": "95% interval" if gives_risks else "95% prediction interval",
+        "reasons": "{claim}{interval}. Against {baseline}, it is {reasons}.",
         "threshold": "" if model.threshold is None else threshold_text(model.threshold),
         "closeCall": CLOSE_CALL,
         "withheld": f"{WITHHELD} can be given for this patient.",

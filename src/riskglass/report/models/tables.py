@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from riskglass.charts.terms import Terms
-from riskglass.data.schema import Outcome, Schema, Variable
+from riskglass.data.schema import Outcome, Variable
+from riskglass.model.description import Description, SplineTerm, TableTerm, Term, describe
+from riskglass.model.links import LINKS
 from riskglass.model.model import Model
 from riskglass.model.scorers.densities import DensityScorer
-from riskglass.model.scorers.splines import SplineScorer
 from riskglass.model.scorers.tables import TableScorer
 from riskglass.report.document import Block, Paragraph, Table
 from riskglass.report.models.densities import density_table
@@ -43,41 +44,43 @@ def _exact(edge: float) -> str:
 
 
 def output_names(outcome: Outcome) -> list[str]:
-    return list(outcome.levels) if outcome.task == "multiclass" else ["Contribution"]
+    return list(outcome.levels) if LINKS[outcome.task].is_by_class else ["Contribution"]
 
 
 def score_form(model: Model, terms: Terms) -> str:
     """Enough decimals that rounding errors stay far below anything that a prediction shows."""
-    size = terms.importances.max(initial=0) if model.task == "continuous" else 1
+    size = 1 if model.link.gives_risks else terms.importances.max(initial=0)
     return f".{max(0, 4 - int(np.floor(np.log10(size or 1))))}f"
 
 
 def model_tables(model: Model, terms: Terms, name: str, title: str, printed: bool = True) -> Iterator[Block]:
     """Without `printed`, a model of tables is given by its intercept and its CSV alone."""
-    if isinstance(model.scorer, SplineScorer):
-        yield _equation(model.scorer, model.schema, name, title)
-    elif isinstance(model.scorer, DensityScorer):
+    description = describe(model)
+    if isinstance(model.scorer, DensityScorer):
         yield density_table(model.scorer, model.schema, name, title)
     elif isinstance(model.scorer, TableScorer):
-        yield from _look_up_tables(model.scorer, terms, score_form(model, terms), name, title, printed)
+        yield from _look_up_tables(description, terms, score_form(model, terms), name, title, printed)
+    else:
+        yield _equation(description, name, title)
 
 
 def _look_up_tables(
-    scorer: TableScorer, terms: Terms, form: str, name: str, title: str, printed: bool
+    model: Description, terms: Terms, form: str, name: str, title: str, printed: bool
 ) -> Iterator[Block]:
-    schema, outputs = terms.cohort.schema, output_names(terms.cohort.schema.outcome)
-    shown = _printable(scorer, terms) if printed else {}
+    schema, outputs = model.schema, output_names(model.schema.outcome)
+    tables = [term for term in model.terms if isinstance(term, TableTerm)]
+    shown = _printable(tables, terms) if printed else {}
     scale = presentation_of(schema.outcome).score_scale
     note = f"Contributions are in {scale}. This table's CSV holds every term at full precision."
-    rows = [["Intercept", *(number(value, form) for value in scorer.intercept)]]
-    yield Table(name, f"{title}: the intercept.", ["Term", *outputs], rows, note, data=partial(_long, scorer, schema))
+    rows = [["Intercept", *(number(value, form) for value in model.intercept)]]
+    yield Table(name, f"{title}: the intercept.", ["Term", *outputs], rows, note, data=partial(_long, model, tables))
     if printed:
         text = (
             "For a number, take the last entry that it reaches: a value exactly on an edge belongs to the entry with ≥."
         )
-        if len(shown) < len(scorer.terms):
+        if len(shown) < len(tables):
             text += (
-                f" The model is too long to print, so {len(shown)} of its {len(scorer.terms):,} terms follow. A "
+                f" The model is too long to print, so {len(shown)} of its {len(tables):,} terms follow. A "
                 "prediction needs them all: they are in the model file, and in the CSV of the table above."
             )
         yield Paragraph(text)
@@ -86,26 +89,26 @@ def _look_up_tables(
         yield build(f"{name}-term-{term + 1}", terms.titles[term], bins, values, outputs, form)
 
 
-def _printable(scorer: TableScorer, terms: Terms) -> dict[int, tuple[list[list[Bin]], np.ndarray]]:
+def _printable(tables: list[TableTerm], terms: Terms) -> dict[int, tuple[list[list[Bin]], np.ndarray]]:
     """Every term, or else only the leading few: many pages of part of a model would be of no use."""
     order = (terms.ranked(1) + terms.ranked(2))[:MOST_TERMS]
-    merged = {term: _merged(scorer, term, terms.cohort.schema.variables) for term in order}
+    merged = {term: _merged(tables[term], terms.cohort.schema.variables) for term in order}
     entries = np.cumsum([values.size for _, values in merged.values()])
-    if len(order) == len(scorer.terms) and (entries <= MOST_ENTRIES).all():
+    if len(order) == len(tables) and (entries <= MOST_ENTRIES).all():
         return merged
     return {term: merged[term] for term in order[: max(1, int(np.searchsorted(entries, SAMPLE_ENTRIES)))]}
 
 
-def _merged(scorer: TableScorer, term: int, variables: Sequence[Variable]) -> tuple[list[list[Bin]], np.ndarray]:
+def _merged(term: TableTerm, variables: Sequence[Variable]) -> tuple[list[list[Bin]], np.ndarray]:
     """The bins along each side of a term, and its values. Neighbouring bins that do not differ become one."""
-    values, sides = scorer.grid(term), []
-    for side, variable in enumerate(variables[position] for position in scorer.terms[term]):
+    values, sides = term.cells, []
+    for side, variable in enumerate(variables[position] for position in term.variables):
         bins = [Bin(level) for level in variable.levels]
         if not bins:
             slices = np.moveaxis(values, side, 0)[1:]
             changes = np.diff(slices, axis=0).any(axis=tuple(range(1, slices.ndim)))
             values = values.compress(np.append([True, True], changes), axis=side)
-            edges = [np.nan, *scorer.cuts(term, side)[changes].tolist(), np.nan]
+            edges = [np.nan, *term.cuts[side][changes].tolist(), np.nan]
             bins = [Bin("", start, below) for start, below in pairwise(edges)]
         sides.append([Bin(MISSING), *bins])
     return sides, values
@@ -150,27 +153,27 @@ def _pair_table(
     return Table(name, caption, header, body, headings=frozenset(headings), folded=True)
 
 
-def _long(scorer: TableScorer, schema: Schema) -> pd.DataFrame:
-    unused = ("", *Bin(""))
-    rows = [("(intercept)", *Bin(""), *unused, *scorer.intercept.tolist())]
-    for term, variables in enumerate(scorer.terms):
-        bins, values = _merged(scorer, term, schema.variables)
+def _long(model: Description, tables: list[TableTerm]) -> pd.DataFrame:
+    schema, unused = model.schema, ("", *Bin(""))
+    rows = [("(intercept)", *Bin(""), *unused, *model.intercept.tolist())]
+    for term in tables:
+        bins, values = _merged(term, schema.variables)
         sides = [
-            [(schema.variables[at].name, *each) for each in side] for at, side in zip(variables, bins, strict=True)
+            [(schema.variables[at].name, *each) for each in side] for at, side in zip(term.variables, bins, strict=True)
         ]
         cells = product(sides[0], sides[1] if len(sides) > 1 else [unused])
-        scores = values.reshape(-1, len(scorer.intercept)).tolist()
+        scores = values.reshape(-1, len(model.intercept)).tolist()
         rows += [(*first, *second, *score) for (first, second), score in zip(cells, scores, strict=True)]
     columns = [f"{column}{side}" for side in ("", "_2") for column in ("variable", "level", "from", "below")]
-    outputs = [f"contribution_{level}" for level in schema.outcome.levels] if len(scorer.intercept) > 1 else []
+    outputs = [f"contribution_{level}" for level in schema.outcome.levels] if len(model.intercept) > 1 else []
     return pd.DataFrame(rows, columns=[*columns, *(outputs or ["contribution"])])
 
 
-def _equation(scorer: SplineScorer, schema: Schema, name: str, title: str) -> Table:
-    header = ["Variable", "Part", *output_names(schema.outcome)]
-    parts = [("Intercept", "", scorer.intercept)]
-    for place, variable in enumerate(schema.variables):
-        parts += [(variable.title, part, values) for part, values in _equation_parts(scorer, place, variable)]
+def _equation(model: Description, name: str, title: str) -> Table:
+    header = ["Variable", "Part", *output_names(model.schema.outcome)]
+    parts = [("Intercept", "", model.intercept)]
+    for term, variable in zip(model.terms, model.schema.variables, strict=True):
+        parts += [(term.title, part, values) for part, values in _equation_parts(term, variable)]
     rows = [
         [title, part, *(number(value, ".8g") for value in values)] for title, part, values in parts[:MOST_COEFFICIENTS]
     ]
@@ -187,18 +190,12 @@ def _equation(scorer: SplineScorer, schema: Schema, name: str, title: str) -> Ta
     return Table(name, f"{title}: the equation.", header, rows, note, 2, folded=True, data=data)
 
 
-def _equation_parts(scorer: SplineScorer, place: int, variable: Variable) -> Iterator[tuple[str, np.ndarray]]:
-    if variable.levels:
-        effects = scorer.level_effects[scorer.level_starts[place] : scorer.level_starts[place + 1]]
-        yield from zip(variable.levels, effects, strict=True)
-    else:
-        knots, slope = scorer.knots[place], scorer.slope(place)
-        yield "constant", scorer.curves[place, 0] - slope * knots[0]
-        yield "x", slope
-        if not scorer.is_straight(place):
-            # Harrell's basis, multiplied out into one cube for each knot.
-            free = scorer.curves[place, 2:] / np.ptp(knots) ** 3
-            tied = np.array([knots[:2] - knots[3], knots[2] - knots[:2]]) @ free / (knots[3] - knots[2])
-            for knot, values in zip(knots, [*free, *tied], strict=True):
-                yield f"(x {'+' if knot < 0 else '−'} {abs(knot):.10g})₊³", values
-    yield MISSING, scorer.missing[place]
+def _equation_parts(term: Term, variable: Variable) -> Iterator[tuple[str, np.ndarray]]:
+    if isinstance(term, TableTerm):
+        yield from zip([*variable.levels, MISSING], np.roll(term.cells, -1, axis=0), strict=True)
+    elif isinstance(term, SplineTerm):
+        constant, slope, cubes = term.truncated_powers()
+        yield from [("constant", constant), ("x", slope)]
+        for knot, values in zip(term.knots, cubes, strict=False):
+            yield f"(x {'+' if knot < 0 else '−'} {abs(knot):.10g})₊³", values
+        yield MISSING, term.missing

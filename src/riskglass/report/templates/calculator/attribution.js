@@ -5,7 +5,7 @@
 function contributions(model, { row, unknown }, outputs, output) {
   const terms = (model.scorer.isRuleSet ? firedRules : additiveTerms)(model, row, unknown, output);
   const variables = unknownAndUsed(model, unknown);
-  const score = scoresOfValues(model, outputs.map(({ value }) => value))[output];
+  const score = linkOf(model).scores(outputs.map(({ value }) => value))[output];
   if (variables.length) {
     const size = score - model.views[output].baseline - sum(terms.map(({ size }) => size));
     terms.push({ title: model.words.unknownTerm, variables, value: "", typical: "", size, isOfUnknown: true });
@@ -18,7 +18,7 @@ function additiveTerms(model, row, unknown, output) {
   return model.scorer.terms.map((term, place) => {
     const sizeAt = (values) => centred(termScores(term, values))[output];
     return {
-      title: model.titles[place],
+      title: model.scorer.terms[place].title,
       variables: term.variables,
       value: shownValues(model, row, term.variables),
       typical: typical && shownValues(model, typical, term.variables),
@@ -32,12 +32,7 @@ function firedRules(model, row, unknown, output) {
   const fired = model.scorer.terms.flatMap((rule, place) => {
     if (!fires(rule, row) || asksAbout(rule, unknown)) return [];
     const [value, size] = [shownValues(model, row, rule.variables), centred(rule.points)[output]];
-    return [{ title: model.titles[place], variables: rule.variables, value, size, isRule: true }];
+    return [{ title: model.scorer.terms[place].title, variables: rule.variables, value, size, isRule: true }];
   });
   return fired.length ? fired : [{ title: model.words.noRule, variables: [], value: "", size: 0, isRule: true }];
-}
-
-function scoresOfValues({ task }, values) {
-  if (task === "continuous") return values;
-  return task === "binary" ? values.map(logOdds) : centred(values.map((risk) => Math.log(Math.max(risk, 1e-300))));
 }

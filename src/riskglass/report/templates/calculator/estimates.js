@@ -9,8 +9,8 @@ const unknownAndUsed = (model, unknown) => positionsOf(unknown).filter((column) 
 function estimate(model, row, unknown) {
   if (!unknownAndUsed(model, unknown).length) {
     const scores = scoresOf(model.scorer, row);
-    const own = againstTheRest(model, scores);
-    const outputs = valuesOf(model, scores).map((value, output) => {
+    const own = linkOf(model).onIntervalScale(scores);
+    const outputs = linkOf(model).values(scores).map((value, output) => {
       return { value, limits: model.intervals && limitsOf(model, value, around(model, output, own[output])) };
     });
     return { outputs };
@@ -18,8 +18,8 @@ function estimate(model, row, unknown) {
   const draws = draw(model.imputer, row, unknown);
   const scorer = withKnownSummed(model.scorer, row, unknown);
   const scores = draws.rows.map((filled) => scoresOf(scorer, filled));
-  const values = byOutput(scores.map((own) => valuesOf(model, own)));
-  const outputs = byOutput(scores.map((own) => againstTheRest(model, own))).map((drawn, output) => {
+  const values = byOutput(scores.map((own) => linkOf(model).values(own)));
+  const outputs = byOutput(scores.map((own) => linkOf(model).onIntervalScale(own))).map((drawn, output) => {
     const value = dot(draws.weights, values[output]);
     const limits = model.intervals && limitsOf(model, value, widened(model, output, value, drawn, draws.weights));
     return { value, limits };
@@ -28,14 +28,6 @@ function estimate(model, row, unknown) {
 }
 
 const byOutput = (byDraw) => byDraw[0].map((_, output) => byDraw.map((own) => own[output]));
-
-function valuesOf({ task }, scores) {
-  if (task === "continuous") return scores;
-  return task === "binary" ? scores.map(logistic) : softmax(scores);
-}
-
-// Of several classes, each one's log-odds against all the others. Any other scores stay as they are.
-const againstTheRest = ({ task }, scores) => (task === "multiclass" ? softmax(scores).map(logOdds) : scores);
 
 // The margins below and above a score, as `IntervalTable.margins`.
 function margins({ intervals: { knots, below, above } }, output, score) {
@@ -54,7 +46,7 @@ function widened(model, output, value, drawn, weights) {
   const centre = dot(weights, drawn);
   const spread = (side) => Math.sqrt(2 * dot(weights, drawn.map((score) => side(score - centre, 0) ** 2)));
   const [below, above] = margins(model, output, centre);
-  const [ownLow, ownHigh] = around(model, output, model.task === "continuous" ? value : logOdds(value));
+  const [ownLow, ownHigh] = around(model, output, linkOf(model).fromLimit(value));
   return [
     Math.min(centre - Math.hypot(below, model.intervals.z * spread(Math.min)), ownLow),
     Math.max(centre + Math.hypot(above, model.intervals.z * spread(Math.max)), ownHigh),
@@ -62,8 +54,8 @@ function widened(model, output, value, drawn, weights) {
 }
 
 // From the limits of a score to those of its value.
-function limitsOf({ task, intervals }, value, ends) {
-  const [low, high] = ends.map((end) => (task === "continuous" ? clamp(end, ...intervals.bounds) : logistic(end)));
+function limitsOf(model, value, ends) {
+  const [low, high] = ends.map((end) => clamp(linkOf(model).limit(end), ...model.intervals.bounds));
   return [Math.min(low, value), Math.max(high, value)];
 }
 

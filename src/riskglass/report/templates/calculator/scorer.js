@@ -1,14 +1,15 @@
 // A row's scores. A row has a number or a level's code for each variable, and NaN for a blank.
-// A term gives one number for each output, as calculator/terms.py lists it.
+// A term gives one number for each output, as model/description.py describes it.
 
 // Bin 0 holds the blanks, and a value on a cut belongs to the bin above it.
 const binOf = (cuts, value) => (Number.isNaN(value) ? 0 : searchSorted(cuts, value, "right") + 1);
 
+// JSON has no infinity, so an open end comes as the text "Infinity".
 function fires({ variables, conditions }, row) {
-  return conditions.every(([low, high, levels, orMissing], place) => {
+  return conditions.every(({ low, high, levels, or_missing: orMissing }, place) => {
     const value = row[variables[place]];
     if (Number.isNaN(value)) return orMissing;
-    return levels.length ? levels.includes(value) : low < value && value <= high;
+    return levels.length ? levels.includes(value) : Number(low) < value && value <= Number(high);
   });
 }
 
@@ -35,13 +36,13 @@ function logDensity(mixture, value) {
 
 const TERMS = {
   table({ variables, cuts, cells }, row) {
-    return cells[cuts.reduce((cell, own, axis) => cell * (own.length + 2) + binOf(own, row[variables[axis]]), 0)];
+    return cuts.reduce((part, own, axis) => part[binOf(own, row[variables[axis]])], cells);
   },
   rule: (term, row) => (fires(term, row) ? term.points : term.points.map(() => 0)),
-  spline({ variables: [variable], knots, curves, missing }, row) {
+  spline({ variables: [variable], knots, weights, missing }, row) {
     if (Number.isNaN(row[variable])) return missing;
     const basis = splineBasis(knots, row[variable]);
-    return curves.map((curve) => sum(curve.map((weight, place) => weight * basis[place])));
+    return missing.map((_, output) => sum(basis.map((part, place) => part * weights[place][output])));
   },
   density({ variables: [variable], mixtures, slope }, row) {
     const logs = mixtures.map((mixture) => (Number.isNaN(row[variable]) ? 0 : logDensity(mixture, row[variable])));

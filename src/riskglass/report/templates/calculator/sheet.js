@@ -67,17 +67,17 @@ function predictionTiles(model, { outputs, warnings }) {
   const isMarked = warnings.some(({ code }) => code === "confirmed-extreme");
   return outputs.map(({ value, limits }, output) => {
     const [own, low, high] = [value, ...(limits ?? [])].map((number) => figure(number, written(model, number)));
-    const label = `${model.task === "continuous" ? "Predicted" : "Risk of"} ${model.views[output].label}`;
-    const details = [element("dd", limits ? [`${intervalName(model)} `, low, " to ", high] : ["The model has no interval"])];
+    const label = filled(model.words.heading, model.views[output]);
+    const details = [element("dd", limits ? [`${model.words.interval} `, low, " to ", high] : ["The model has no interval"])];
     if (isMarked) details.push(element("dd", ["Rests on a confirmed extreme value"], { className: "marked" }));
     return tile(label, own, ...details);
   });
 }
 
 // None without a stated threshold, apart from the likeliest of several classes.
-function decisionTiles({ task, classes, threshold, words }, { outputs, likeliest }) {
+function decisionTiles({ link, classes, threshold, words }, { outputs, likeliest }) {
   const decision = (level) => element("span", [classes[level]], { className: "decision" });
-  if (task === "multiclass") return [tile("The likeliest class", decision(likeliest))];
+  if (link.isByClass) return [tile("The likeliest class", decision(likeliest))];
   if (threshold === null) return [];
   const [{ value, limits }] = outputs;
   const isReached = value >= threshold;

@@ -23,8 +23,10 @@ function riskText(risk) {
   return risk < 0.5 ? "under 0.1%" : "over 99.9%";
 }
 
-const written = (model, value) => (model.task === "continuous" ? numberText(value) : riskText(value));
-const intervalName = (model) => `95% ${model.task === "continuous" ? "prediction " : ""}interval`;
+const written = (model, value) => (model.link.givesRisks ? riskText(value) : numberText(value));
+
+// A sentence from Python, with each {name} in it replaced. What is put in is never read again.
+const filled = (sentence, parts) => sentence.replace(/\{(\w+)\}/g, (_, name) => parts[name]);
 
 function shortened(text, limit) {
   const [letters, tail] = [[...text], Math.floor((limit - 1) / 3)];
@@ -49,10 +51,13 @@ const joined = (parts, most) => listParts(parts, most).filter(Boolean).join(" an
 
 function reasonsSentence(model, { view, outputs, output, terms }) {
   const { value, limits } = outputs[output];
-  const claim = `The ${model.task === "continuous" ? "predicted" : "risk of"} ${view.label} is ${written(model, value)}`;
-  const interval = limits ? ` (${intervalName(model)} ${limits.map((end) => written(model, end)).join(" to ")})` : "";
-  const baseline = `${written(model, view.baselinePrediction)} for ${view.baselineLabel}`;
-  return `${claim}${interval}. Against ${baseline}, it is ${reasonsClause(model, terms)}.`;
+  const [low, high] = (limits ?? []).map((end) => written(model, end));
+  return filled(model.words.reasons, {
+    claim: filled(model.words.claim, { label: view.label, value: written(model, value) }),
+    interval: limits ? ` (${model.words.interval} ${low} to ${high})` : "",
+    baseline: `${written(model, view.baselinePrediction)} for ${view.baselineLabel}`,
+    reasons: reasonsClause(model, terms),
+  });
 }
 
 function reasonsClause({ scorer: { isRuleSet }, mostReasons, worthNaming }, terms) {

@@ -11,7 +11,7 @@ from riskglass.data.settings import ReadSettings
 from riskglass.errors import RiskglassError
 from riskglass.study.catalogue import CATALOGUE, COMPARATOR
 from riskglass.study.planning.plan import Context, Plan, Validation
-from riskglass.web.remedies import CHOICES, LABELS, for_browser
+from riskglass.web.remedies import CHOICES, LABELS, NO_PATIENT_COLUMN, for_browser
 from riskglass.web.studies.corrections import changed
 from riskglass.web.studies.forms.fields import choice, offer, patient_level_field, text_area, whole
 from riskglass.web.studies.reading import Reading
@@ -93,7 +93,7 @@ class ChoicesForm(forms.Form):
     outcome = choice("Outcome", {}, "Choose a column", help_text="What the model predicts.")
     event = choice("Event", {}, help_text="The class whose risk is given.")
     task = choice(LABELS["task"], CHOICES["task"])
-    patient = choice("Patient", {NO_PATIENT: "None: every row is another patient"})
+    patient = choice("Patient", {NO_PATIENT: NO_PATIENT_COLUMN})
     patient_pattern = choice(LABELS["patient_pattern"], PATIENT_PATTERNS)
     main = forms.ChoiceField(label="Main model", help_text="The report is about this one.")
     others = forms.MultipleChoiceField(

@@ -1,0 +1,145 @@
+"""A model that is an intercept plus a sum of terms, described apart from how its scorer packs them.
+
+The calculator and the printed tables are both made from this, so they cannot differ from each other.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from riskglass.data.schema import Schema
+from riskglass.model.explain.explanation import term_title
+from riskglass.model.links import Link
+from riskglass.model.model import Model
+from riskglass.model.scorers.base import AdditiveScorer
+from riskglass.model.scorers.densities import DensityScorer
+from riskglass.model.scorers.rule_scorer import RuleScorer
+from riskglass.model.scorers.rules import Condition, Wording
+from riskglass.model.scorers.splines import SplineScorer
+from riskglass.model.scorers.tables import TableScorer
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """`variables` are positions in the schema. Every array of contributions ends with an axis of outputs."""
+
+    title: str
+    variables: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class TableTerm(Term):
+    """`cells` has an axis for each variable. Place 0 is for a missing value. A value on a cut is in the bin above."""
+
+    cuts: tuple[np.ndarray, ...]
+    cells: np.ndarray
+    kind: str = field(default="table", init=False)
+
+
+@dataclass(frozen=True, eq=False)
+class SplineTerm(Term):
+    """`weights` multiply a constant and the three columns of `spline_basis`."""
+
+    knots: np.ndarray
+    weights: np.ndarray
+    missing: np.ndarray
+    kind: str = field(default="spline", init=False)
+
+    def truncated_powers(self) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+        """The constant, the slope, and the coefficient of (x − knot)₊³ for each knot, or none for a straight line."""
+        knots, span = self.knots, np.ptp(self.knots)
+        slope = self.weights[1] / span
+        free = self.weights[2:] / span**3
+        tied = np.array([knots[:2] - knots[3], knots[2] - knots[:2]]) @ free / (knots[3] - knots[2])
+        return self.weights[0] - slope * knots[0], slope, [*free, *tied] if free.any() else []
+
+
+@dataclass(frozen=True, eq=False)
+class DensityTerm(Term):
+    """`slope` times the log ratio of the classes' densities. `mixtures` is (classes, parts, [share, mean, SD])."""
+
+    mixtures: np.ndarray
+    slope: float
+    kind: str = field(default="density", init=False)
+
+
+@dataclass(frozen=True, eq=False)
+class RuleTerm(Term):
+    """It adds its `points` where all its conditions hold."""
+
+    conditions: tuple[Condition, ...]
+    points: tuple[float, ...]
+    kind: str = field(default="rule", init=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """`link` turns the sum into a prediction, and `schema` has the labels, units and levels."""
+
+    schema: Schema
+    link: Link
+    intercept: np.ndarray
+    terms: list[Term]
+
+
+def describe(model: Model) -> Description:
+    """For a model whose scorer's kind is among `DESCRIBED`."""
+    scorer: Any = model.scorer
+    return Description(model.schema, model.link, scorer.intercept, DESCRIBED[scorer.kind](scorer, model.schema))
+
+
+def _tables(scorer: TableScorer, schema: Schema) -> list[Term]:
+    terms: list[Term] = []
+    for place, variables in enumerate(scorer.terms):
+        cuts = tuple(scorer.cuts(place, axis) for axis in range(len(variables)))
+        terms.append(TableTerm(term_title(schema, variables), variables, cuts, scorer.grid(place)))
+    return terms
+
+
+def _splines(scorer: SplineScorer, schema: Schema) -> list[Term]:
+    return [
+        _levels(scorer, schema, place)
+        if variable.levels
+        else SplineTerm(variable.title, (place,), scorer.knots[place], scorer.curves[place], scorer.missing[place])
+        for place, variable in enumerate(schema.variables)
+    ]
+
+
+def _densities(scorer: DensityScorer, schema: Schema) -> list[Term]:
+    mixtures = np.stack([scorer.shares, scorer.means, scorer.spreads], axis=-1).swapaxes(1, 2)
+    return [
+        _levels(scorer, schema, place)
+        if variable.levels
+        else DensityTerm(variable.title, (place,), mixtures[place], scorer.slope.item())
+        for place, variable in enumerate(schema.variables)
+    ]
+
+
+def _levels(scorer: AdditiveScorer, schema: Schema, place: int) -> TableTerm:
+    variable = schema.variables[place]
+    codes = np.arange(len(variable.levels), dtype=float)
+    cells = scorer.term_scores(place, np.append(np.nan, codes)[:, None])
+    return TableTerm(variable.title, (place,), (codes[1:],), cells)
+
+
+def _rules(scorer: RuleScorer, schema: Schema) -> list[Term]:
+    wording = Wording.of(schema)
+    return [
+        RuleTerm(
+            f"Rule {number}: {wording.rule(rule.conditions)}",
+            tuple(condition.variable for condition in rule.conditions),
+            rule.conditions,
+            rule.points,
+        )
+        for number, rule in enumerate(scorer.rules, start=1)
+    ]
+
+
+DESCRIBED: dict[str, Callable[[Any, Schema], list[Term]]] = {
+    "tables": _tables,
+    "splines": _splines,
+    "densities": _densities,
+    "rules": _rules,
+}
