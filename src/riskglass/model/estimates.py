@@ -15,11 +15,12 @@ _CELLS_AT_ONCE = 2**20  # of the filled rows
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """`values`, `low` and `high` have the shape (rows, outputs). The limits are None for a model without intervals.
+    """`scores`, `values`, `low` and `high` have the shape (rows, outputs). A model without intervals has no limits.
 
     `most_useful` has, for each row, the unknown variable that would narrow its prediction most, or `NONE`.
     """
 
+    scores: np.ndarray
     values: np.ndarray
     low: np.ndarray | None
     high: np.ndarray | None
@@ -37,11 +38,11 @@ def estimate(
     """`unknown` marks the blanks to average over. Any other NaN, or any without an imputer, is scored as it is."""
     scores = scorer.scores(matrix)
     values, most_useful = link.values(scores), np.full(len(matrix), NONE)
-    scores = link.on_interval_scale(scores)
     low = high = None
     if intervals is not None:
-        below, above = intervals.margins(scores, matrix)
-        low, high = scores - below, scores + above
+        centres = link.on_interval_scale(scores)
+        below, above = intervals.margins(centres, matrix)
+        low, high = centres - below, centres + above
 
     incomplete = np.flatnonzero(unknown[:, scorer.used_variables].any(axis=1)) if unknown.any() else np.zeros(0, int)
     if imputer is not None:
@@ -50,7 +51,7 @@ def estimate(
             draws = imputer.draw(matrix[rows], unknown[rows])
             drawn_scores = scorer.scores(draws.rows.reshape(-1, matrix.shape[1])).reshape(*draws.weights.shape, -1)
             drawn = np.ascontiguousarray(link.values(drawn_scores))
-            values[rows] = _mean(drawn, draws.weights)
+            values[rows], scores[rows] = _mean(drawn, draws.weights), link.scores_of_mean(drawn_scores, draws.weights)
             most_useful[rows] = _most_useful(drawn - values[rows, None], draws, unknown[rows], scorer.used_variables)
             if intervals is not None and low is not None and high is not None:
                 own = link.from_limit(values[rows])
@@ -58,9 +59,9 @@ def estimate(
                 low[rows], high[rows] = _widened(own, drawn_scores, draws.weights, intervals, matrix[rows])
 
     if intervals is None or low is None or high is None:
-        return Estimates(values, None, None, most_useful)
+        return Estimates(scores, values, None, None, most_useful)
     low, high = np.clip(link.limit(low), *intervals.bounds), np.clip(link.limit(high), *intervals.bounds)
-    return Estimates(values, np.minimum(low, values), np.maximum(high, values), most_useful)
+    return Estimates(scores, values, np.minimum(low, values), np.maximum(high, values), most_useful)
 
 
 def _mean(drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -42,6 +42,10 @@ class Link(ABC):
     def scale(self, outcome: Outcome) -> str:
         """What the scores are measured in."""
 
+    def scores_of_mean(self, drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The scores that give the weighted mean of the values of `drawn`, which is (rows, draws, outputs)."""
+        return self.scores(np.vecmat(weights, self.values(drawn)))
+
     def n_outputs(self, outcome: Outcome) -> int:
         return len(self.targets(outcome))
 
@@ -87,6 +91,10 @@ class LogitLink(Link):
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         return log_odds(values)
+
+    def scores_of_mean(self, drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """From both tails, as a risk next to 1 has few digits left."""
+        return np.log(np.vecmat(weights, logistic(drawn))) - np.log(np.vecmat(weights, logistic(-drawn)))
 
     def columns(self, outcome: Outcome) -> list[str]:
         return ["risk"]

@@ -63,7 +63,7 @@ class Predictions:
             model.reference,
             matrix[given],
             self.unknown[given],
-            self.estimates.values[given],
+            self.estimates.scores[given],
         )
         by_row, decisions = dict(zip(np.flatnonzero(given).tolist(), reasons, strict=True)), self.decisions
         return [

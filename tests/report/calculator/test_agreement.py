@@ -121,10 +121,6 @@ def check_explanation(own, explanation, model):
     sizes = dict(zip((cells[0] for cells in own["cells"]), own["contributions"], strict=True))
     # Python words what is left of a rounding, such as 1e-17, where the page has 0.
     exact = np.where(np.abs(explanation.contributions) < NOISE, 0, explanation.contributions)
-    if UNKNOWN_TERM in sizes and model.task == "binary" and explanation.prediction > 1 - 1e-6:
-        # It comes from the log-odds of the averaged risk, which has few digits left when the risk is next to 1.
-        assert sizes[UNKNOWN_TERM] == pytest.approx(exact[-1], abs=1e-15 / max(1 - explanation.prediction, 1e-16))
-        exact[-1] = sizes[UNKNOWN_TERM]
     assert sizes == pytest.approx(dict(zip(explanation.terms, exact, strict=True)), abs=1e-9)
     assert (own["decision"], tuple(own["rules"])) == (explanation.decision, explanation.rules)
     explanation = replace(explanation, contributions=exact)

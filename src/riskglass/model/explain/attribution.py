@@ -61,16 +61,16 @@ def reasons_by_row(
     reference: Reference | None,
     matrix: np.ndarray,
     unknown: np.ndarray,
-    predictions: np.ndarray,
+    scores: np.ndarray,
 ) -> Iterator[Reasons]:
-    """A term with an `unknown` value contributes nothing. One more term then leads to the row's averaged prediction."""
+    """A term with an `unknown` value contributes nothing. One more term then leads to the row's averaged `scores`."""
     if isinstance(scorer, RuleScorer):
         of_known = _fired_rules(scorer, schema, matrix, unknown)
     else:
         of_known = _terms(scorer, schema, reference, matrix, unknown)
     is_used = np.isin(np.arange(scorer.n_variables), scorer.used_variables)
-    for reasons, own, prediction in zip(of_known, unknown & is_used, predictions, strict=True):
-        yield _with_unknown_term(reasons, schema, np.flatnonzero(own), prediction) if own.any() else reasons
+    for reasons, own, score in zip(of_known, unknown & is_used, scores, strict=True):
+        yield _with_unknown_term(reasons, schema, np.flatnonzero(own), score) if own.any() else reasons
 
 
 def _terms(
@@ -114,8 +114,9 @@ def _fired_rules(scorer: RuleScorer, schema: Schema, matrix: np.ndarray, unknown
         yield Reasons(terms, titles, values, baseline, _centred(points), method, WITHOUT_RULES, rules=titles)
 
 
-def _with_unknown_term(reasons: Reasons, schema: Schema, variables: np.ndarray, prediction: np.ndarray) -> Reasons:
-    score = prediction if reasons.in_risk else LINKS[schema.outcome.task].scores(prediction)
+def _with_unknown_term(reasons: Reasons, schema: Schema, variables: np.ndarray, score: np.ndarray) -> Reasons:
+    if reasons.in_risk:
+        score = LINKS[schema.outcome.task].values(score)
     rest = score - reasons.baseline - reasons.contributions.sum(axis=0)
     if reasons.calibration is not None:
         rest -= reasons.calibration

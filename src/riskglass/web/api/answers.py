@@ -30,8 +30,7 @@ def predictions(model: Model, patients: Conformed) -> list[dict[str, Any]]:
 
 
 def _figure_names(model: Model) -> list[str]:
-    several = [f"risk_{level}" for level in model.classes]
-    figures = {"binary": ["risk"], "continuous": ["prediction"]}.get(model.task, several)
+    figures = model.link.columns(model.schema.outcome)
     return [*(figure + end for figure in figures for end in ("_low", "_high")), "prediction"]
 
 
@@ -52,7 +51,7 @@ def explanation(model: Model, patient: Conformed, target: str | None) -> dict[st
     }
     if found.withheld:
         answer |= dict.fromkeys(("prediction", "baseline", "baseline_prediction"))
-        if model.task == "multiclass":  # No class is the likeliest.
+        if model.link.is_by_class:  # No class is the likeliest.
             answer["target"] = target
     return answer
 

@@ -21,11 +21,10 @@ from riskglass.errors import DataError
 from riskglass.model.blanks import OF_BLANKS
 from riskglass.model.explain.explanation import shown_value
 from riskglass.model.model import SIMULATED, Model
-from riskglass.report.bedside.fields import NOT_KNOWN, NOT_MEASURED, Field, form_fields
+from riskglass.report.bedside.fields import NEEDED, NOT_KNOWN, NOT_MEASURED, Field, form_fields
 from riskglass.web.remedies import for_onlooker
 
 LONGEST_VALUE = 100  # characters
-NEEDED = "needed"
 CONFIRMED = "confirmed-extreme"
 _CAN_CONFIRM = ("extreme-value", CONFIRMED)
 

@@ -12,7 +12,7 @@ import pandas as pd
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
-from riskglass.charts.text import class_label, printable, shortened, titles
+from riskglass.charts.text import printable, shortened, titles
 from riskglass.data.cohort import Cohort
 from riskglass.data.conform.new_patients import Conformed, conform
 from riskglass.data.conform.row_warnings import RowWarning
@@ -22,7 +22,7 @@ from riskglass.data.io.cells import spell_cell
 from riskglass.data.settings import ReadSettings
 from riskglass.model.blanks import OF_BLANKS
 from riskglass.model.model import Model
-from riskglass.report.numbers import number, risk_text
+from riskglass.report.outcomes.registry import presentation_of
 from riskglass.web.bedside.entries import unconverted, value_text, value_warnings, without_images
 
 MOST_VALUES = 2_000_000  # rows times the model's variables
@@ -109,7 +109,9 @@ class Patients:
                     number=int(shown.row_numbers[place]),
                     identifiers=self.identifiers(position),
                     values=[value_text(*cell) for cell in cells],
-                    prediction="" if shown.withheld[place] else _written(model, found.estimates.values[place]),
+                    prediction=""
+                    if shown.withheld[place]
+                    else presentation_of(model.schema.outcome).prediction_text(found.estimates.values[place]),
                     refusals=[warning for warning in warnings if warning.withholds],
                     is_doubted=bool(value_warnings(warnings)),
                     is_incomplete=any(warning.code in OF_BLANKS for warning in warnings),
@@ -133,13 +135,5 @@ def blank_csv(model: Model) -> str:
 
 def column_titles(model: Model) -> list[str]:
     """Over the values and the prediction of a `Row`."""
-    outcome = model.schema.outcome
-    last = {"continuous": f"Predicted {outcome.title}", "multiclass": "Likeliest class"}.get(model.task)
-    last = last or f"Risk of {class_label(outcome.title, model.classes[1])}"
+    last = presentation_of(model.schema.outcome).prediction_title
     return [shortened(title, 30) for title in (*titles(model.schema.variables)[:LISTED_VARIABLES], last)]
-
-
-def _written(model: Model, prediction: np.ndarray) -> str:
-    if model.task == "multiclass":
-        return f"{model.classes[prediction.argmax()]} ({risk_text(prediction.max())})"
-    return (number if model.task == "continuous" else risk_text)(float(prediction[0]))

@@ -52,7 +52,7 @@ class Result:
     @cached_property
     def bedside(self) -> Bedside:
         model = self.entry.model
-        classes = model.classes if model.task == "multiclass" else ()
+        classes = model.classes if model.link.is_by_class else ()
         target = {str(code): name for code, name in enumerate(classes)}.get(self.choices.get("target", ""))
         return Bedside(model, model.explain(self.entry.patient, target))
 
@@ -135,7 +135,7 @@ class Result:
     @property
     def classes(self) -> list[ClassRisk]:
         """Each of several classes, from the likeliest."""
-        risks = self.explanation.risks if self.entry.model.task == "multiclass" else {}
+        risks = self.explanation.risks if self.entry.model.link.is_by_class else {}
         listed = [
             ClassRisk(risk, code, class_label(self.outcome, name), risk_text(risk))
             for code, (name, risk) in enumerate(risks.items())

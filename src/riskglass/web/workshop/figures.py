@@ -11,6 +11,7 @@ from riskglass.charts.parts import Chart, lines, padded, panel, plot, x_axis, y_
 from riskglass.model.model import Model
 from riskglass.report.document import Figure, KeyFigure, KeyFigures
 from riskglass.report.numbers import MEASURES, measured, number, threshold_text
+from riskglass.report.outcomes.registry import presentation_of
 from riskglass.study.rules.folds import RuleSet
 
 _COLOURS = {"In hand": theme.ORANGE, "Starting set": theme.BLUE, "Whole forest": theme.GREY}
@@ -21,7 +22,7 @@ def key_figures(now: RuleSet, start: RuleSet, forest_auc: float) -> KeyFigures:
         value, before = (number(own.metrics[name].estimate, MEASURES[name].form) for own in (now, start))
         return KeyFigure(MEASURES[name].title + " (optimistic)" * now.exploratory, value, f"Start {before}{more}")
 
-    others = ("sensitivity", "specificity") if now.model.task == "binary" else ("accuracy", "log_loss")
+    others = presentation_of(now.model.schema.outcome).in_workshop
     size = KeyFigure("Rules", str(len(now.table)), f"Start {len(start.table)}")
     return KeyFigures([size, measure("auc", f" · forest {number(forest_auc, '.3f')}"), *map(measure, others)])
 
@@ -31,7 +32,7 @@ def size_figure(curve: pd.DataFrame, forest_auc: float, start: RuleSet, now: Rul
         f"In hand, with its 95% interval: {measured(now.metrics, 'auc')}. An AUC of 0.5 is chance, and 1 is perfect. "
         "The blue line is the starting set at other sizes, with no rule struck."
     )
-    if now.model.task == "binary":
+    if now.model.link.has_event:
         note += f" {_threshold_note(now.model)}"
     chart = partial(_size_chart, curve, forest_auc, start, now)
     return Figure("sizes", "Held-out AUC against the number of rules.", chart, note)

@@ -5,7 +5,7 @@
 function contributions(model, { row, unknown }, outputs, output) {
   const terms = (model.scorer.isRuleSet ? firedRules : additiveTerms)(model, row, unknown, output);
   const variables = unknownAndUsed(model, unknown);
-  const score = linkOf(model).scores(outputs.map(({ value }) => value))[output];
+  const { score } = outputs[output];
   if (variables.length) {
     const size = score - model.views[output].baseline - sum(terms.map(({ size }) => size));
     terms.push({ title: model.words.unknownTerm, variables, value: "", typical: "", size, isOfUnknown: true });

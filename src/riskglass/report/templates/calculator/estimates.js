@@ -5,13 +5,13 @@ const ROUNDING_NOISE = 1e-12; // a difference that is smaller, against the numbe
 // The unknown variables that can change the score.
 const unknownAndUsed = (model, unknown) => positionsOf(unknown).filter((column) => model.variables[column].isUsed);
 
-// `outputs` has a value and any 95% limits for each output. `draws` are there if any value was averaged over.
+// `outputs` has a value, its score and any 95% limits for each output. `draws` are there if any value was averaged over.
 function estimate(model, row, unknown) {
   if (!unknownAndUsed(model, unknown).length) {
     const scores = scoresOf(model.scorer, row);
     const own = linkOf(model).onIntervalScale(scores);
     const outputs = linkOf(model).values(scores).map((value, output) => {
-      return { value, limits: model.intervals && limitsOf(model, value, around(model, output, own[output])) };
+      return { value, score: scores[output], limits: model.intervals && limitsOf(model, value, around(model, output, own[output])) };
     });
     return { outputs };
   }
@@ -19,10 +19,11 @@ function estimate(model, row, unknown) {
   const scorer = withKnownSummed(model.scorer, row, unknown);
   const scores = draws.rows.map((filled) => scoresOf(scorer, filled));
   const values = byOutput(scores.map((own) => linkOf(model).values(own)));
+  const ofMean = linkOf(model).scoresOfMean((of) => byOutput(scores.map((own) => of(own))).map((own) => dot(draws.weights, own)));
   const outputs = byOutput(scores.map((own) => linkOf(model).onIntervalScale(own))).map((drawn, output) => {
     const value = dot(draws.weights, values[output]);
     const limits = model.intervals && limitsOf(model, value, widened(model, output, value, drawn, draws.weights));
-    return { value, limits };
+    return { value, score: ofMean[output], limits };
   });
   return { outputs, draws: { ...draws, values } };
 }

@@ -2,22 +2,23 @@
 
 const same = (numbers) => numbers;
 
+// `scoresOfMean` is given the means of any function of the draws' scores.
 const LINKS = {
   logit: {
     values: (scores) => scores.map(logistic),
-    scores: (values) => values.map(logOdds),
+    scoresOfMean: (mean) => [Math.log(mean((s) => s.map(logistic))[0]) - Math.log(mean(([s]) => [logistic(-s)])[0])],
     onIntervalScale: same,
     limit: logistic,
     fromLimit: logOdds,
   },
   softmax: {
     values: softmax,
-    scores: (values) => centred(values.map((risk) => Math.log(Math.max(risk, 1e-300)))),
+    scoresOfMean: (mean) => centred(mean(softmax).map((risk) => Math.log(Math.max(risk, 1e-300)))),
     onIntervalScale: (scores) => softmax(scores).map(logOdds),
     limit: logistic,
     fromLimit: logOdds,
   },
-  identity: { values: same, scores: same, onIntervalScale: same, limit: same, fromLimit: same },
+  identity: { values: same, scoresOfMean: (mean) => mean(same), onIntervalScale: same, limit: same, fromLimit: same },
 };
 
 const linkOf = (model) => LINKS[model.link.name];

@@ -76,7 +76,7 @@ class NewCohortForm(forms.Form):
             del self.fields["representative"]
         else:
             self.fields["prevalence"].help_text = f"If blank, the cohort is weighted to the model's {100 * target:g}%."
-        if self.model.task != "binary":
+        if not self.model.link.has_event:
             del self.fields["prevalence"]
 
     def _ask_levels(self, place: int, question: LevelQuestion) -> dict[str, str]:
