@@ -39,7 +39,7 @@ def test_a_remedy_is_named_by_its_field_and_a_columns_name_stays_as_it_is():
 
 
 def test_someone_who_cannot_change_a_setting_gets_no_advice_about_it():
-    table = pd.DataFrame({"x": [*range(70), *["n/a"] * 10], "y": [0, 1] * 40})
+    table = pd.DataFrame({"x": [*(step / 7 for step in range(70)), *["n/a"] * 10], "y": [0, 1] * 40})
     (finding,) = (each for each in rg.read_cohort(table, "y").findings if each.code == "missing-word")
     assert "“A real value”" in for_browser(finding.message)
     assert for_onlooker(finding.message).startswith("Read as missing")
