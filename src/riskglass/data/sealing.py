@@ -4,13 +4,11 @@ A text that too few patients hold is encrypted under a key that is a digest of t
 gets it back, so a run repeats exactly. Nobody else can read it or test a guess at it. A row and a column alone would
 not do, as the value that such a cell is recoded to is that patient's too.
 
-The cipher is the SIV construction (Rogaway and Shrimpton, 2006), which gives the same plan from the same run: a
-keyed hash of the text both proves it and seeds the key stream.
+The cipher is AES-SIV (RFC 5297), which needs no nonce, so the same run gives the same plan.
 """
 
 import base64
 import hashlib
-import hmac
 import json
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -33,8 +31,9 @@ from riskglass.data.wording import quote, row_list
 from riskglass.errors import DataError
 from riskglass.stats.splitting import n_distinct
 
-_TAG_BYTES = 12
-_BLOCK_BYTES = 48  # texts are padded to a multiple of this, so that a length tells little
+_TAG_BYTES = 16  # what AES-SIV adds to a text
+_BLOCK_BYTES = 66  # ciphers are padded to a multiple of this: a length tells little, and base64 needs no "="
+_CONTEXT_DIGITS = 8
 
 
 def sealed(settings: ReadSettings, cells: Cells, holders: Holders) -> ReadSettings:
@@ -161,24 +160,21 @@ def _cohort_key(cohort: Cohort) -> bytes:
 
 def _encrypt(key: bytes, texts: list[str]) -> str:
     """Only the last of `texts` is kept. The others make equal texts of different entries look unrelated."""
-    context = hmac.digest(key, json.dumps(texts).encode(), "sha256")[:4].hex()
+    from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+    context = hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:_CONTEXT_DIGITS]
     plain = json.dumps([context, texts[-1]]).encode()
-    plain += b" " * (-len(plain) % _BLOCK_BYTES)
-    tag = _tag(key, plain)
-    return base64.urlsafe_b64encode(tag + _masked(key, tag, plain)).decode()
+    plain += b" " * (-(_TAG_BYTES + len(plain)) % _BLOCK_BYTES)
+    return base64.urlsafe_b64encode(AESSIV(key).encrypt(plain, None)).decode()
 
 
 def _decrypt(key: bytes, cipher: str) -> str | None:
-    content = base64.urlsafe_b64decode(cipher)
-    tag = content[:_TAG_BYTES]
-    plain = _masked(key, tag, content[_TAG_BYTES:])
-    return json.loads(plain)[1] if hmac.compare_digest(tag, _tag(key, plain)) else None
+    """None under another key, or if the cipher was changed."""
+    from cryptography.exceptions import InvalidTag
+    from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
-
-def _tag(key: bytes, plain: bytes) -> bytes:
-    return hmac.digest(key, plain, "sha256")[:_TAG_BYTES]
-
-
-def _masked(key: bytes, tag: bytes, content: bytes) -> bytes:
-    stream = hashlib.shake_256(key + tag).digest(len(content))
-    return bytes(byte ^ mask for byte, mask in zip(content, stream, strict=True))
+    try:
+        plain = AESSIV(key).decrypt(base64.urlsafe_b64decode(cipher), None)
+    except (InvalidTag, ValueError):
+        return None
+    return json.loads(plain)[1]
