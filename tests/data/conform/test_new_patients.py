@@ -210,3 +210,17 @@ def test_skipping_plain_values_changes_no_result(clean, data):
     with patch.object(conforming, "as_in_training", return_value=None):
         in_full = result()
     assert result() == in_full
+
+
+@pytest.mark.parametrize("n_patients", [1, 4, 5])
+def test_a_finding_quotes_a_new_level_only_if_five_patients_hold_it(n_patients):
+    rows = np.arange(200)
+    frame = pd.DataFrame(
+        {"patient_id": [f"P{row // 10}" for row in rows], "site": np.where(rows % 3, "North", "South")}
+    )
+    frame["outcome"] = rows // 10 % 2
+    schema = read_cohort(frame, "outcome", patient="patient_id").schema
+    frame.loc[rows < 10 * n_patients, "site"] = "Lighthouse"
+    for read in (conform(frame, schema), read_new_cohort(frame, schema).cohort):
+        (finding,) = [finding for finding in read.findings if finding.code == "unseen-level"]
+        assert ("Lighthouse" in finding.message) == (n_patients >= 5)

@@ -65,7 +65,6 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
     outcome.check()
     cells, values = OUTCOME_READERS[schema.outcome.task].conform(outcome, cells, schema.outcome)
     cells = with_scores(cells, schema, source, settings)
-    conformed = conform_cells(cells, schema, settings)
     reader = TypeReader(cells, settings)
     columns = {raw.name: reader.type(raw) for raw in cells.columns}
     patient = find_name(given.patient, columns, "given for patient", key="patient") if given.patient else None
@@ -75,6 +74,7 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
     )
     roles = {column.name: record_role(column) or "other" for column in columns.values()} | {name: "outcome"}
     patients = find_patient_column(columns, roles, settings, cells.row_numbers)
+    conformed = conform_cells(cells, schema, settings, patient_codes=patients.codes)
     repeats = [] if patients.column else hidden_repeats(list(columns.values()))
     holders = Holders.of(whole, cells.row_numbers, patients.codes, patients.column, bool(patients.pattern))
     cohort = Cohort(

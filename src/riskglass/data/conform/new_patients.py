@@ -234,13 +234,21 @@ def _renamed(raw: RawColumn, name: str) -> RawColumn:
 
 
 def conform_cells(
-    cells: Cells, schema: Schema, settings: ReadSettings, confirmed: Confirmed = (), patients: Patients = ()
+    cells: Cells,
+    schema: Schema,
+    settings: ReadSettings,
+    confirmed: Confirmed = (),
+    patients: Patients = (),
+    patient_codes: np.ndarray | None = None,
 ) -> Conformed:
     """`patients` are the dictionaries that the cells came from, if they did.
 
-    No row then sways how another is read, and a refusal speaks of no row or setting.
+    No row then sways how another is read, and a refusal speaks of no row or setting. `patient_codes` say whose each
+    row is, where the caller has worked that out.
     """
     reader, n_rows = TypeReader(cells, settings), len(cells.row_numbers)
+    if patient_codes is None:
+        patient_codes = _patient_codes(cells, schema, settings)
     raws = {column.name: column for column in cells.columns}
     matrix = np.empty((n_rows, len(schema.variables)), order="F")
     not_measured = np.zeros(matrix.shape, bool, order="F")
@@ -267,7 +275,7 @@ def conform_cells(
             for row in rows.tolist():
                 warnings[row] += (warning,)
         columns += reading.columns
-        findings += sum_up(variable.name, problems, cells.row_numbers)
+        findings += sum_up(variable.name, problems, cells.row_numbers, patient_codes)
     if errors:
         errors[0].by_column = {str(error.column): error.message for error in errors}
         raise errors[0]
@@ -276,6 +284,17 @@ def conform_cells(
     findings = [*cells.findings, *cell_findings(columns), *findings]
     marked = not_measured if not_measured.any() else None
     return Conformed(matrix, warnings, tuple(findings), cells.row_numbers, cells.first_row, marked)
+
+
+def _patient_codes(cells: Cells, schema: Schema, settings: ReadSettings) -> np.ndarray:
+    """Whose each row is, if the table has the patient column. Otherwise each row counts as a patient."""
+    named = settings.patient or schema.patient
+    column = match_name(named, cells.names) if named else None
+    if column is None:
+        return cells.row_numbers
+    if settings.patient_pattern:  # whole cells may differ within a patient, so they prove no more than one
+        return np.zeros(len(cells.row_numbers))
+    return cells[column].values
 
 
 def _empty_rows(matrix: np.ndarray) -> list[int]:

@@ -108,9 +108,9 @@ def check_range(values: np.ndarray, variable: Variable, is_confirmed: bool) -> l
 
 
 def sum_up(
-    variable: str, problems: Iterable[tuple[ValueProblem, np.ndarray]], row_numbers: np.ndarray
+    variable: str, problems: Iterable[tuple[ValueProblem, np.ndarray]], row_numbers: np.ndarray, patients: np.ndarray
 ) -> list[Finding]:
-    """A finding for each kind of problem. It can be shared, so it names no level that few rows hold."""
+    """A finding for each kind of problem. It can be shared, so it names no level that few `patients` hold."""
     kinds = defaultdict(list)
     for problem, rows in problems:
         kinds[replace(problem, level=None)].append((problem.level, rows))
@@ -118,7 +118,7 @@ def sum_up(
     for problem, parts in kinds.items():
         rows, fault = np.sort(np.concatenate([own for _, own in parts])), problem.wording
         if parts[0][0] is not None:
-            common = [level for level, own in parts if len(own) >= FEWEST_PATIENTS]
+            common = [level for level, own in parts if len(np.unique(patients[own])) >= FEWEST_PATIENTS]
             fault = fault.format(f"a new level ({listing(common)})" if common else "a new level")
         if problem.code in ("out-of-range", "extreme-value") and len(rows) > max(1, len(row_numbers) / 2):
             fault += ". Check its unit: nothing was rescaled"
