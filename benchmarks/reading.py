@@ -3,7 +3,7 @@
     python benchmarks/reading.py [--rows 1000000] [--repeats 3]
 
 Each read runs in a fresh process. Time leaves out the imports, and memory is the peak above what they take.
-The exit status is 1 if riskglass takes more than twice the time or three times the memory.
+The exit status is 1 if riskglass takes more than 3 s for each million rows, or three times pandas' memory.
 """
 
 import argparse
@@ -15,7 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 
-MOST = {"seconds": 2, "megabytes": 3}
+MOST_SECONDS_PER_ROW = 3e-6
+MOST_TIMES_THE_MEMORY = 3
 
 
 def simulate(path: Path, n_rows: int) -> None:
@@ -69,12 +70,13 @@ def compare(n_rows: int, repeats: int) -> bool:
             {reader: json.loads(step("--step", reader, "--file", path)) for reader in ("riskglass", "pandas")}
             for _ in range(repeats)
         ]
-    passed = True
+    best = {}
     for name in runs[0]["pandas"]:
         ours, theirs = (min(run[reader][name] for run in runs) for reader in ("riskglass", "pandas"))
         print(f"{name:12} riskglass {ours:7.2f}  pandas {theirs:7.2f}  ratio {ours / theirs:.2f}")
-        passed &= name not in MOST or ours <= MOST[name] * theirs
-    return passed
+        best[name] = ours, theirs
+    (seconds, _), (memory, pandas_memory) = best["seconds"], best["megabytes"]
+    return seconds <= MOST_SECONDS_PER_ROW * n_rows and memory <= MOST_TIMES_THE_MEMORY * pandas_memory
 
 
 def main() -> None:

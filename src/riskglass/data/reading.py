@@ -87,17 +87,8 @@ def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
 
 
 def _gather_matrix(found: Examination) -> np.ndarray:
-    """Each predictor's values move into the matrix, so that a large table is held once.
-
-    Fresh memory is slow to touch, so the matrix takes over the block that a text file was parsed into. Predictors
-    are in the file's order, so each moves towards the block's start, and never onto one that has yet to move.
-    """
-    block, shape = found.cells.block, (len(found.cells.row_numbers), len(found.predictors))
-    for column in set(found.columns.values()) - set(found.predictors):
-        if block is not None and np.may_share_memory(column.values, block):
-            column.values = column.values.copy()
-    is_worth_keeping = block is not None and 2 * shape[1] > len(block)
-    matrix = np.ndarray(shape, buffer=block if is_worth_keeping else None, order="F")
+    """Each predictor's values move into the matrix, so that a large table is held once."""
+    matrix = np.empty((len(found.cells.row_numbers), len(found.predictors)), order="F")
     for column, values in zip(found.predictors, matrix.T, strict=True):
         values[:] = column.values
         column.values = values

@@ -21,7 +21,8 @@ from riskglass.messages import Advice, Remedy
 
 LARGEST_EXACT = 2**53  # beyond it, two record numbers may be one float
 _TOO_LONG_TO_SPELL = 1e50  # in full, its digits would be more than any number's text has
-MANY_TEXTS = 20_000
+MANY_TEXTS = 20_000  # more distinct texts are codes or measurements, and too slow to read one by one
+_ENOUGH_TEXTS = 200
 _LIKE_THOUSANDS = re.compile(r"-?\d{1,3}\.\d{3}")
 
 KeepsText = Callable[[str, Sequence[str]], bool]  # by a column's name and first cells: whether digits stay as typed
@@ -91,7 +92,6 @@ class Cells:
     usual_mark: str | None = "."
     has_header: bool = True
     first_row: int | None = None  # the one under the header, in a file whose stray rows are left out
-    block: np.ndarray | None = None  # the memory that the numbers were parsed into, a row for each column
 
     @property
     def names(self) -> list[str]:
@@ -173,7 +173,7 @@ def spell_cell(cell: Any) -> str:
 
 def spread(texts: list[str]) -> list[str]:
     """Enough of `texts` to judge them all by."""
-    return texts[:: 1 + len(texts) // 200]
+    return texts[:: 1 + len(texts) // _ENOUGH_TEXTS]
 
 
 def keys_of(texts: list[str]) -> list[str]:

@@ -5,7 +5,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -29,18 +28,17 @@ from riskglass.messages import Advice, Message, Remedy
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp874", "cp932", "cp949", "gb18030"]
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1257)]  # given the Baltic page, chardet prefers it for Western text
 _ENCODING_SAMPLE = 16_000_000
-_SEPARATORS = "\t;,| "  # in order of preference: a comma may be a decimal mark
+_SEPARATORS = "\t;,|"  # in order of preference: a comma may be a decimal mark
+_FEWEST_SPACED_ROWS = 3  # fewer lines of prose may have as many words each by chance
+_MARK_COLUMNS = 100  # enough to prove a decimal mark
+_FEWEST_SHORT_ROWS = 3  # to be a program's habit, and not a slip
 
 
 def read_delimited(
     path: Path, settings: ReadSettings, wanted: Collection[str], keeps_text: KeepsText | None = None
 ) -> Cells:
-    with ThreadPoolExecutor(1) as pool:
-        counting = pool.submit(_count_lines, path)
-        try:
-            encoding = settings.encoding or _detect_encoding(path)
-        finally:
-            n_lines = counting.result()  # a limit is the better reason for a refusal
+    n_lines = _count_lines(path)
+    encoding = settings.encoding or _detect_encoding(path)
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)
     except LookupError:
@@ -68,15 +66,13 @@ def _count_lines(path: Path) -> int:
     """At least as many as the file has records. A file with too many, or with an endless one, is refused here."""
     n_lines = 0
     with path.open("rb") as stream:
-        block = bytearray(limits.LINE_BYTES)
-        while size := stream.readinto(block):
-            data = np.frombuffer(block, np.uint8, size)
-            ends = data == ord("\n")
+        while block := stream.read(limits.LINE_BYTES):
+            n_ends = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
             if b"\r" in block:
-                ends |= (data == ord("\r")) & ~np.append(ends[1:], False)
-            if size == limits.LINE_BYTES and not ends.any():
+                n_ends += block.count(b"\r") - block.count(b"\r\n")
+            if len(block) == limits.LINE_BYTES and not n_ends:
                 raise DataError(f"The file has a line longer than the limit of {limits.LINE_BYTES:,} bytes.")
-            n_lines += int(np.count_nonzero(ends))
+            n_lines += int(n_ends)
             limits.check_limit(n_lines - HEAD_ROWS, limits.ROWS, "rows or more")
     return n_lines
 
@@ -95,21 +91,23 @@ def _find_separator(text: TextFile) -> str:
     lines = list(islice(text.lines(), HEAD_ROWS))
     if declared := re.match(r'"?sep=([\t;,|])', "".join(lines[:1]), re.IGNORECASE):
         return declared[1]
-    limits.check_limit(max((line.count(",") for line in lines[:1]), default=0), 2 * limits.COLUMNS, "columns or more")
+    if lines:  # before the line is split; names may hold commas, so the limit is generous
+        limits.check_limit(lines[0].count(","), 2 * limits.COLUMNS, "columns or more")
 
-    def agreement(separator: str) -> float:
+    def even_rows(separator: str) -> int:
         if not any(separator in line or '"' in line for line in lines):
             return 0
         try:
             widths = Counter(len(row) for row in islice(replace(text, separator=separator).records(), HEAD_ROWS))
         except csv.Error:
             return 0
-        rows = max((rows for width, rows in widths.items() if width > 1), default=0)
-        # Rows of uneven length still count for something, and spaces are in prose too.
-        return 0.01 * (rows > 2) * (rows >= len(lines) - 1) if separator == " " else rows + 0.1 * bool(rows)
+        return max((rows for width, rows in widths.items() if width > 1), default=0)
 
-    best = max(_SEPARATORS, key=agreement)
-    return best if agreement(best) else ","
+    best = max(_SEPARATORS, key=even_rows)
+    if even_rows(best):
+        return best
+    # Spaces are in prose too, so they count only if all lines but one agree.
+    return " " if even_rows(" ") >= max(_FEWEST_SPACED_ROWS, len(lines) - 1) else ","
 
 
 def _read(
@@ -126,9 +124,9 @@ def _read(
     body = head[header.end :]
     width = _width(head, header)
     limits.check_shape(n_lines - header.end, width)
-    marks = marks_of_texts(cell.strip() for row in body for cell in row[:100])
+    marks = marks_of_texts(cell.strip() for row in body for cell in row[:_MARK_COLUMNS])
     usual_mark = None if text.separator == ";" else "."
-    likely_mark = None if len(marks) > 1 else min(marks, default=usual_mark)
+    likely_mark = None if len(marks) > 1 else next(iter(marks), usual_mark)
     mark = settings.decimal or likely_mark
     text_places = frozenset(
         place
@@ -136,12 +134,11 @@ def _read(
         if keeps_text and keeps_text(name, [row[place] for row in body if place < len(row)])
     )
     layout = Body(header.end, line_numbers[header.end], width, mark, text_places)
-    block = np.empty((width, n_lines + 1))
-    short_rows: list[int] = []
-    cells = header.over(read_body(text, layout, body, block, short_rows))
+    columns, short_rows = read_body(text, layout)
+    cells = header.over(columns)
     if len(cells.row_numbers) < n_lines - line_numbers[header.end]:
         _check_quotes(text, header.end, width)
-    cells = replace(cells, marks=frozenset(marks), usual_mark=usual_mark, block=block)
+    cells = replace(cells, marks=frozenset(marks), usual_mark=usual_mark)
     cells = without_stray_rows(cells, settings.last_row)
     if mark == ",":
         cells = cells.noting(Finding("decimal-comma", "note", "Numbers were read with a decimal comma."))
@@ -154,9 +151,9 @@ def _make_room_for_row_names(head: list[list[str]]) -> None:
     is_short = len(rows) > 1 and len(head[0]) > 1 and {len(row) for row in rows} == {len(head[0]) + 1}
     if not is_short or not any(row[-1].strip() for row in rows):
         return
-    first, second = (len({row[place] for row in rows}) == len(rows) for place in (0, 1))
+    first_is_distinct, second_is_distinct = (len({row[place] for row in rows}) == len(rows) for place in (0, 1))
     # If the first name fits the first field, the extra field is a stray separator further along.
-    if first and (second or not names_identifier(head[0][0])):
+    if first_is_distinct and (second_is_distinct or not names_identifier(head[0][0])):
         head[0].insert(0, "")
 
 
@@ -167,7 +164,8 @@ def _width(head: list[list[str]], header: Header) -> int:
     if not header.is_present or not header.end:
         return max(usual, len(header.names))
     named = max(len(row) for row in head[max(header.end - 2, 0) : header.end])
-    return named if any(cell.strip() for row in head[header.end :] for cell in row[named:]) else max(named, usual)
+    has_extra_values = any(cell.strip() for row in head[header.end :] for cell in row[named:])
+    return named if has_extra_values else max(named, usual)
 
 
 def _check_quotes(text: TextFile, skipped_rows: int, width: int) -> None:
@@ -185,7 +183,7 @@ def _with_short_rows_checked(cells: Cells, short_rows: list[int], width: int) ->
     short = np.intersect1d(short_rows, cells.row_numbers) if short_rows else np.empty(0)
     if not len(short):
         return cells
-    if len(short) < 3:
+    if len(short) < _FEWEST_SHORT_ROWS:
         raise DataError(f"Row {short[0]} has fewer fields than the table's {width} columns. Complete or remove it.")
     message = f"{count(len(short), 'row')} end early. Their last columns were read as missing."
     return cells.noting(Finding("short-rows", "warning", message))

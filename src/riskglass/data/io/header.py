@@ -23,6 +23,10 @@ from riskglass.messages import Advice, Remedy
 
 HEAD_ROWS = 60  # how far down the header is looked for
 _TELLING_COLUMNS = 60  # more columns say no more about where it is
+_MOST_HEADER_ROWS = 3  # group titles, names and units
+_TITLE_CELLS = 2  # a line above the table, such as "Outcome:" and "diagnosis", fills no more
+_NUMBERS_PER_WORD = 2  # a row of data has more than this in the numeric columns, and a row of names has fewer
+_STRAY_WORDS = 2  # a patient's row may have so many in the numeric columns
 
 Rows = Sequence[Sequence[str]]
 
@@ -61,21 +65,24 @@ class _Head:
     def __init__(self, rows: Rows) -> None:
         width = max(map(len, rows))
         self.rows = [[*tidy_all(list(row)), *[""] * (width - len(row))] for row in rows]
-        sorts = np.array([[_sort(cell) for cell in row[:_TELLING_COLUMNS]] for row in self.rows]).reshape(len(rows), -1)
-        is_number, is_word = sorts == "number", sorts == "word"
+        types = np.array([[_cell_type(cell) for cell in row[:_TELLING_COLUMNS]] for row in self.rows]).reshape(
+            len(rows), -1
+        )
+        is_number, is_word = types == "number", types == "word"
         n_numbers = is_number.sum(axis=0)
         # Titles and names are the words above a column's first number, and do not count against it.
-        numeric = n_numbers > (is_word & (is_number.cumsum(axis=0) > 0)).sum(axis=0)
+        is_under_number = is_number.cumsum(axis=0) > 0
+        numeric = n_numbers > (is_word & is_under_number).sum(axis=0)
         self.has_numbers = bool(numeric.any())
         self.is_number = is_number & numeric
         self.words = (is_word & numeric).sum(axis=1)
         self.numbers = self.is_number.sum(axis=1)
         self.filled = np.array([width - row.count("") for row in self.rows])
-        self.is_full = self.filled > 0.5 * self.filled.max()
+        self.is_full = self.filled > self.filled.max() / 2
 
 
 @lru_cache(4096)
-def _sort(cell: str) -> Literal["blank", "number", "word"]:
+def _cell_type(cell: str) -> Literal["blank", "number", "word"]:
     if is_quantity(cell) or is_date(cell):
         return "number"
     key = level_key(cell)
@@ -103,7 +110,7 @@ def find_header(rows: Rows, settings: ReadSettings, wanted: Collection[str]) -> 
     if settings.header_rows is None:
         if settings.header is None and _is_group_row(head, first - 1):
             first -= 1
-        while last - first < 2 and _continues_header(head, last + 1):
+        while last - first + 1 < _MOST_HEADER_ROWS and _continues_header(head, last + 1):
             last += 1
     names, codebooks = _join_rows(head.rows[first : last + 1], wanted)
     return _named_by_plan(Header(names, codebooks, last + 1, _layout_findings(head, first, last)), head, settings)
@@ -113,23 +120,23 @@ def _name_row(head: _Head, wanted: Collection[str], expects_none: bool) -> int |
     """The row that has the wanted names or, above the data, the most words in the numeric columns."""
     keys = {name_key(name) for name in wanted}
     hits = [len(keys.intersection(name_keys(row))) if keys else 0 for row in head.rows]
-    is_data = head.is_full & (head.numbers > 2 * head.words)
-    runs = np.flatnonzero(is_data[:-1] & is_data[1:])
-    # A line such as "Outcome: diagnosis" above the table has a wanted name too, but is short.
-    anchors = [row for row, hit in enumerate(hits) if hit and (head.is_full[row] or head.filled[row] > 2)]
+    is_data = head.is_full & (head.numbers > _NUMBERS_PER_WORD * head.words)
+    anchors = [row for row, hit in enumerate(hits) if hit and (head.is_full[row] or head.filled[row] > _TITLE_CELLS)]
     if anchors:
         return max(anchors, key=lambda row: (hits[row], -row))
     if not head.has_numbers:
         return None if expects_none else int(np.argmax(head.is_full))
-    above = range(runs[0] + 1 if len(runs) else len(head.rows))
+    data_starts = np.flatnonzero(is_data[:-1] & is_data[1:])  # two rows of data in a row
+    above = range(data_starts[0] + 1 if len(data_starts) else len(head.rows))
     best = max(above, key=lambda row: (head.words[row], head.filled[row], -row))
-    has_names = head.words[best] > head.numbers[best] / 2 and (head.filled[best] > 1 or head.is_full[best])
-    return best if has_names else None
+    has_words = head.numbers[best] < _NUMBERS_PER_WORD * head.words[best]
+    is_title = head.filled[best] <= 1 and not head.is_full[best]
+    return best if has_words and not is_title else None
 
 
 def _is_group_row(head: _Head, row: int) -> bool:
     """Whether `row` gives names that the row below lacks, or tells its repeated names apart."""
-    if row < 0 or head.filled[row] < 2 or head.numbers[row] > head.words[row]:
+    if row < 0 or head.filled[row] <= 1 or head.numbers[row] > head.words[row]:
         return False
     upper, lower = head.rows[row], head.rows[row + 1]
     names = [name for name in lower if name]
@@ -142,20 +149,23 @@ def _continues_header(head: _Head, row: int) -> bool:
         return False
     upper, lower, following = head.rows[row - 1 : row + 2]
     is_rule = head.filled[row] > 1 and not "".join(lower).strip("-–=")
-    if is_rule or (head.words[row] and not head.numbers[row] and (head.words[row] > 2 or _is_unit_row(lower))):
+    has_only_words = head.words[row] > 0 and head.numbers[row] == 0
+    if is_rule or (has_only_words and (head.words[row] > _STRAY_WORDS or _is_unit_row(lower))):
         return True
-    places = list(zip(map(bool, upper), map(bool, lower), map(bool, following), strict=True))
-    n_untitled = sum(below and not above for above, below, _ in places)
-    n_merged = places.count((True, False, True))
-    numbers_under_titles = sum(
-        bool(title) and number for title, number in zip(upper, head.is_number[row], strict=False)
+    # A title that is merged over several columns leaves a blank above all of their names but the first.
+    n_untitled = sum(1 for title, name in zip(upper, lower, strict=True) if name and not title)
+    # A name that is merged over both rows leaves a blank between it and its values.
+    n_merged = sum(
+        1 for title, name, value in zip(upper, lower, following, strict=True) if title and value and not name
     )
+    numbers_under_titles = sum(1 for place in np.flatnonzero(head.is_number[row]) if upper[place])
     return n_untitled > 1 and numbers_under_titles < max(head.words[row], n_merged)
 
 
 def _is_unit_row(row: Sequence[str]) -> bool:
-    cells = [cell for cell in row if _sort(cell) != "blank"]
-    return 2 * sum(is_unit(cell.strip("()[]")) or cell[0] + cell[-1] in ("()", "[]") for cell in cells) >= len(cells)
+    cells = [cell for cell in row if _cell_type(cell) != "blank"]
+    n_units = sum(is_unit(cell.strip("()[]")) or cell[0] + cell[-1] in ("()", "[]") for cell in cells)
+    return n_units >= len(cells) / 2
 
 
 def _join_rows(rows: list[list[str]], wanted: Collection[str]) -> tuple[list[str], list[Codebook]]:
@@ -163,7 +173,7 @@ def _join_rows(rows: list[list[str]], wanted: Collection[str]) -> tuple[list[str
     units = labels = blank
     if len(rows) > 1 and _is_unit_row(rows[-1]):
         *rows, last = rows
-        units = [unit.strip("()[]") if _sort(unit) == "word" else "" for unit in last]
+        units = [unit.strip("()[]") if _cell_type(unit) == "word" else "" for unit in last]
     if len(rows) > 1 and _describes(rows[-2], rows[-1], wanted):
         *rows, labels = rows
     names = rows[-1]
@@ -171,7 +181,7 @@ def _join_rows(rows: list[list[str]], wanted: Collection[str]) -> tuple[list[str
         times = Counter(names)
         groups = accumulate(titles, _carried)
         names = [
-            f"{group} {name}".strip() if name and (times[name] > 1 or _sort(name) == "number") else name or title
+            f"{group} {name}".strip() if name and (times[name] > 1 or _cell_type(name) == "number") else name or title
             for name, title, group in zip(names, titles, groups, strict=True)
         ]
     return names, [Codebook(label=label, unit=unit) for label, unit in zip(labels, units, strict=True)]
@@ -186,7 +196,8 @@ def _describes(upper: list[str], lower: list[str], wanted: Collection[str]) -> b
     """Whether `upper` is a whole row of names, so that `lower` can only describe them."""
     names = [above for above, below in zip(upper, lower, strict=True) if above or below]
     is_whole = all(names) and len(set(names)) == len(names)
-    return is_whole and (not set(wanted) & set(lower) or bool(set(wanted) & set(upper)))
+    is_only_lower_wanted = set(wanted).isdisjoint(upper) and not set(wanted).isdisjoint(lower)
+    return is_whole and not is_only_lower_wanted
 
 
 def _layout_findings(head: _Head, first: int, last: int) -> tuple[Finding, ...]:

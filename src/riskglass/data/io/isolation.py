@@ -11,6 +11,9 @@ from typing import Any, TypeVar
 from riskglass.errors import DataError, RiskglassError
 
 LEAST_SECONDS = 20
+_SLOWEST_BYTES_PER_SECOND = 100_000
+_LEAST_MEMORY = 2_000_000_000  # bytes of address space, of which the libraries reserve much
+_MEMORY_PER_BYTE = 200  # a compressed cell becomes a Python object
 
 Result = TypeVar("Result")
 
@@ -18,7 +21,8 @@ Result = TypeVar("Result")
 def parse_apart(parser: Callable[..., Result], path: Path, *arguments: Any) -> Result:
     """Return `parser(path, *arguments)`. The time and memory that it may take grow with the file's size."""
     size = path.stat().st_size
-    seconds, memory = LEAST_SECONDS + size / 100_000, 2_000_000_000 + 200 * size
+    seconds = LEAST_SECONDS + size / _SLOWEST_BYTES_PER_SECOND
+    memory = _LEAST_MEMORY + _MEMORY_PER_BYTE * size
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
     try:
         child = subprocess.run(

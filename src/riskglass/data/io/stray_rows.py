@@ -1,11 +1,12 @@
 """Rows of a sheet or text file that are no patient: blank rows, a repeated header, totals and footnotes."""
 
 import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from riskglass.data.io.cells import MANY_TEXTS, Cells, RawColumn
-from riskglass.data.io.computed_rows import FEWEST_ROWS, Figures
 from riskglass.data.parsing.columns import SAMPLE_ROWS
 from riskglass.data.parsing.numbers import read_quantity
 from riskglass.data.wording import count, join, quote, row_list
@@ -18,9 +19,99 @@ _SHORT = r"(?:n|sd|std|se|iqr|min|max|minimum|maximum|count|range)(?=$|[ :]*[(=:
 _LABEL = re.compile(rf"({_TOTAL}\b|{_SHORT})", re.IGNORECASE)
 # Nobody is called this, unlike "SD", "Max" or "Sum Yee Wong".
 _SURE_LABEL = re.compile(rf"(?!(?:sum|mean)$){_TOTAL}(?:\W*| ?[(:=±].*)", re.IGNORECASE)
-_FOOT_ROWS = 30
-_SUMMARY_ROWS = 8
-_LABEL_COLUMNS = 3
+_SHORT_TABLE = 10  # rows
+_FOOT_ROWS = 30  # how far up from the end notes are looked for
+_SUMMARY_ROWS = 8  # one for each usual statistic
+_SET_APART_ROWS = 10  # a longer run of rows under a blank one is taken for patients
+_LABEL_COLUMNS = 3  # a label stands at the left
+_LABEL_SHARE = 0.2  # a word in more of the rows is a level
+_MOST_LEVELS = 20  # a column with more texts holds names or codes, among which "Total" is out of place
+_NOTE_CELLS = 2  # a note fills no more: a mark and its text
+_KEY_SHARE = 0.9  # a first column that is filled in more of the rows is one that every patient has
+
+Statistic = Callable[[np.ndarray], Any]
+
+_FEWEST_ROWS = 5  # to tell what a column usually holds
+_TOTALS: tuple[Statistic, ...] = (np.sum, np.mean, len, lambda values: np.std(values, ddof=1))
+_RANKS: tuple[Statistic, ...] = (np.min, np.max, np.median)
+_BEYOND_CHANCE = 1e-5
+_COMMON_SHARE = 0.1  # a value that so many patients have is no sign of a formula
+_MOST_DECIMALS = 6
+_FAR_ABOVE = 3  # times the largest of the others, as a sum is
+
+
+class Figures:
+    """A table's plain numbers, as a spreadsheet's formula sees them. `body` always lists the patients' rows."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.cells = cells
+        self._numbers: dict[RawColumn, np.ndarray] = {}
+
+    def sums_up(self, row: int, body: np.ndarray) -> bool:
+        """Each number is its column's sum, mean, count or SD, and no patient would come so close by chance."""
+        chance = 1.0
+        for value, others in self._pairs(row, body):
+            if not _is_one_of(_TOTALS, value, others):
+                return False
+            if _is_odd(value, others):
+                chance *= _BEYOND_CHANCE
+            elif len(others):
+                share = max(int((np.abs(others - value) <= _rounding(value)).sum()), 1) / len(others)
+                if share < _COMMON_SHARE:
+                    chance *= share
+        return chance <= _BEYOND_CHANCE
+
+    def is_one_statistic(self, row: int, body: np.ndarray) -> bool:
+        """The numbers are all minima, or all medians, or the like."""
+        pairs = list(self._pairs(row, body))
+        return any(all(_is_one_of([statistic], *pair) for pair in pairs) for statistic in (*_TOTALS, *_RANKS))
+
+    def has_odd_number(self, row: int, body: np.ndarray) -> bool:
+        return any(_is_odd(*pair) for pair in self._pairs(row, body))
+
+    def _pairs(self, row: int, body: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
+        """Each of the row's numbers, with the other numbers of its column."""
+        for column in self.cells.columns:
+            value = column.values[row]
+            if column.texts is not None:
+                value = self._number(column.texts[value]) if value >= 0 else np.nan
+            if np.isfinite(value):
+                others = self._numbers_of(column)[body]
+                yield float(value), others[np.isfinite(others)]
+
+    def _numbers_of(self, column: RawColumn) -> np.ndarray:
+        if column.texts is None:
+            return column.values
+        if column not in self._numbers:
+            few = len(column.texts) <= MANY_TEXTS
+            numbers = list(map(self._number, column.texts)) if few else np.full(len(column.texts), np.nan)
+            self._numbers[column] = np.append(numbers, np.nan)[column.values]
+        return self._numbers[column]
+
+    def _number(self, text: str) -> float:
+        quantity = read_quantity(text)
+        is_plain = quantity and not quantity.limit and quantity.unit in ("", "%")
+        return quantity.value(self.cells.usual_mark or ",") if quantity and is_plain else np.nan
+
+
+def _is_one_of(statistics: Sequence[Statistic], value: float, others: np.ndarray) -> bool:
+    if len(others) < 2:
+        return value == others.sum()  # the sum of a column of text is 0
+    with np.errstate(all="ignore"):
+        return any(abs(statistic(others) - value) <= _rounding(value) for statistic in statistics)
+
+
+def _rounding(value: float) -> float:
+    """How far the value may be from the number that it was rounded from."""
+    decimals = next((places for places in range(_MOST_DECIMALS) if round(value, places) == value), _MOST_DECIMALS)
+    return 0.5001 * 10.0**-decimals  # half a unit, and a little for the error of floats
+
+
+def _is_odd(value: float, others: np.ndarray) -> bool:
+    """A fraction among whole numbers, or a number far above all the others."""
+    if len(others) < _FEWEST_ROWS:
+        return False
+    return bool(value / _FAR_ABOVE > np.abs(others).max() > 0 or (value % 1 and not (others % 1).any()))
 
 
 def without_stray_rows(cells: Cells, last_row: int | None) -> Cells:
@@ -57,7 +148,7 @@ def _summary_labels(cells: Cells, filled: np.ndarray) -> dict[int, str]:
         texts = column.texts or []
         start = max(len(texts) - MANY_TEXTS, 0)  # texts are in the order of their first rows, and totals come last
         for position, text in enumerate(texts[start:], start):
-            if (match := _LABEL.match(text)) and (len(filled) > 10 or re.match(_TOTAL, text, re.IGNORECASE)):
+            if (match := _LABEL.match(text)) and (len(filled) > _SHORT_TABLE or re.match(_TOTAL, text, re.IGNORECASE)):
                 rows = np.flatnonzero(column.values == position)
                 if _may_label(column, rows, filled):
                     labels |= {row: match[1] for row in rows.tolist() if not has_started[row]}
@@ -68,10 +159,11 @@ def _summary_labels(cells: Cells, filled: np.ndarray) -> dict[int, str]:
 def _may_label(column: RawColumn, rows: np.ndarray, filled: np.ndarray) -> bool:
     """Whether the word is out of place in its column, unlike "Total" in a column of kinds of surgery."""
     texts = column.texts or []
-    if len(rows) > max(1, len(filled) / 5):
+    if len(rows) > max(1, _LABEL_SHARE * len(filled)):
         return False
-    is_out_of_place = len(texts) > 20 or 2 * sum(map(bool, map(read_quantity, texts))) > len(texts)
-    return is_out_of_place or int(np.count_nonzero(filled[rows[0] :])) <= min(_SUMMARY_ROWS, len(filled) / 2)
+    if len(texts) > _MOST_LEVELS or sum(1 for text in texts if read_quantity(text)) > len(texts) / 2:
+        return True
+    return int(np.count_nonzero(filled[rows[0] :])) <= min(_SUMMARY_ROWS, len(filled) / 2)
 
 
 def _without_patients(labels: dict[int, str], figures: Figures, filled: np.ndarray) -> dict[int, str]:
@@ -85,7 +177,7 @@ def _without_patients(labels: dict[int, str], figures: Figures, filled: np.ndarr
         text = next(filter(None, (_text_at(column, row) for column in cells.columns)))
         is_summary = bool(_SURE_LABEL.fullmatch(text)) or figures.has_odd_number(row, body[:SAMPLE_ROWS])
         if not is_summary and np.count_nonzero(body > row) < _SUMMARY_ROWS:
-            is_last = not (body > row).any() or filled[body[body > row]].max() <= 2
+            is_last = not (body > row).any() or filled[body[body > row]].max() <= _NOTE_CELLS
             is_set_apart = is_last and row > 0 and (filled[row - 1] == 0 or row - 1 in summaries)
             is_summary = is_set_apart or (is_last and _lacks_words(cells, row)) or figures.is_one_statistic(row, body)
         if is_summary:
@@ -101,7 +193,7 @@ def _lacks_words(cells: Cells, row: int) -> bool:
 def _unlabelled_summaries(figures: Figures, rows: np.ndarray) -> np.ndarray:
     """The last of `rows`, if they hold nothing but sums, means and the like of the rows above them."""
     found = rows[:0]
-    for start in range(len(rows) - 1, max(len(rows) - _SUMMARY_ROWS, FEWEST_ROWS) - 1, -1):
+    for start in range(len(rows) - 1, max(len(rows) - _SUMMARY_ROWS, _FEWEST_ROWS) - 1, -1):
         if _count_words(figures.cells, rows[start]):
             break
         body, foot = rows[:start], rows[start:]
@@ -129,15 +221,18 @@ def _footer(cells: Cells, filled: np.ndarray, labels: dict[int, str]) -> np.ndar
     if len(rows) < 2:
         return extra
     first = cells.columns[0].filled
-    has_key = first[rows].mean() > 0.9
+    has_key = first[rows].mean() > _KEY_SHARE
     usual = np.median(filled[rows])
     unlabelled: list[int] = []
     for row in rows[:0:-1][:_FOOT_ROWS].tolist():
-        if extra[row] or (filled[row] <= 2 and 2 * filled[row] < usual and _is_note(cells, row)):
+        is_short = filled[row] <= _NOTE_CELLS and filled[row] < usual / 2
+        is_nearly_empty = filled[row] < usual / 4
+        if extra[row] or (is_short and _is_note(cells, row)):
             extra[[row, *unlabelled]] = True
-        elif (has_key and not first[row] and not _count_words(cells, row)) or 4 * filled[row] < usual:
+        elif (has_key and not first[row] and not _count_words(cells, row)) or is_nearly_empty:
             unlabelled.append(row)
-            extra[unlabelled] |= filled[row - 1] == 0 and len(unlabelled) <= 10 and not first[unlabelled].any()
+            if filled[row - 1] == 0 and len(unlabelled) <= _SET_APART_ROWS and not first[unlabelled].any():
+                extra[unlabelled] = True
         else:
             break
     return extra

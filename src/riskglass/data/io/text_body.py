@@ -2,22 +2,20 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
-from riskglass.data.io.batches import Batch, gather_columns
-from riskglass.data.io.cells import RawColumn
+from riskglass.data.io import limits
+from riskglass.data.io.cells import LARGEST_EXACT, RawColumn, text_column
 from riskglass.data.io.header import HEAD_ROWS
 from riskglass.data.wording import count
 from riskglass.errors import DataError
@@ -26,7 +24,10 @@ from riskglass.messages import Advice, Remedy
 if TYPE_CHECKING:
     from _csv import Reader
 
-_BATCH_CELLS = 500_000
+_BATCH_CELLS = 500_000  # held as Python strings at one time
+_TRIAL_CELLS = 20  # a cast that fails is slow, so it is tried on these first
+_MISSING_WORDS = pa.array(["NA", "N/A", "n/a", "NULL", "?", "."])  # so usual that a column with them stays numbers
+_WORD = re.compile(r"(?!n/?a|null|inf)[a-z]", re.IGNORECASE)  # the start of what is neither missing nor a number
 
 
 @dataclass(frozen=True)
@@ -55,84 +56,45 @@ class Body:
     text_places: frozenset[int]  # the columns that stay text, even if they hold digits alone
 
 
-def read_body(
-    text: TextFile, body: Body, first_rows: list[list[str]], block: np.ndarray, short_rows: list[int]
-) -> list[RawColumn]:
-    """Try the quickest way that the first rows allow, and a slower one each time that a later row does not.
+def read_body(text: TextFile, body: Body) -> tuple[list[RawColumn], list[int]]:
+    """The columns, and the numbers of the rows that have too few fields."""
+    texts, short_rows = _split_fields(text, body)
+    columns = []
+    for place in range(body.width):
+        cells = texts.pop(0)  # each column's text is freed as soon as it is converted
+        numbers = _number_column(cells, body.mark) if body.mark and place not in body.text_places else None
+        columns.append(numbers or _text_column(cells))
+    pa.default_memory_pool().release_unused()
+    return columns, short_rows
 
-    The numbers of rows with too few fields are added to `short_rows`.
-    """
+
+def _split_fields(text: TextFile, body: Body) -> tuple[list[pa.ChunkedArray], list[int]]:
+    # Arrow takes neither a run of spaces as one separator, nor a space before a quotation mark.
     is_spaced = text.separator == " " or any(f'{text.separator} "' in line for line in islice(text.lines(), HEAD_ROWS))
-    as_text = [pa.string()] * body.width
-    likely = [
-        pa.string() if place in body.text_places else _likely_type(cells, body.mark)
-        for place, cells in enumerate(zip(*first_rows, strict=False))
-    ]
-    for types in () if is_spaced else (likely + as_text[len(likely) :], as_text):
+    if not is_spaced:
         with suppress(pa.ArrowInvalid):
-            return gather_columns(
-                partial(_even_batches, text, body, types[: body.width]), block, body.mark, body.text_places
-            )
-    return gather_columns(partial(_uneven_batches, text, body, short_rows), block, body.mark, body.text_places)
+            return _split_regular(text, body), []
+    return _split_irregular(text, body)
 
 
-def _likely_type(cells: tuple[str, ...], mark: str | None) -> pa.DataType:
-    is_plain = mark and any(cells) and _plain_lines(mark).fullmatch("\n".join(cells) + "\n")
-    return pa.float64() if is_plain else pa.string()
-
-
-@cache
-def _plain_lines(mark: str) -> re.Pattern[str]:
-    return re.compile(rf"(?> *-?\d{{0,15}}(?:[{mark}]\d+)?(?:[eE][+-]?\d+)? *\n)*")
-
-
-def _even_batches(text: TextFile, body: Body, types: list[pa.DataType]) -> Iterator[Batch]:
-    """Raises ArrowInvalid unless every row is of full width and fits the `types`."""
+def _split_regular(text: TextFile, body: Body) -> list[pa.ChunkedArray]:
+    """Raises ArrowInvalid unless every row is of full width."""
     names = [str(place) for place in range(body.width)]
-    size = max(1 << 20, 4000 * body.width)
+    reading = pyarrow.csv.ReadOptions(block_size=limits.LINE_BYTES, skip_rows=body.lines_above, column_names=names)
     parsing = pyarrow.csv.ParseOptions(delimiter=text.separator, newlines_in_values=True, ignore_empty_lines=False)
-    converting = pyarrow.csv.ConvertOptions(
-        column_types=dict(zip(names, types, strict=True)),
-        null_values=[""],
-        strings_can_be_null=True,
-        decimal_point=body.mark or ".",
+    as_text = pyarrow.csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
     )
-
-    def parse(piece: bytes, skip_rows: int) -> list[Batch]:
-        reading = pyarrow.csv.ReadOptions(
-            use_threads=False, block_size=size, skip_rows=skip_rows, column_names=names, encoding=text.encoding
-        )
-        table = pyarrow.csv.read_csv(pa.BufferReader(piece), reading, parsing, converting)
-        return [batch.columns for batch in table.to_batches()]
-
-    # Arrow's own threads would hold the whole table at once. These hold a few pieces.
-    n_threads = min(pa.cpu_count(), 4)
-    with ThreadPoolExecutor(n_threads) as pool:
-        coming: deque[Future[list[Batch]]] = deque()
-        for number, piece in enumerate(_pieces(text, size * 3 // 4)):
-            coming.append(pool.submit(parse, piece, 0 if number else body.lines_above))
-            if len(coming) > 2 * n_threads:
-                yield from coming.popleft().result()
-        while coming:
-            yield from coming.popleft().result()
+    if text.encoding.lower() in ("utf-8", "utf-8-sig"):
+        stream = pa.OSFile(str(text.path))
+    else:
+        stream = pa.BufferReader(text.path.read_bytes().decode(text.encoding).encode())
+    return pyarrow.csv.read_csv(stream, reading, parsing, as_text).columns
 
 
-def _pieces(text: TextFile, size: int) -> Iterator[bytes]:
-    """The file in pieces of whole rows: each ends at a line end that is outside quotation marks."""
-    with text.path.open("rb") as stream:
-        if text.encoding.lower() not in ("utf-8", "utf-8-sig"):
-            size = -1
-        while piece := stream.read(size):
-            lines = [piece, stream.readline()]
-            n_quotes = sum(line.count(b'"') for line in lines if b'"' in line)
-            while n_quotes % 2 and (line := stream.readline()):
-                lines.append(line)
-                n_quotes += line.count(b'"')
-            yield b"".join(lines)
-
-
-def _uneven_batches(text: TextFile, body: Body, short_rows: list[int]) -> Iterator[Batch]:
-    width = body.width
+def _split_irregular(text: TextFile, body: Body) -> tuple[list[pa.ChunkedArray], list[int]]:
+    width, short_rows = body.width, []
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     records = islice(enumerate(text.records(), 1), body.rows_above, None)
     while batch := list(islice(records, _BATCH_CELLS // width)):
         for number, row in batch:
@@ -146,4 +108,48 @@ def _uneven_batches(text: TextFile, body: Body, short_rows: list[int]) -> Iterat
             if 0 < len(row) < width:
                 short_rows.append(number)
         padded = [(row + [""] * (width - len(row)))[:width] for _, row in batch]
-        yield [pa.array([cell or None for cell in column], pa.string()) for column in zip(*padded, strict=True)]
+        for own, cells in zip(chunks, zip(*padded, strict=True), strict=True):
+            own.append(pa.array([cell or None for cell in cells], pa.string()))
+    return [pa.chunked_array(own, pa.string()) for own in chunks], short_rows
+
+
+def _text_column(cells: pa.ChunkedArray) -> RawColumn:
+    if not len(cells):
+        return RawColumn("", np.empty(0))
+    encoded = cells.dictionary_encode().combine_chunks()
+    texts = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
+    return text_column("", encoded.indices.fill_null(-1).to_numpy(), texts, are_distinct=True)
+
+
+def _number_column(cells: pa.ChunkedArray, mark: str) -> RawColumn | None:
+    """None unless every cell is a plain number, a blank, or a usual word for a missing value."""
+    if len(cells) and _WORD.match(cells[0].as_py() or ""):  # spares a wide table thousands of failed casts
+        return None
+    if mark == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    if (numbers := _as_floats(cells)) is not None:
+        return RawColumn("", numbers)
+    if _as_floats(_with_missing_marked(cells[:_TRIAL_CELLS])) is None:
+        return None
+    if (numbers := _as_floats(_with_missing_marked(cells))) is None:
+        return None
+    words = set(pc.ascii_trim_whitespace(cells.filter(np.isinf(numbers)).unique()).to_pylist())
+    return RawColumn("", numbers, gap_words=tuple(sorted(words.intersection(_MISSING_WORDS.to_pylist()))))
+
+
+def _with_missing_marked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As in a RawColumn, a word for a missing value becomes infinity."""
+    cells = pc.ascii_trim_whitespace(cells)
+    return pc.if_else(pc.is_in(cells, _MISSING_WORDS), "inf", pc.if_else(pc.equal(cells, ""), None, cells))
+
+
+def _as_floats(cells: pa.ChunkedArray) -> np.ndarray | None:
+    try:
+        cells[:_TRIAL_CELLS].cast(pa.float64())
+        numbers = cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    has_long_codes = np.isfinite(numbers[numbers >= LARGEST_EXACT]).any()
+    return None if has_long_codes else numbers

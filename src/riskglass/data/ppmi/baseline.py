@@ -32,7 +32,8 @@ def read_download(folder: Path, visits: Sequence[str] = ()) -> Cells:
         )
     person_file = download.take(PERSON_FILES)
     people, flow, group_column = read_participants(status_file, person_file)
-    findings = [simulated.SIMULATED] * int((people[simulated.COLUMN] == simulated.MARK).any())
+    is_simulated = (people[simulated.COLUMN] == simulated.MARK).any()
+    findings = [simulated.SIMULATED] if is_simulated else []
     used = [f"the group from {group_column} in {quote(status_file.name)}"]
     used += [f"sex from {quote(person_file.name)}"] if person_file else []
     items, of_forms = _read_forms(download, people.index, visits, used)

@@ -30,6 +30,8 @@ SUMMARIES = {
     "PUTAMEN": ((2.14, 0.55), (0.82, 0.30), (2.06, 0.5)),
 }
 _HIGHER_IS_BETTER = ("MoCA", "JLO", "UPSIT")
+_MOST_MOCA_POINTS_LOST = 3  # controls needed over 26 of 30
+_MOST_POINTS_IN_STAGE_1 = 18  # of part III, for a simulated Hoehn and Yahr stage
 _SHARED_SEVERITY = 0.3  # the correlation between scales
 # How much more often than its scale's other items each one is raised. These are plausible, and not measured.
 _PROMINENCE = {"NP2TRMR": 3, "NP2HWRT": 2, "NP3BRADY": 2, "NP3FACXP": 1.8, "NP3RTCON": 2, "NP3FRZGT": 0.1}
@@ -64,7 +66,7 @@ def simulate_table(rng: np.random.Generator) -> pd.DataFrame:
     """The group, age, sex and 178 variables."""
     group = rng.permutation(np.repeat(np.arange(len(SIZES)), list(SIZES.values())))
     severity = rng.normal(size=len(group))
-    worse_side = rng.choice([-1, 1], len(group)) * (group > 0)  # 1 is the right
+    worse_side = np.where(group > 0, rng.choice([-1, 1], len(group)), 0)  # 1 is the right
     mean, sd = np.array(SUMMARIES["age"])[group].T
     columns = {
         "group": np.array(list(SIZES))[group],
@@ -73,7 +75,8 @@ def simulate_table(rng: np.random.Generator) -> pd.DataFrame:
     }
     for scale in dict.fromkeys(form.scale for form in FORMS if form is not SCAN):
         columns |= _scale(scale, group, _related(severity, _SHARED_SEVERITY, rng), worse_side, rng)
-    columns |= _binding_ratios(group, -_related(severity, _SHARED_SEVERITY, rng), worse_side * (group == 1), rng)
+    worse_side_of_scan = np.where(group == 1, worse_side, 0)
+    columns |= _binding_ratios(group, -_related(severity, _SHARED_SEVERITY, rng), worse_side_of_scan, rng)
     return pd.DataFrame(columns, index=[f"SIM{number:04}" for number in range(1, len(group) + 1)])
 
 
@@ -98,7 +101,7 @@ def _scale(
     weights = np.array([_PROMINENCE.get(name, 1) * (1 + 0.6 * _SIDE.get(name, 0) * worse_side) for name in names]).T
     chances = np.minimum(burden[:, None] * weights * steps.sum() / (weights @ steps)[:, None], 1)
     points = rng.binomial(steps, chances)
-    while scale == "MoCA" and (failed := (group == 0) & (points.sum(axis=1) > 3)).any():  # controls needed over 26
+    while scale == "MoCA" and (failed := (group == 0) & (points.sum(axis=1) > _MOST_MOCA_POINTS_LOST)).any():
         points[failed] = rng.binomial(steps, chances[failed])
     flipped = np.array([scale in _HIGHER_IS_BETTER or name in REVERSED for name in names])
     return dict(zip(names, (lowest + np.where(flipped, steps - points, points)).T, strict=True))
@@ -136,7 +139,8 @@ def _form_file(form: Form, table: pd.DataFrame, old: bool, rng: np.random.Genera
     rows = table[list(form.items)]
     if form is MOTOR:
         total = rows.sum(axis=1)
-        rows = rows.assign(PAG_NAME="NUPDRS3", NHY=(table["group"] != "HC") * np.where(total > 18, 2, 1))
+        stage = np.where(total > _MOST_POINTS_IN_STAGE_1, 2, 1)
+        rows = rows.assign(PAG_NAME="NUPDRS3", NHY=pd.Series(stage, table.index).where(table["group"] != "HC", 0))
     if form is SMELL and not old:
         right = [rng.permuted(np.arange(10) < rows[[booklet]].to_numpy(), axis=1) for booklet in SCENTS]
         rows = pd.DataFrame(1 * np.hstack(right), table.index, [scent for own in SCENTS.values() for scent in own])
