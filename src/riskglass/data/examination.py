@@ -7,6 +7,7 @@ import numpy as np
 
 from riskglass.data.audit.column_findings import cell_findings, role_findings
 from riskglass.data.audit.dependence import hidden_repeats, join_copies
+from riskglass.data.audit.impossible import without_impossible, writes_zero_for_missing
 from riskglass.data.audit.leakage import find_leak
 from riskglass.data.audit.patients import Patients, find_patients
 from riskglass.data.audit.predictors import missingness, unlikely_values
@@ -17,7 +18,6 @@ from riskglass.data.io.sources import load_cells
 from riskglass.data.outcomes.base import OutcomeReader
 from riskglass.data.outcomes.choice import choose_reader, outcome_columns
 from riskglass.data.parsing.columns import TypedColumn
-from riskglass.data.parsing.impossible import without_impossible, writes_zero_for_missing
 from riskglass.data.parsing.infer_types import TypeReader
 from riskglass.data.parsing.mark_missing import without_codes
 from riskglass.data.parsing.missing import UNKNOWN_WORDS
@@ -51,6 +51,10 @@ class Examination:
     problems: list[DataError] = field(default_factory=list)
     images: list[RawColumn] = field(default_factory=list)
 
+    @property
+    def used(self) -> list[TypedColumn]:
+        return [self.outcome, *self.predictors] if self.outcome else self.predictors
+
 
 def examine(source: Any, settings: ReadSettings) -> Examination:
     wanted = [name for name in (*outcome_columns(settings), settings.patient) if name]
@@ -62,15 +66,17 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
         cells, outcome = rows_with_outcome(cells, settings.outcome, settings)
     images = [cells[name] for name in dict.fromkeys(settings.images) if name not in settings.exclude]
     cells = replace(cells, columns=[raw for raw in cells.columns if raw not in images])  # A path is no value.
-    typist = TypeReader(cells, settings)
-    columns = {raw.name: outcome if outcome and raw.name == outcome.name else typist.type(raw) for raw in cells.columns}
+    type_reader = TypeReader(cells, settings)
+    columns = {
+        raw.name: outcome if outcome and raw.name == outcome.name else type_reader.type(raw) for raw in cells.columns
+    }
     roles = {name: _given_role(name, settings) or _own_role(column, settings) for name, column in columns.items()}
     patients = find_patient_column(columns, roles, settings, cells.row_numbers)
     holders = Holders.of(whole, cells.row_numbers, patients.codes, patients.column, bool(patients.pattern))
     shareable = sealed(settings, whole, holders)
     # The columns' numbers have moved into `columns`, and a second hold on them would double the memory.
     found = Examination(replace(cells, columns=[]), settings, columns, roles, patients, patients.codes, images=images)
-    del whole, cells, typist
+    del whole, cells, type_reader
     if outcome:
         try:
             found.outcome_reader = choose_reader(outcome, settings, found.cells.row_numbers)
@@ -122,21 +128,21 @@ def rows_with_outcome(cells: Cells, name: str, settings: ReadSettings) -> tuple[
     unknown = (*settings.missing.get(name, ()), *(word for word in UNKNOWN_WORDS if len(word) > 2))
     settings = settings.model_copy(update={"missing": settings.missing | {name: unknown}})
     outcome = without_codes(TypeReader(cells, settings).type(cells[name]), settings)
-    gaps = np.isnan(outcome.values)
-    if gaps.all():
+    is_missing = np.isnan(outcome.values)
+    if is_missing.all():
         raise DataError(
             f"The outcome {quote(name)} has no values. Fill it in, or " + OTHER_OUTCOME + ".",
             column=name,
             setting="outcome",
         )
-    if not gaps.any():
+    if not is_missing.any():
         return cells, outcome
     message = (
-        f"Left out {count(gaps.sum(), 'row')} with no value for the outcome {quote(name)}: "
-        f"{row_list(cells.row_numbers[gaps])}."
+        f"Left out {count(is_missing.sum(), 'row')} with no value for the outcome {quote(name)}: "
+        f"{row_list(cells.row_numbers[is_missing])}."
     )
-    cells = cells.without(gaps, "outcome missing").noting(Finding("outcome-missing", "warning", message))
-    return cells, replace(outcome, values=outcome.values[~gaps])
+    cells = cells.without(is_missing, "outcome missing").noting(Finding("outcome-missing", "warning", message))
+    return cells, replace(outcome, values=outcome.values[~is_missing])
 
 
 def _given_role(name: str, settings: ReadSettings) -> str | None:
@@ -219,11 +225,12 @@ def _audit(found: Examination, evidence: dict[str, str], holders: Holders) -> No
         if column.is_ordered:
             column.notes["graded"] = " < ".join(column.levels)
     found.findings += [*found.cells.findings, *found.patients.findings, *role_findings(found.roles, evidence)]
-    found.findings += cell_findings([*filter(None, [found.outcome]), *predictors], holders)
+    found.findings += cell_findings(found.used, holders)
     if found.patients.column is None and not found.settings.independent_rows:
         codes = [found.columns[name] for name, role in found.roles.items() if role == "identifier"]
         has_own_codes = any(names_patient(column.name) and not column.n_missing for column in codes)
-        found.findings += [] if has_own_codes else hidden_repeats(list(found.columns.values()))
+        if not has_own_codes:
+            found.findings += hidden_repeats(list(found.columns.values()))
     if predictors:
         found.groups, copies = join_copies(predictors, found.patients.codes, row_numbers)
         found.findings += [*copies, *unlikely_values(predictors, row_numbers), *missingness(predictors)]
@@ -231,7 +238,6 @@ def _audit(found: Examination, evidence: dict[str, str], holders: Holders) -> No
 
 def _with_decisions(found: Examination, settings: ReadSettings) -> ReadSettings:
     """The settings with what was worked out written in, so that prediction reads cells as fitting did."""
-    used = [*filter(None, [found.outcome]), *found.predictors]
-    codes = {c.name: (*settings.missing.get(c.name, ()), *c.found_codes) for c in used if c.found_codes}
+    codes = {c.name: (*settings.missing.get(c.name, ()), *c.found_codes) for c in found.used if c.found_codes}
     changes = {"sheet": found.cells.sheet, "patient": found.patients.column, "patient_pattern": found.patients.pattern}
     return settings.model_copy(update=changes | {"missing": settings.missing | codes})

@@ -1,13 +1,12 @@
 """How a table is read and what looks wrong in it, without fitting anything."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from riskglass.data.audit.outliers import range_by_patient
-from riskglass.data.examination import PREDICTOR, examine
+from riskglass.data.examination import PREDICTOR, Examination, examine
 from riskglass.data.io.sources import source_name
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.reading import settle_outcome
@@ -66,16 +65,8 @@ def inspect_table(source: Any, settings: ReadSettings | None = None) -> Inspecti
         except DataError as error:
             problems.append(error)
     # An outcome that is in question may have classes too rare to list.
-    used = {column.name: column for column in found.predictors}
-    if found.outcome and not problems:
-        used[found.outcome.name] = found.outcome
-    columns = tuple(
-        _summary(used.get(name, column), found.roles[name], name in used, len(found.predictors), found.patients.codes)
-        for name, column in found.columns.items()
-    )
-    if found.outcome:
-        classes = tuple(found.outcome.levels)
-        columns = tuple(replace(c, levels=classes) if c.role == "outcome" else c for c in columns)
+    used = {column.name: column for column in (found.predictors if problems else found.used)}
+    columns = tuple(_summary(used.get(name, column), name in used, found) for name, column in found.columns.items())
     return Inspection(
         source=source_name(source),
         n_rows=len(found.cells.row_numbers),
@@ -87,12 +78,13 @@ def inspect_table(source: Any, settings: ReadSettings | None = None) -> Inspecti
     )
 
 
-def _summary(column: TypedColumn, role: str, is_used: bool, n_predictors: int, patients: np.ndarray) -> ColumnSummary:
+def _summary(column: TypedColumn, is_used: bool, found: Examination) -> ColumnSummary:
+    role = found.roles[column.name]
     kinds = {"number": "numeric", "date": "date", "category": "ordinal" if column.is_ordered else "nominal"}
     kind = "unclear" if column.problem and role == PREDICTOR else kinds[column.form]
     detail = span = ""
     if is_used and column.form == "number":
-        low, high = range_by_patient(column, patients, max(1, n_predictors))
+        low, high = range_by_patient(column, found.patients.codes, max(1, len(found.predictors)))
         detail = f"within about {low:g} to {high:g} {column.unit}".rstrip()
         least, most = column.extremes
         span = f"{least:g} to {most:g} {column.unit}".rstrip()
@@ -100,4 +92,5 @@ def _summary(column: TypedColumn, role: str, is_used: bool, n_predictors: int, p
         detail = " < ".join(column.levels) if column.is_ordered else join(column.levels, 8)
     elif column.form == "category":
         detail = count(len(column.levels), "value")
-    return ColumnSummary(column.name, role, kind, column.n_missing, detail, column.codebook.label, span=span)
+    classes = tuple(found.outcome.levels) if found.outcome and role == "outcome" else ()
+    return ColumnSummary(column.name, role, kind, column.n_missing, detail, column.codebook.label, classes, span)

@@ -16,6 +16,7 @@ from riskglass.data.wording import EXCLUDE, count, quote
 from riskglass.errors import DataError
 
 _TWO_CODES = ([0, 1], [1, 2], [-1, 1])
+_MOST_SITES = 100  # more codes than that leave too few patients to each
 _LARGEST = 1e100  # beyond it, sums of squares overflow
 
 
@@ -25,7 +26,7 @@ def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -
     A column that too few patients have is left as the pooled level alone, which is no predictor.
     """
     if column.form != "category" and _is_seldom_recorded(column, patients):
-        return replace(column, form="category", values=column.values * 0, levels=[POOLED])
+        return replace(column, form="category", values=np.where(np.isnan(column.values), np.nan, 0), levels=[POOLED])
     if column.form == "date":
         return replace(column, form="number", values=as_years(column.values), unit=CALENDAR_YEAR)
     if column.form == "number" and kind is None and _holds_codes(column):
@@ -63,10 +64,10 @@ def _holds_codes(column: TypedColumn) -> bool:
     """Yes and no, or the numbers of sites: they have no size, so they are levels."""
     if len(column.distinct) == 2:
         return column.distinct.tolist() in _TWO_CODES and len(column.values) - column.n_missing >= 2 * FEWEST_PATIENTS
-    is_coded = column.name.casefold() in ("site", "centre", "center", "hospital") or (
-        names_identifier(column.name) and (names_category(column.name) or len(column.distinct) <= FEW_NUMBERS)
-    )
-    return is_coded and column.is_whole and len(column.distinct) <= 100
+    is_site = column.name.casefold() in ("site", "centre", "center", "hospital")
+    is_shared = names_category(column.name) or len(column.distinct) <= FEW_NUMBERS
+    is_coded = is_site or (names_identifier(column.name) and is_shared)
+    return is_coded and column.is_whole and len(column.distinct) <= _MOST_SITES
 
 
 def _pooled(column: TypedColumn, is_rare: np.ndarray) -> TypedColumn:

@@ -9,7 +9,10 @@ from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.quantities import FEW_NUMBERS
 from riskglass.data.schema import FEWEST_PATIENTS
 
-_TAIL_ROWS = 50
+_WIDE_GAP = 10  # widths of the body, as a slipped digit would give
+_WIDE_FACTOR = 4  # between positive values: less than a slipped digit, and more than a skewed tail's steps
+_TAIL_ROWS = 50  # from which a tail's length is estimated
+_SHARE_OUTSIDE_ONE, _SHARE_OUTSIDE_ANY = 0.002, 0.02  # of ordinary patients, beyond an end of one range or of any
 _FEWEST_TO_JUDGE = 20
 _EXPONENTIAL_WIDTH = 8  # of an exponential variable's range, in interquartile ranges
 _HEAVIEST_TAIL = 8  # beyond it, not even a slip by a factor of a thousand would stand out
@@ -45,18 +48,18 @@ def lie_apart(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     if len(ordered) < _FEWEST_TO_JUDGE or low == high:
         return np.zeros(len(values), bool)
     least, most = ordered.item(0), ordered.item(-1)
-    is_compact = max(low - least, most - high) <= 10 * (high - low) and (
-        low <= 0 or low / 4 <= least <= most <= 4 * high
+    is_compact = max(low - least, most - high) <= _WIDE_GAP * (high - low) and (
+        low <= 0 or low / _WIDE_FACTOR <= least <= most <= _WIDE_FACTOR * high
     )
     # As most are, and then no gap can be wide enough.
     if is_compact and (values is ordered or not np.count_nonzero((values < least) | (values > most))):
         return np.zeros(len(values), bool)
     below, above = ordered[tenth::-1], ordered[-1 - tenth :]
-    bottom = _before_gap(below, -np.diff(below) > 10 * (high - below[:-1]))
-    top = _before_gap(above, np.diff(above) > 10 * (above[:-1] - low))
-    apart = (values < bottom - 10 * (high - bottom)) | (values > top + 10 * (top - low))
+    bottom = _before_gap(below, -np.diff(below) > _WIDE_GAP * (high - below[:-1]))
+    top = _before_gap(above, np.diff(above) > _WIDE_GAP * (above[:-1] - low))
+    apart = (values < bottom - _WIDE_GAP * (high - bottom)) | (values > top + _WIDE_GAP * (top - low))
     if low > 0:
-        factor, below = max(4, (high / max(low, high / 1e6)) ** 2), below[below > 0]
+        factor, below = max(_WIDE_FACTOR, (high / max(low, high / 1e6)) ** 2), below[below > 0]
         bottom = _before_gap(below, below[1:] < below[:-1] / factor)
         top = _before_gap(above, above[1:] / factor > above[:-1])
         apart |= values / factor > top
@@ -85,7 +88,7 @@ def vouched_range(column: TypedColumn, n_variables: int = 1) -> tuple[float, flo
         values = values[~lie_apart(values, values)]
     rank = min(FEWEST_PATIENTS, max(2, len(values) // 10), (len(values) + 1) // 2)
     size = max(rank + 1, min(_TAIL_ROWS, len(values) // 4))
-    share_outside = min(0.002, 0.02 / n_variables)
+    share_outside = min(_SHARE_OUTSIDE_ONE, _SHARE_OUTSIDE_ANY / n_variables)
     reach = max(1, math.log(rank / (len(values) * share_outside)))
     lower, upper, median = values[:size][rank - 1 :], values[::-1][:size][rank - 1 :], values[len(values) // 2]
     margin = (upper[0] - lower[0]) / 20 or abs(upper[0]) / 10 or 1

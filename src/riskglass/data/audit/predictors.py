@@ -1,23 +1,26 @@
-"""Doubts about the predictors that change nothing: unlikely values, missingness, and too few patients."""
+"""Findings about the predictors that change nothing: unlikely values, missingness, and too few patients."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from riskglass.data.audit.impossible import impossible_rows
 from riskglass.data.audit.outliers import bulk, lie_apart, ratio_of_two_clusters
 from riskglass.data.parsing.columns import TypedColumn
-from riskglass.data.parsing.impossible import impossible_rows
+from riskglass.data.parsing.quantities import FEW_NUMBERS
 from riskglass.data.wording import EXCLUDE, count, join, quote, row_list
 from riskglass.findings import Finding
 from riskglass.messages import Advice, Remedy
 
 MOST_NAMED = 40  # columns in one finding
+_FAR = 5  # widths of the bulk; a skewed measurement seldom reaches so far
+_IN_CLASS_PER_PREDICTOR, _PATIENTS_PER_PREDICTOR = 2, 4  # far below what any sample-size rule asks for
 
 
 def unlikely_values(predictors: Sequence[TypedColumn], row_numbers: np.ndarray) -> list[Finding]:
     impossible, split, far, remedies = [], [], [], []
     for column in predictors:
-        if column.form != "number" or len(column.distinct) <= 10:
+        if column.form != "number" or len(column.distinct) <= FEW_NUMBERS:
             continue
         rows, why = impossible_rows(column)
         if rows.any():
@@ -60,7 +63,7 @@ def _far_out(column: TypedColumn) -> np.ndarray:
     ordered = column.ordered
     # The ends tell whether every row needs a look. A zero at the low end may hide a slip just above it.
     ends = np.array([*column.extremes, *ordered[ordered.searchsorted(0, "right") :][:1].tolist()])
-    if len(column.distinct) > 10 and lie_apart(ends, ordered).any():
+    if len(column.distinct) > FEW_NUMBERS and lie_apart(ends, ordered).any():
         return lie_apart(column.values, ordered)
     return _beyond_bulk(column)
 
@@ -72,23 +75,25 @@ def _beyond_bulk(column: TypedColumn) -> np.ndarray:
     if low <= 0 or low == high:
         return np.zeros(0, bool)
     least_positive = column.distinct[column.distinct.searchsorted(0)]
-    ceiling = max(high + 5 * (high - low), high * (high / low))
-    floor = max(low - 5 * (high - low), min(0, least_positive - (median - low)))
+    ceiling = max(high + _FAR * (high - low), high * (high / low))
+    floor = max(low - _FAR * (high - low), min(0, least_positive - (median - low)))
     is_within = floor <= column.extremes[0] and column.extremes[1] <= ceiling
     return np.zeros(0, bool) if is_within else (values < floor) | (values > ceiling)
 
 
 def missingness(predictors: Sequence[TypedColumn]) -> list[Finding]:
     n_rows = len(predictors[0].values)
-    gappy = sorted((column for column in predictors if column.n_missing), key=lambda column: -column.n_missing)
-    mostly = [column for column in gappy if column.n_missing > n_rows / 2]
+    incomplete = sorted((column for column in predictors if column.n_missing), key=lambda column: -column.n_missing)
+    mostly = [column for column in incomplete if column.n_missing > n_rows / 2]
 
     def counts(columns: Sequence[TypedColumn]) -> str:
         return join(f"{quote(column.name)} ({column.n_missing:,})" for column in columns)
 
     findings = []
-    if gappy:
-        message = f"Of {count(n_rows, 'row')}, some have no value for {counts(gappy)}. No row is left out for that."
+    if incomplete:
+        message = (
+            f"Of {count(n_rows, 'row')}, some have no value for {counts(incomplete)}. No row is left out for that."
+        )
         findings.append(Finding("missing-values", "note", message))
     if mostly:
         message = (
@@ -100,10 +105,13 @@ def missingness(predictors: Sequence[TypedColumn]) -> list[Finding]:
 
 
 def too_few_patients(n_predictors: int, n_patients: int, smallest_class: int | None) -> list[Finding]:
-    """A plain alarm, far below what any sample-size rule asks for."""
-    if (smallest_class >= 2 * n_predictors) if smallest_class is not None else (n_patients >= 4 * n_predictors):
+    if smallest_class is None:
+        is_enough, in_class = n_patients >= _PATIENTS_PER_PREDICTOR * n_predictors, ""
+    else:
+        is_enough = smallest_class >= _IN_CLASS_PER_PREDICTOR * n_predictors
+        in_class = f" ({smallest_class:,} in the smallest class)"
+    if is_enough:
         return []
-    in_class = f" ({smallest_class:,} in the smallest class)" if smallest_class is not None else ""
     message = (
         f"{count(n_patients, 'patient')}{in_class} are too few for {count(n_predictors, 'predictor')}. The model will "
         "be unstable, and its validated performance imprecise. Choose fewer predictors beforehand, on clinical grounds."

@@ -15,6 +15,7 @@ from riskglass.data.schema import FEWEST_PATIENTS, Kind
 from riskglass.data.wording import LONGEST_QUOTE, count, listing, quote
 from riskglass.messages import Advice, Message, Remedy
 
+_MOSTLY_LABELLED = 0.7  # share of the values; a scale has labels on fewer, and categories may lack a few
 _MOST_SPELLINGS = 60  # of a closed list, with its slips
 _MOST_IN_AN_EXAMPLE = 6
 
@@ -25,7 +26,11 @@ def is_labelled(raw: RawColumn) -> bool:
     if not labels:
         return False
     keys = keys_of(raw.as_text().texts or [])
-    return sum(key in labels for key in keys) > 0.7 * len(keys)
+    return sum(key in labels for key in keys) > _MOSTLY_LABELLED * len(keys)
+
+
+def cells_by_text(raw: RawColumn) -> np.ndarray:
+    return np.bincount(raw.values + 1, minlength=len(raw.texts or ()) + 1)[1:]  # -1 is a blank
 
 
 def find_strays(raw: RawColumn, keys: list[str], ignored: Collection[str] = ()) -> set[str]:
@@ -35,7 +40,7 @@ def find_strays(raw: RawColumn, keys: list[str], ignored: Collection[str] = ()) 
     if not any(is_closed_list([key]) for key in keys):  # spares most columns the count
         return set()
     rows: Counter[str] = Counter()
-    for key, n_rows in zip(keys, np.bincount(raw.values + 1, minlength=len(keys) + 1)[1:].tolist(), strict=True):
+    for key, n_rows in zip(keys, cells_by_text(raw).tolist(), strict=True):
         rows[key] += n_rows
     return stray_keys({key: rows[key] for key in rows if key not in ignored}, FEWEST_PATIENTS)
 
@@ -58,14 +63,13 @@ def read_categories(
     declared = order or raw.codebook.order
     strays = find_strays(raw, keys) if joins_synonyms and not (declared or value_labels) else set()
     words = (synonyms(set(keys) - strays) if joins_synonyms else None) or {}
-    members = _group_spellings(keys, np.bincount(raw.values + 1, minlength=len(texts) + 1)[1:], texts, words)
+    members = _group_spellings(keys, cells_by_text(raw), texts, words)
     regular = [key for key in members if key not in strays]
-    ranks = {
-        key: min((declared.index(name) for m in group for name in (keys[m], codes[m]) if name in declared), default=-1)
-        for key, group in members.items()
-    }
-    graded = graded_order(regular) if order == () and len(regular) > 2 else None
-    is_declared = bool(declared) and min(ranks.values(), default=-1) >= 0 and (bool(order) or len(members) > 2)
+    names = {key: {name for m in group for name in (keys[m], codes[m])} for key, group in members.items()}
+    ranks = {key: min(map(declared.index, listed)) for key in members if (listed := names[key].intersection(declared))}
+    graded = graded_order(regular) if not order and len(regular) > 2 else None
+    # A file may list any two levels, but only a plan's list of them is an order.
+    is_declared = bool(ranks) and len(ranks) == len(members) and (bool(order) or len(members) > 2)
     in_order = graded or (sorted(members, key=ranks.__getitem__) if is_declared else plain_order(regular))
     in_order = [*in_order, *sorted(strays)]
     position = np.full(len(texts) + 1, np.nan)
@@ -76,7 +80,7 @@ def read_categories(
     column.codes = [codes[members[key][0]] for key in in_order] if value_labels else []
     column.is_ordered = len(members) > 2 and kind != "nominal" and bool(kind == "ordinal" or graded or is_declared)
     _note_levels(column, [[texts[m] for m in members[key]] for key in in_order])
-    if order and (unlisted := [texts[members[key][0]] for key in members if ranks[key] < 0]):
+    if order and (unlisted := [texts[members[key][0]] for key in members if key not in ranks]):
         advice = Advice("Add that to ", Remedy("data.levels", [...], raw.name), ".")
         column.ask(f"Column {quote(raw.name)} also holds {listing(unlisted)}." + advice, "levels")
     return column
@@ -90,7 +94,9 @@ def recode_example(column: str, levels: Sequence[str]) -> Message:
 def _many_levels(raw: RawColumn, texts: list[str]) -> TypedColumn:
     """Too many for a predictor, so they need no order. As a patient's code, "p01" is still "P01"."""
     merged = np.arange(len(texts))
-    if len(texts) <= MANY_TEXTS or not ((joined := "".join(texts)).isupper() or joined == joined.lower()):
+    joined = "".join(texts)
+    is_in_one_case = joined.isupper() or joined == joined.lower()
+    if len(texts) <= MANY_TEXTS or not is_in_one_case:
         merged = pd.factorize(np.array(keys_of(texts), dtype=object))[0]
     if merged.max() + 1 < len(texts):
         texts = [texts[first] for first in np.unique(merged, return_index=True)[1]]

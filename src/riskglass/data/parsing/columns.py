@@ -9,12 +9,20 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.io import limits
-from riskglass.data.io.cells import Codebook
+from riskglass.data.io.cells import Codebook, spread
 from riskglass.data.parsing.dates import as_datetimes
 from riskglass.data.parsing.levels import spell_number
 from riskglass.errors import DataError
 
 SAMPLE_ROWS = 20_000  # enough for any share that the audit compares with a threshold
+_MOSTLY = 0.8  # of a column's texts: the others are then slips to ask about, and not levels
+_FEWEST_SAMPLED = 100  # recorded values, from which to tell a column's shape
+_FEW_STATES = 3  # as yes, no and blank: one more value that the sample missed would change the column's meaning
+
+
+def are_mostly(is_of_form: Callable[[str], object], texts: list[str]) -> bool:
+    sample = spread(texts)
+    return bool(sample) and len(list(filter(is_of_form, sample))) >= _MOSTLY * len(sample)
 
 
 def category_dtype(levels: tuple[str, ...], is_ordered: bool) -> pd.CategoricalDtype:
@@ -73,13 +81,13 @@ class TypedColumn:
 
     @cached_property
     def sample(self) -> np.ndarray:
-        """The values in `sample_rows`, which are the same rows in every column."""
-        return self.values[sample_rows(len(self.values))]
+        """The values of at most `SAMPLE_ROWS` rows, which are the same in every column."""
+        return self.values if len(self.values) <= SAMPLE_ROWS else self.values[_drawn_rows(len(self.values))]
 
     @cached_property
     def ordered(self) -> np.ndarray:
         """The sample's recorded values in order, or the whole column's where the sample has few."""
-        is_enough = len(self._ordered_sample) >= 100 or len(self.sample) == len(self.values)
+        is_enough = len(self._ordered_sample) >= _FEWEST_SAMPLED or len(self.sample) == len(self.values)
         return self._ordered_sample if is_enough else np.sort(self.values[~np.isnan(self.values)])
 
     @cached_property
@@ -92,11 +100,10 @@ class TypedColumn:
         """The sample's distinct values in order. Where they are so few that each one matters, the whole column's."""
         if self.form == "category":
             return np.arange(len(self.levels), dtype=float)
-        ordered = self._ordered_sample
-        is_new = np.ones(len(ordered), bool)
-        is_new[1:] = ordered[1:] != ordered[:-1]
-        distinct, has_gap = ordered[is_new], len(ordered) < len(self.sample)
-        if len(distinct) + has_gap <= 3 and len(self.sample) < len(self.values):
+        distinct = np.unique(self._ordered_sample)
+        has_missing = len(self._ordered_sample) < len(self.sample)
+        n_states = len(distinct) + 1 if has_missing else len(distinct)
+        if n_states <= _FEW_STATES and len(self.sample) < len(self.values):
             distinct = np.sort(pd.unique(self.values))
             return distinct[~np.isnan(distinct)]
         return distinct
@@ -136,12 +143,6 @@ class TypedColumn:
         if self.form == "date":
             return as_datetimes(self.values)
         return self.values if self.values.flags.writeable else self.values.copy()  # those are the caller's frame's
-
-
-def sample_rows(n_rows: int) -> np.ndarray | slice:
-    if n_rows <= SAMPLE_ROWS:
-        return slice(None)
-    return _drawn_rows(n_rows)
 
 
 @lru_cache(4)

@@ -18,11 +18,13 @@ _DATE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _TIME = re.compile(_CLOCK, re.IGNORECASE | re.ASCII)
+_LONGEST = 50  # characters; a longer text is spared the patterns
 _SPREADSHEET_1970 = 25_569
+_SPREADSHEET_1927, _SPREADSHEET_2119 = 10_000, 80_000  # the latest date of a cohort lies between them
 
 
 def is_date(text: str) -> bool:
-    return len(text) < 50 and bool(_DATE.fullmatch(text) or _TIME.fullmatch(text))
+    return len(text) < _LONGEST and bool(_DATE.fullmatch(text) or _TIME.fullmatch(text))
 
 
 def date_orders(texts: Sequence[str]) -> set[str]:
@@ -50,9 +52,9 @@ def read_dates(texts: Sequence[str], order: str) -> np.ndarray:
 def dates_from_numbers(values: np.ndarray) -> np.ndarray | None:
     """Days since 1970, if the values are a spreadsheet's serial numbers or are written as 20240131."""
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    if low >= 1 and 10_000 < high < 80_000:
+    if low >= 1 and _SPREADSHEET_1927 < high < _SPREADSHEET_2119:
         return values - _SPREADSHEET_1970
-    if low >= 18000101 and high <= 22001231:
+    if low >= 1800_01_01 and high <= 2200_12_31:
         return _days(pd.to_datetime(pd.Series(values).map("{:.0f}".format), format="%Y%m%d", errors="coerce", utc=True))
     return None
 

@@ -8,19 +8,23 @@ import numpy as np
 
 from riskglass.data.io.cells import Cells, RawColumn, spread, text_column
 from riskglass.data.parsing.categories import is_labelled, read_categories
-from riskglass.data.parsing.columns import Notes, TypedColumn
+from riskglass.data.parsing.columns import Notes, TypedColumn, are_mostly
 from riskglass.data.parsing.dates import date_orders, dates_from_numbers, is_date, read_dates
 from riskglass.data.parsing.levels import level_key
 from riskglass.data.parsing.mark_missing import keys_for, rows_by_key, without_gaps
 from riskglass.data.parsing.names import names_date
-from riskglass.data.parsing.numbers import marks_of_texts, read_quantity
+from riskglass.data.parsing.numbers import is_quantity, marks_of_texts
 from riskglass.data.parsing.quantities import NumberStyle, n_scores, read_numbers, without_denominator
-from riskglass.data.parsing.times import read_clocks
+from riskglass.data.parsing.times import read_times
 from riskglass.data.parsing.units import split_unit
 from riskglass.data.schema import FEWEST_PATIENTS, Kind
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import count, quote, row_list
+from riskglass.errors import DataError
 from riskglass.messages import Advice, Remedy
+
+_STYLE_COLUMNS, _STYLE_TEXTS = 500, 30  # enough to show a table's decimal mark, however large it is
+_FEWEST_NUMBERS = 0.25  # share of a column's texts, below which it is not worth reading them all as numbers
 
 
 class TypeReader:
@@ -32,7 +36,7 @@ class TypeReader:
     @cached_property
     def style(self) -> NumberStyle:
         cells = self.cells
-        texts = (text for column in cells.columns[:500] for text in (column.texts or ())[:30])
+        texts = (text for column in cells.columns[:_STYLE_COLUMNS] for text in (column.texts or ())[:_STYLE_TEXTS])
         marks = cells.marks | marks_of_texts(texts)
         return NumberStyle(self.settings.decimal, frozenset(marks), cells.usual_mark, cells.row_numbers)
 
@@ -71,22 +75,22 @@ class TypeReader:
         raw = raw.as_text() if factors else raw
         if raw.texts is None:
             return _dated_if_named_so(TypedColumn(raw.name, "number", raw.values))
-        if clocks := read_clocks(raw, self.cells.row_numbers):
-            return clocks
+        if times := read_times(raw, self.cells.row_numbers):
+            return times
         bare, out_of = without_denominator(raw)
         if out_of and not for_model and n_scores(raw) < FEWEST_PATIENTS:  # too few cells to name the column's unit
             out_of = ""
-        texts = spread(bare.texts or [])
-        if texts and sum(map(is_date, texts)) >= 0.8 * len(texts):
+        if are_mostly(is_date, bare.texts or []):
             return self._dates(raw)
-        if not is_numeric and 4 * sum(map(bool, map(read_quantity, texts))) < len(texts):
+        sample = spread(bare.texts or [])
+        if not is_numeric and sum(map(is_quantity, sample)) < _FEWEST_NUMBERS * len(sample):
             return read_categories(raw, None, ())
-        numbers = read_numbers(bare, self.style, out_of or unit, factors or {}, is_numeric, for_model)
-        if numbers is None:
+        try:
+            column = read_numbers(bare, self.style, out_of or unit, factors or {}, is_numeric, for_model)
+        except DataError as problem:
+            return replace(read_categories(raw, None, ()), problem=problem.with_traceback(None))
+        if column is None:
             return read_categories(raw, None, ())
-        if numbers.problem:
-            return replace(read_categories(raw, None, ()), problem=numbers.problem)
-        column = TypedColumn(raw.name, "number", numbers.values, unit=numbers.unit, notes=numbers.notes)
         if out_of:
             column.notes["unit-in-cells"] = out_of
         return _dated_if_named_so(column)

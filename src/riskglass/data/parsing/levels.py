@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 
 POOLED = "(rare levels)"  # stands in a variable's levels for all those that too few patients hold
+_ROWS_PER_SLIP = 20  # where odd spellings are commoner than one in so many, the list is an open one
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\ufeff\ud800-\udfff]")
 _BAND = re.compile(r"(<|≤|under|below|less than|up to)?(?:over|above|more than|[>≥=$€£ ])*(\d+(?:\.\d+)?)")
@@ -119,7 +120,7 @@ def stray_keys(rows: Mapping[str, int], several: int) -> set[str]:
     if len(common) < 2 or not is_closed_list(common):
         return set()
     strays = {key for key in rows if rows[key] < several and not is_closed_list([*common, key])}
-    are_few = sum(rows[key] for key in strays) <= max(1, sum(rows.values()) / 20)
+    are_few = sum(rows[key] for key in strays) <= max(1, sum(rows.values()) / _ROWS_PER_SLIP)
     return strays if are_few and is_closed_list(rows.keys() - strays) else set()
 
 

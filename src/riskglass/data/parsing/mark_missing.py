@@ -32,17 +32,7 @@ def without_gaps(raw: RawColumn, declared: set[str], real: set[str], kind: Kind 
     labelled_gaps = _gap_words(set(labelled.values()), real, kind == "numeric" or not is_labelled(raw))
     codes = (declared | {*book.missing} | {code for code in labelled if labelled[code] in labelled_gaps}) - real
     if raw.texts is None:
-        numbers = [quantity.value(".") for quantity in map(read_quantity, codes) if quantity and not quantity.unit]
-        is_code = np.isin(raw.values, numbers) if numbers else np.zeros(len(raw.values), bool)
-        for low, high in book.missing_ranges:
-            is_code |= (low <= raw.values) & (raw.values <= high)
-        is_word = np.isinf(raw.values)
-        if is_code.any():
-            notes["missing-code"] = _noted_codes(raw.values, np.unique(raw.values[is_code]).tolist())
-        if is_word.any():
-            notes["missing-word"] = f"{listing(raw.gap_words or ['inf'], 8)} in {count(is_word.sum(), 'cell')}"
-        gaps = is_code | is_word
-        return replace(raw, values=np.where(gaps, np.nan, raw.values)) if gaps.any() else raw
+        return _without_missing_numbers(raw, codes, notes)
     if len(raw.texts) > MANY_TEXTS and not _may_have_gaps(raw.texts, codes):
         return raw
     keys = keys_of(raw.texts)
@@ -61,6 +51,20 @@ def without_gaps(raw: RawColumn, declared: set[str], real: set[str], kind: Kind 
     return replace(raw, values=np.where(gaps, -1, raw.values)).take(np.arange(len(gaps))) if gaps.any() else raw
 
 
+def _without_missing_numbers(raw: RawColumn, codes: set[str], notes: Notes) -> RawColumn:
+    numbers = [quantity.value(".") for quantity in map(read_quantity, codes) if quantity and not quantity.unit]
+    is_code = np.isin(raw.values, numbers)
+    for low, high in raw.codebook.missing_ranges:
+        is_code |= (low <= raw.values) & (raw.values <= high)
+    is_word = np.isinf(raw.values)
+    if is_code.any():
+        notes["missing-code"] = _noted_codes(raw.values, np.unique(raw.values[is_code]).tolist())
+    if is_word.any():
+        notes["missing-word"] = f"{listing(raw.gap_words or ['inf'], 8)} in {count(is_word.sum(), 'cell')}"
+    gaps = is_code | is_word
+    return replace(raw, values=np.where(gaps, np.nan, raw.values)) if gaps.any() else raw
+
+
 def rows_by_key(raw: RawColumn, gaps: np.ndarray) -> dict[str, np.ndarray]:
     """The rows of the mask `gaps`, by their cell's level key. The words that always mean missing are left out."""
     rows = np.flatnonzero(gaps & ~np.isinf(raw.values) if raw.gap_words else gaps)
@@ -77,13 +81,16 @@ def _may_have_gaps(texts: list[str], codes: set[str]) -> bool:
 
 def _gap_words(keys: set[str], real: set[str], is_numeric: bool, has_levels: bool = False) -> set[str]:
     """Which of a column's `keys` mean missing. That depends on what the others are."""
-    gaps = keys & MISSING_WORDS - ({"-"} if keys & {"+", "++"} else set())
+    gaps = keys & MISSING_WORDS
+    if keys & {"+", "++"}:  # a dipstick's grades, of which "-" is the lowest
+        gaps -= {"-"}
     doubtful = keys & (UNKNOWN_WORDS | {"none"})
     if doubtful:
         rest = keys - gaps - UNKNOWN_WORDS
         sample = spread(sorted(rest))
-        n_numbers = sum(bool(read_quantity(key) or read_score(key)) or is_date(key) for key in sample)
-        if is_numeric or (not has_levels and n_numbers > max(FEW_NUMBERS, len(sample) / 2)):
+        n_numbers = sum(1 for key in sample if read_quantity(key) or read_score(key) or is_date(key))
+        is_mostly_numbers = n_numbers > max(FEW_NUMBERS, len(sample) / 2)
+        if is_numeric or (is_mostly_numbers and not has_levels):
             gaps |= doubtful
         elif not has_levels and rest and (is_closed_list(rest) or n_numbers == len(sample)):
             gaps |= keys & UNKNOWN_WORDS
@@ -103,7 +110,9 @@ def without_codes(column: TypedColumn, settings: ReadSettings) -> TypedColumn:
     if column.form != "number" or CUSTOMARY_CODES.isdisjoint(column.extremes):
         return column
     real = keys_for(settings.not_missing, column.name)
-    certain, doubtful = ([c for c in codes if spell_number(c) not in real] for codes in find_codes(column.values))
+    certain, doubtful = find_codes(column.values)
+    certain = [code for code in certain if spell_number(code) not in real]
+    doubtful = [code for code in doubtful if spell_number(code) not in real]
     if doubtful:
         column.notes["possible-code"] = [
             cells._replace(is_usual_code=False)  # each may be a patient's real value

@@ -24,6 +24,8 @@ UNKNOWN_WORDS = INFINITE_WORDS | _words(
     "|undetermined|not stated|*"
 )
 
+# How far a code lies beyond the real values, in multiples of their range.
+_FAR, _APART, _JUST_OUTSIDE = 3, 1, 0.25
 _NINES = [10.0**digits - 1 for digits in range(2, 9)]
 _HIGH_CODES = np.array([*_NINES, 77, 88, 97, 98, 99.9, 99.99, 666, 777, 888, 997, 998, 999.9, 999.99, 7777, 8888, 9998])
 CUSTOMARY_CODES = frozenset([9, *_HIGH_CODES, -7, -8, -9, *-_HIGH_CODES])
@@ -50,11 +52,14 @@ def find_codes(values: np.ndarray) -> tuple[list[float], list[float]]:
     certain, doubtful = [], []
     for code, repeats in zip(distinct[is_candidate].tolist(), counts[is_candidate], strict=True):
         gap = max(code - high, low - code) / (high - low)
+        is_repeated, is_frequent = repeats > 1, repeats > 2
         if code == 9:  # too common a count or score, except beside yes and no
-            is_certain, is_doubtful = len(real) == 2 and high <= 2 and gap > 3, gap > 1 and repeats > 2
+            is_certain = len(real) == 2 and high <= 2 and gap > _FAR
+            is_doubtful = gap > _APART and is_frequent
         else:
-            is_certain = gap > (1 if repeats > 1 else 3) or (code < 0 <= low and (code < -9 or repeats > 1))
-            is_doubtful = gap > 1 or (gap > 0.25 and repeats > 2)
+            is_only_negative = code < 0 <= low and (code < -9 or is_repeated)
+            is_certain = gap > _FAR or (gap > _APART and is_repeated) or is_only_negative
+            is_doubtful = gap > _APART or (gap > _JUST_OUTSIDE and is_frequent)
         if is_certain:
             certain.append(code)
         elif is_doubtful:

@@ -19,7 +19,7 @@ _WRITTEN = {
 }
 _PLAIN = re.compile(r"-?[0-9]{1,15}(?:\.(?:[0-9]{1,2}|[0-9]{4,30}))?")  # most numbers, and never ambiguous
 _SCORE = re.compile(r"([0-9]{1,3}(?:[.,][0-9]{1,2})?) ?/ ?([1-9][0-9]{0,2})")
-_LONGEST = 60
+_LONGEST = 60  # characters; a longer text is spared the pattern
 
 
 class Quantity(NamedTuple):

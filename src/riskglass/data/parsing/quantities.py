@@ -1,13 +1,14 @@
 """A column of text as numbers: one decimal mark and one unit for the column, and a question where there are two."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from riskglass.data.io.cells import RawColumn, spread, text_column
-from riskglass.data.parsing.columns import NotedCells, Notes
+from riskglass.data.parsing.categories import cells_by_text
+from riskglass.data.parsing.columns import NotedCells, Notes, TypedColumn
 from riskglass.data.parsing.levels import graded_order, level_key, spell_number, synonyms
 from riskglass.data.parsing.numbers import Quantity, proven_marks, read_quantity, read_score
 from riskglass.data.parsing.units import is_unit, names_unit, unit_key
@@ -16,6 +17,10 @@ from riskglass.errors import DataError
 from riskglass.messages import Advice, Message, Remedy
 
 FEW_NUMBERS = 10  # so few may be the codes of categories
+_USUAL_SUFFIX = 0.8  # share of cells; letters that so many numbers end in are a unit, even an unknown one
+_NUMBERS_AMONG_CODES = 0.97  # share of cells; beside fewer codes, a text is a level and no slip
+_CLEARLY_PERCENT = 10  # a median among which no value of 1 or less would be a percentage
+_EXACT_DIGITS = 15  # that a float holds; longer numbers are identifiers
 _MOST_UNITS = 4  # in the example of a table of factors
 _ZERO_WORDS = {"none", "nil", "never", "no", "zero"}
 
@@ -30,14 +35,6 @@ class NumberStyle:
     row_numbers: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class Numbers:
-    values: np.ndarray = field(default_factory=lambda: np.empty(0))
-    unit: str = ""
-    notes: Notes = field(default_factory=dict)
-    problem: DataError | None = None
-
-
 def without_denominator(raw: RawColumn) -> tuple[RawColumn, str]:
     """Scores such as "24/30" as "24", with the unit "out of 30", if the column has one denominator throughout."""
     texts = raw.texts or []
@@ -47,24 +44,27 @@ def without_denominator(raw: RawColumn) -> tuple[RawColumn, str]:
     denominators = {score[1] for score in scores if score}
     if len(denominators) > 1 or any("/" in text and not score for text, score in zip(texts, scores, strict=True)):
         return raw, ""
-    bare = text_column(raw.name, raw.values, [s[0] if s else text for text, s in zip(texts, scores, strict=True)])
+    numerators = [score[0] if score else text for text, score in zip(texts, scores, strict=True)]
+    bare = text_column(raw.name, raw.values, numerators)
     return replace(raw, values=bare.values, texts=bare.texts), f"out of {min(denominators)}"
 
 
 def n_scores(raw: RawColumn) -> int:
     """How many cells are written with a denominator."""
-    return int(np.array([*(bool(read_score(text)) for text in raw.texts or ()), False])[raw.values].sum())
+    scores = [position for position, text in enumerate(raw.texts or ()) if read_score(text)]
+    return int(np.isin(raw.values, scores).sum())
 
 
 def read_numbers(
     raw: RawColumn, style: NumberStyle, header_unit: str, factors: dict[str, float], is_numeric: bool, for_model: bool
-) -> Numbers | None:
+) -> TypedColumn | None:
     """The column's numbers, or None if it holds categories. With `is_numeric`, it is known not to.
 
     `for_model` leaves a unit that few cells have to the caller, who knows the model's own.
+    A `DataError` asks about cells that cannot be read without a guess.
     """
     texts = raw.texts or []
-    counts = np.bincount(raw.values + 1, minlength=len(texts) + 1)[1:]
+    counts = cells_by_text(raw)
     factor_of = {unit_key(unit): factor for unit, factor in factors.items()}
     read = _without_suffixed_codes(list(map(read_quantity, texts)), counts, factor_of, is_numeric)
     if not is_numeric and _holds_categories(texts, read, counts):
@@ -75,38 +75,43 @@ def read_numbers(
 
     quantities = [quantity for quantity in read if quantity]
     if len(quantities) < len(read):
-        return Numbers(problem=_stray_text(raw.name, place(read.index(None)), texts[read.index(None)]))
+        raise _stray_text(raw.name, place(read.index(None)), texts[read.index(None)])
     mark = _decimal_mark(quantities, style)
     if mark is None:
         position = next(position for position, quantity in enumerate(quantities) if quantity.is_ambiguous)
-        return Numbers(problem=_two_readings(raw.name, place(position), quantities[position]))
+        raise _two_readings(raw.name, place(position), quantities[position])
     numbers = np.array([quantity.value(mark) for quantity in quantities])
     written = [quantity.unit or header_unit for quantity in quantities]
     units = _distinct_units(written, numbers)
     if units.keys() - factor_of.keys() and (len(units) > 1 or factors):
-        return Numbers(problem=_two_units(raw.name, [*factors, *(units[key] for key in units if key not in factor_of)]))
+        raise _two_units(raw.name, [*factors, *(units[key] for key in units if key not in factor_of)])
     notes = _notes(quantities, raw, mark)
     unit = min(units.values(), default="")
     if unit and not (factors or header_unit or for_model):
         has_unit = np.array([*map(bool, written), False])[raw.values]
         # A bare number among percentages is one, or is a fraction and was asked about above.
-        if 2 * has_unit.sum() <= counts.sum() and unit != "%" and not names_unit(raw.name, unit):
+        if has_unit.sum() <= counts.sum() / 2 and unit != "%" and not names_unit(raw.name, unit):
             example = texts[raw.values[np.argmax(has_unit)]]
-            return Numbers(problem=_unit_in_few(raw.name, unit, example, style.row_numbers[has_unit]))
+            raise _unit_in_few(raw.name, unit, example, style.row_numbers[has_unit])
     if factors:
         numbers *= [factor_of.get(unit_key(unit), 1) for unit in written]
         unit = next((unit for unit, factor in factors.items() if factor == 1), "")
         notes["converted"] = f"to {unit}" if unit else "by the factors given"
     elif any(quantity.unit for quantity in quantities):
         notes["unit-in-cells"] = unit
-    return Numbers(np.append(numbers, np.nan)[raw.values], unit, notes)
+    return TypedColumn(raw.name, "number", np.append(numbers, np.nan)[raw.values], unit=unit, notes=notes)
 
 
 def _distinct_units(written: list[str], numbers: np.ndarray) -> dict[str, str]:
     """A spelling of each unit. A bare number takes the others' unit, unless it is a fraction among percentages."""
     units = {unit_key(unit): unit for unit in dict.fromkeys(written) if unit}
     is_bare = np.array([not unit for unit in written], dtype=bool)
-    if "%" in units and is_bare.any() and 0 < numbers[is_bare].max() <= 1 and np.median(numbers[~is_bare]) > 10:
+    if (
+        "%" in units
+        and is_bare.any()
+        and 0 < numbers[is_bare].max() <= 1
+        and np.median(numbers[~is_bare]) > _CLEARLY_PERCENT
+    ):
         units[""] = ""
     return units
 
@@ -119,10 +124,9 @@ def _without_suffixed_codes(
     for quantity, n_cells in zip(read, counts.tolist(), strict=True):
         if quantity and quantity.unit:
             cells[quantity.unit] += n_cells
-    is_usual = {
-        unit: not is_numeric and n > 0.8 * counts.sum() and len(read) > FEW_NUMBERS for unit, n in cells.items()
-    }
-    units = {"", *(unit for unit in cells if is_usual[unit] or is_unit(unit) or unit_key(unit) in factor_of)}
+    units = {"", *(unit for unit in cells if is_unit(unit) or unit_key(unit) in factor_of)}
+    if not is_numeric and len(read) > FEW_NUMBERS:
+        units |= {unit for unit, n_cells in cells.items() if n_cells > _USUAL_SUFFIX * counts.sum()}
     return [quantity if quantity and quantity.unit in units else None for quantity in read]
 
 
@@ -130,13 +134,12 @@ def _holds_categories(texts: list[str], read: list[Quantity | None], counts: np.
     is_number = np.array([quantity is not None for quantity in read], dtype=bool)
     if is_number.all():
         is_bands = bool(read) and all(quantity and quantity.limit for quantity in read)
-        return is_bands or any(text.isdigit() and len(text) > 15 for text in texts)
+        return is_bands or any(text.isdigit() and len(text) > _EXACT_DIGITS for text in texts)
     share = counts[is_number].sum() / counts.sum()
     if is_number.sum() > FEW_NUMBERS:
-        return share < 0.5
+        return share < 1 / 2
     keys = set(map(level_key, texts))
-    # Among a few codes, text is a level of its own unless it is so rare that it looks like a slip.
-    return share < 0.97 or bool(synonyms(keys) or graded_order(keys))
+    return share < _NUMBERS_AMONG_CODES or bool(synonyms(keys) or graded_order(keys))
 
 
 def _decimal_mark(quantities: list[Quantity], style: NumberStyle) -> str | None:

@@ -21,6 +21,7 @@ _KNOWN = re.compile(
     rf"(?:{_BASE}|[x×*]?10\^?\d+|-)?(?:/[\d.]*{_BASE})+|{_BASE}"
     r"|mmhg|cmh2o|bpm|db|lbs?|oz|in|ft|cc|°[cf]?|points?|pts|units?|[$€£]"
 )
+_LONGEST = 30  # characters; a longer text is spared the pattern
 _BRACKETED = re.compile(r"(.*?) ?[(\[]([^()\[\]]+)[)\]]")
 
 
@@ -32,7 +33,7 @@ def unit_key(unit: str) -> str:
 
 
 def is_unit(text: str) -> bool:
-    return len(text) < 30 and bool(_KNOWN.fullmatch(unit_key(text)))
+    return len(text) < _LONGEST and bool(_KNOWN.fullmatch(unit_key(text)))
 
 
 def names_unit(name: str, unit: str) -> bool:

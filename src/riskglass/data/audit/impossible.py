@@ -16,6 +16,8 @@ from riskglass.data.wording import quote, row_list
 from riskglass.messages import Advice, Remedy
 
 _OLDEST = 120
+_YOUNGEST_MEDIAN = 5  # below it, ages may be in months or coded as bands
+_SMALLEST_MEASURED = 0.1  # values nearer to zero are of a scaled variable, which may well be zero
 _HABIT = 5  # zeros in one column
 
 
@@ -23,12 +25,12 @@ def impossible_rows(column: TypedColumn) -> tuple[np.ndarray, str]:
     """A mask, which is empty if no rule holds for the column, and the rule in words."""
     values = column.values
     low, median, high = bulk(column.ordered)
-    if names_age(column.name) and 5 < median < _OLDEST and low >= 0:
+    if names_age(column.name) and _YOUNGEST_MEDIAN < median < _OLDEST and low >= 0:
         return (values < 0) | (values > _OLDEST), f"below 0 or above {_OLDEST}"
     if (
         (names_never_zero(column.name) or names_vital_sign(column.name))
         and low >= 0
-        and column.distinct[column.distinct > 0][0] >= 0.1
+        and column.distinct[column.distinct > 0][0] >= _SMALLEST_MEASURED
     ):
         return values <= 0, "zero or less"
     if column.unit == "%" and median > 1 and low >= 0 and high <= 100:
