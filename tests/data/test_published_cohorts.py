@@ -113,7 +113,7 @@ def assert_same_numbers(table, flat):
 
 def test_the_cardiotocography_workbook_asks_for_its_sheet_and_drops_its_summary_rows(data):
     path = data / "cardiotocography/CTG.xls"
-    with pytest.raises(DataError, match='sheet = "Raw Data"'):
+    with pytest.raises(DataError, match="sheet='Raw Data'"):
         read_cohort(path, "NSP")
     cohort = read_cohort(path, "NSP", sheet="Raw Data")
     assert_same_numbers(cohort.table, pd.read_csv(data / "cardiotocography/ctg_raw.csv"))

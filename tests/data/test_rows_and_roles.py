@@ -36,8 +36,13 @@ def with_foot(table, *rows):
 @pytest.mark.parametrize("mark", [None, '"', "ditto"])
 @pytest.mark.parametrize("name", ["Patient ID", "Hosp no", "Aktenzeichen"])
 def test_a_code_on_each_patients_first_row_only_is_asked_about(saved, name, mark):
-    with pytest.raises(DataError, match=rf'240 rows, first in row 3\..*fill_down = \["{name}"\]'):
+    with pytest.raises(DataError, match=r"240 rows, first in row 3\.") as asked:
         read_cohort(saved(typed_once(name, mark)), "dx")
+    assert {remedy.key: remedy.value for remedy in asked.value.remedies} == {
+        "fill_down": [name],
+        "patient": ...,
+        "independent_rows": True,
+    }
 
 
 @pytest.mark.parametrize("settings", [{}, {"patient": "Patient ID"}])

@@ -1,8 +1,5 @@
 """Slips in single cells, on simulated tables: each is asked about, flagged or named, and spoils nothing else."""
 
-import re
-import tomllib
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,9 +28,10 @@ def made(cells, *slips, name="x"):
     return pd.DataFrame({name: column, "z": rng.normal(size=len(cells)), "y": rng.integers(0, 2, len(cells))})
 
 
-def advice(message, key):
-    """The first setting of that key in the message, as if it were copied into a plan."""
-    return tomllib.loads(re.search(rf'{key}\.".*?(?= \(\[data\])', message)[0])
+def advice(source):
+    """The first remedy of an error or a finding, as keywords."""
+    remedy = source.remedies[0]
+    return {remedy.key: {remedy.column: remedy.value}}
 
 
 def warnings_for(cohort, values, name="x"):
@@ -48,7 +46,7 @@ def test_a_unit_in_a_few_cells_is_a_question(slips, rows):
     table = made(between(50, 110), *slips)
     with pytest.raises(DataError, match=f"only in {rows}, as in '{slips[0]}'.*too.*another unit") as asked:
         read_cohort(table, "y")
-    assert variable(read_cohort(table, "y", **advice(str(asked.value), "units")), "x").unit in slips[0]
+    assert variable(read_cohort(table, "y", **advice(asked.value)), "x").unit in slips[0]
 
 
 def test_a_factor_converts_the_few_cells_in_training_and_at_prediction():
@@ -207,8 +205,9 @@ def test_advice_on_none_among_numbers_leads_to_zero(saved):
     path = saved(made(between(1, 60), *["none"] * 80, name="pack years"))
     with pytest.raises(DataError) as asked:
         read_cohort(path, "y", not_missing={"pack years": ["none"]})
-    for message in (said(read_cohort(path, "y"), "possible-zero"), str(asked.value)):
-        assert (read_cohort(path, "y", **advice(message, "recode")).matrix[:80, 0] == 0).all()
+    (finding,) = (finding for finding in read_cohort(path, "y").findings if finding.code == "possible-zero")
+    for source in (finding, asked.value):
+        assert (read_cohort(path, "y", **advice(source)).matrix[:80, 0] == 0).all()
 
 
 def test_a_score_over_one_denominator_is_a_number():
