@@ -76,8 +76,9 @@ def test_the_plan_can_give_the_encoding(saved):
 
 def test_a_file_with_no_header_takes_its_names_from_the_plan(saved, clean):
     path = saved(lines(BODY))
-    with pytest.raises(DataError, match=r"no row of column names.*names = \[") as error:
+    with pytest.raises(DataError, match="no row of column names") as error:
         read_cohort(path, "diagnosis")
+    assert [remedy.setting for remedy in error.value.remedies] == ["data.names"]
     assert "P001" not in str(error.value)
     assert_same_model(read_cohort(path, "diagnosis", names=HEADER.split(",")), clean)
     assert_same_model(read_cohort(CLEAN, "diagnosis", names=HEADER.split(",")), clean)
