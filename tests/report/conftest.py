@@ -58,7 +58,8 @@ def awkward():
 
 
 def fellow_eyes():
-    frame = binary(simulated()).drop(columns="patient_id")
+    """Each row has an identifier of its own, so that nothing names the patient."""
+    frame = binary(simulated()).drop(columns="patient_id").assign(scan_id=[f"MRN{80000 + row}" for row in range(240)])
     return studied(frame.assign(eye=["OD", "OS"] * 120, age=np.repeat(frame.age[::2].to_numpy(), 2)), "disease", None)
 
 

@@ -28,7 +28,8 @@ def test_every_kind_of_study_has_a_whole_report(report, kind):
     assert not re.search(r"\b(nan|NaN|inf|None|undefined)\b", text)
 
 
-def test_no_identifier_is_in_a_report(report, kind):
+def test_no_identifier_is_in_a_report(study, report, kind):
+    assert "MRN" in study(kind).cohort.table.to_csv()
     assert "MRN" not in to_html(report(kind))
 
 

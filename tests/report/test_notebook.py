@@ -14,10 +14,17 @@ def test_results_show_themselves_without_a_script_or_an_identifier(study, name):
 
 
 def test_an_explanation_shows_its_risk_and_its_warning(study):
-    explanation = study("binary").model.explain({"age": 61, "marker": 900, "grade": "mild", "sex": "F"})
+    explanation = study("binary").model.explain({"age": 95, "marker": 1.2, "grade": "mild", "sex": "F"})
     page = explanation._repr_html_()
     assert f"The risk of disease is {explanation.risk:.1%}" in page
     assert "Warning." in page
+
+
+def test_a_withheld_explanation_shows_no_number(study):
+    page = study("binary").model.explain({"age": 61, "marker": 900, "grade": "mild", "sex": "F"})._repr_html_()
+    assert "No prediction can be given" in page
+    assert "The risk of" not in page
+    assert "<svg" not in page
 
 
 def test_a_recalibrated_model_says_that_it_is_not_validated(study):

@@ -17,7 +17,7 @@ from riskglass.report.bedside.patient import bedside
 from riskglass.report.bedside.reasons import reasons_sentence
 
 PATIENT = {"age": 75, "marker": 2.5, "grade": "mild", "sex": "M"}
-OTHER = {"age": 600, "marker": None, "grade": "severe", "sex": None}
+OTHER = {"age": 95, "marker": None, "grade": "severe", "sex": None}  # a little beyond the expected ages
 
 
 def texts(figure):
@@ -25,20 +25,27 @@ def texts(figure):
 
 
 @pytest.mark.parametrize("name", ["binary", "multiclass", "continuous", "tree of classes"])
-def test_every_chart_is_drawn_for_a_patient_with_gaps(study, name):
+def test_every_chart_is_drawn_for_a_patient_with_missing_values(study, name):
     shown = bedside(study(name).model, OTHER)
     assert len(shown.figures) == 4
-    assert {"600, off the dial", "not recorded"} <= set(texts(shown.gauges))
+    assert {"95, off the dial", "not recorded"} <= set(texts(shown.gauges))
     for figure in (*shown.figures, shown.beside(bedside(shown.model, PATIENT)).bars):
         assert "NaN" not in figure.drawing.svg
 
 
-def test_the_bars_are_titled_with_the_prediction_and_its_risk(study):
-    model = study("binary").model
+def test_a_withheld_patient_has_a_reason_and_no_chart(study):
+    shown = bedside(study("binary").model, PATIENT | {"age": 600})
+    assert shown.figures == []
+    assert "age is impossible" in repr(shown)
+
+
+@pytest.mark.parametrize(("threshold", "decisions"), [(None, []), (0.001, ["disease"]), (0.999, ["healthy"])])
+def test_the_bars_are_titled_with_the_risk_and_with_a_class_only_at_a_threshold(study, threshold, decisions):
+    model = replace(study("binary").model, threshold=threshold)
     patient = PATIENT | {"age": 62, "marker": 1.1}
-    row, shown = model.predict(patient).iloc[0], bedside(model, patient).bars.drawing.svg
-    assert f"Prediction: {row['prediction']}" in shown
-    assert f"Risk of disease: {row['risk']:.1%}" in shown
+    shown = bedside(model, patient).bars.drawing.svg
+    assert re.findall(r">Prediction: (\w+)", shown) == decisions
+    assert f"Risk of disease: {model.predict(patient)['risk'][0]:.1%}" in shown
 
 
 def test_calibration_is_a_bar_of_its_own(study):
@@ -52,11 +59,13 @@ def test_the_sentence_names_the_strongest_terms_on_each_side(study):
         terms=("age", "IOP (mmHg)", "sex", "grade"),
         values=("75", "14", "M", "mild"),
         contributions=np.array([1.0, -0.5, 2, 0.01]),
+        baseline_prediction=0.25,
         prediction=0.9,
         low=None,
     )
     assert reasons_sentence(explanation) == (
-        "The risk of disease is 90.0%, raised most by sex (M) and age (75), and lowered most by IOP (mmHg) = 14."
+        "The risk of disease is 90.0%. Against 25.0% for the study's typical patient, "
+        "it is raised most by sex (M) and age (75), and lowered most by IOP (mmHg) = 14."
     )
 
 
@@ -81,7 +90,7 @@ def test_the_sentence_quotes_one_whole_rule_on_each_side():
 
 def test_a_what_if_curve_is_the_models_own_prediction(study):
     model = study("binary").model
-    [curve] = what_if(model, model.explain(PATIENT).row, [0])
+    [curve] = what_if(model, model.explain(PATIENT), [0])
     expected = model.predict([PATIENT | {"age": age} for age in curve.values])
     assert 75 in curve.values
     assert pytest.approx(expected.filter(like="risk").to_numpy()) == np.array([curve.predictions, *curve.limits]).T
