@@ -5,9 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from riskglass.charts.pairs import pair_heatmaps
 from riskglass.charts.rendering import draw
-from riskglass.charts.shapes import shapes
+from riskglass.charts.shapes import pair_heatmaps, shapes
 from riskglass.charts.terms import Terms
 from riskglass.data.reading import read_cohort
 from riskglass.model.intervals import shape_band

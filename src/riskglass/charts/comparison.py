@@ -25,11 +25,7 @@ def forest_plot(
         for row, (_, estimates) in enumerate(rows)
         for name, value in estimates.items()
         for point in records(
-            x=value.estimate,
-            low=value.low,
-            high=value.high,
-            y=row + offsets[name],
-            series=names[name],
+            x=value.estimate, low=value.low, high=value.high, y=row + offsets[name], series=names[name]
         )
     ]
     span = padded([reference, *(point[key] for point in points for key in ("x", "low", "high"))])

@@ -116,6 +116,11 @@ def grid(panels: Sequence[Chart], columns: int, **layout: Any) -> alt.ConcatChar
     return chart
 
 
+def layout(n_panels: int) -> tuple[int, int]:
+    """The width of each panel, and the number of columns."""
+    return (HALF, 2) if n_panels in (1, 2, 4) else (THIRD - 10, 3)
+
+
 def axis_for(values: Any, quantity: str | None) -> tuple[float, float]:
     """For the values of a `quantity`, or else for risks: from 0 to a round risk, so that rare events can be seen."""
     if quantity:

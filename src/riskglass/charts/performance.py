@@ -20,6 +20,7 @@ from riskglass.charts.parts import (
     colours,
     grid,
     guide,
+    layout,
     line_styles,
     lines,
     padded,
@@ -71,7 +72,7 @@ def discrimination(curves: Mapping[str, Performance], counts: Counts) -> Chart:
 def calibration_plots(curves: Mapping[str, Performance], quantity: str | None = None) -> Chart:
     """A panel for each curve. `quantity` names a continuous outcome; without it the axes are risks."""
     span = calibration_span(curves.values(), quantity)
-    width, columns = (HALF, 2) if len(curves) in (1, 2, 4) else (THIRD - 10, 3)
+    width, columns = layout(len(curves))
     panels = [
         panel(calibration_layers(own, span, quantity, hue), width, width - 30, name)
         for (name, own), hue in zip(curves.items(), cycle(theme.SERIES))

@@ -9,11 +9,10 @@ import pandas as pd
 from riskglass.charts import theme
 from riskglass.charts.binning import pooled
 from riskglass.charts.parts import (
-    HALF,
-    THIRD,
     Chart,
     grid,
     guide,
+    layout,
     line_styles,
     lines,
     padded,
@@ -31,7 +30,7 @@ _SIDES = {"test": "Test rows", "training": "Training rows"}
 def predicted_against_observed(errors: Mapping[str, Errors], quantity: str) -> Chart:
     """Percentiles of the held-out predictions along the observed values, in place of a point for each patient."""
     span = padded(pd.concat(own.by_observed for own in errors.values()))
-    width, columns = _layout(len(errors))
+    width, columns = layout(len(errors))
     x = x_axis(f"Observed {shortened(quantity, 24)}", span, "observed")
     panels = []
     for (name, own), hue in zip(errors.items(), cycle(theme.SERIES)):
@@ -52,7 +51,7 @@ def error_histograms(errors: Mapping[str, Errors], n_rows: int) -> Chart:
         for name, own in errors.items()
     }
     span = padded(pd.concat(frame["error"] for sides in outlines.values() for frame in sides.values()), 0.02)
-    width, columns = _layout(len(errors))
+    width, columns = layout(len(errors))
     panels = []
     for name, sides in outlines.items():
         drawn = lines(sides, "error", "density", strokeWidth=1.5).encode(
@@ -62,10 +61,6 @@ def error_histograms(errors: Mapping[str, Errors], n_rows: int) -> Chart:
         )
         panels.append(panel([plot(x=0).mark_rule(**theme.GUIDE).encode(x="x:Q"), drawn], width, 130, name))
     return grid(panels, columns)
-
-
-def _layout(n_panels: int) -> tuple[int, int]:
-    return (HALF, 2) if n_panels in (1, 2, 4) else (THIRD - 10, 3)
 
 
 def _outline(bins: pd.DataFrame) -> pd.DataFrame:

@@ -25,6 +25,7 @@ from riskglass.charts.parts import (
 from riskglass.charts.text import distinct
 
 WHOLE_FOREST = "Whole forest"
+TICK_RATIO = 1.12  # the labels of closer sizes would overlap
 COLUMNS = 4  # of panels
 
 
@@ -34,7 +35,7 @@ def size_curves(curves: Mapping[str, pd.DataFrame], forest_auc: float) -> Chart:
     span = padded(np.log(sizes), 0.03)
     frames = {name: curve.assign(x=np.log(curve["max_rules"])) for name, curve in curves.items()}
     forest = {WHOLE_FOREST: pd.DataFrame({"x": span, "auc": forest_auc})}
-    ticks = [size for size, following in zip(sizes, [*sizes[1:], np.inf], strict=True) if following > 1.12 * size]
+    ticks = [size for size, following in zip(sizes, [*sizes[1:], np.inf], strict=True) if following > TICK_RATIO * size]
     x = x_axis("Rules kept, at most", span, **named_ticks(np.log(ticks).tolist(), [f"{size:,}" for size in ticks]))
     y = y_axis("Held-out AUC", padded([forest_auc, *pd.concat(curves)["auc"]]))
     styles = line_styles(list(curves), [WHOLE_FOREST])

@@ -8,7 +8,6 @@ import pandas as pd
 
 from riskglass.charts import theme
 from riskglass.charts.axes import VariableAxis, variable_axis
-from riskglass.charts.pairs import heatmap
 from riskglass.charts.parts import (
     THIRD,
     Chart,
@@ -22,6 +21,7 @@ from riskglass.charts.parts import (
     x_axis,
     y_axis,
 )
+from riskglass.charts.shapes import heatmap
 from riskglass.charts.text import class_labels, distinct, shortened, titles
 from riskglass.study.inspection import ModelViews
 

@@ -3,7 +3,7 @@
 from riskglass.cli.console import open_console, plain_table, say
 from riskglass.data.wording import count
 from riskglass.output import OutputFolder
-from riskglass.report.outcomes.registry import presentation_of
+from riskglass.report.numbers import MEASURES
 from riskglass.report.study_files import model_files
 from riskglass.study.results import Analysis, Study
 
@@ -31,8 +31,16 @@ def show_summary(study: Study, folder: OutputFolder, patient_level: bool) -> Non
         say(f"A file of yours was in the way, and is now {path}")
 
 
+def _measure_titles(analysis: Analysis) -> dict[str, str]:
+    # Late, so that a run can check its input before the charts' libraries load.
+    from riskglass.report.outcomes.registry import presentation_of
+
+    shown = presentation_of(analysis.cohort.schema.outcome)
+    return {name: shown.terminal_titles.get(name, MEASURES[name].title) for name in shown.leading.terminal}
+
+
 def _show_other_designs(analysis: Analysis) -> None:
-    measure, title = next(iter(presentation_of(analysis.cohort.schema.outcome).in_terminal.items()))
+    measure, title = next(iter(_measure_titles(analysis).items()))
     for other in analysis.other_designs:
         figure = other.metrics[analysis.primary.name].get(measure, "cannot be estimated")
         say(f"{other.name}, from {other.design.label}: {analysis.primary.name} has {title} {figure}.")
@@ -47,7 +55,7 @@ def _show_analysis(analysis: Analysis) -> None:
         size += f", {counts.events:,} with the event ({outcome.name} is {outcome.event})"
     say(f"\n{analysis.name}: {size}", "bold")
     say(f"Figures from {analysis.design.label}, with 95% intervals:")
-    measures = presentation_of(outcome).in_terminal
+    measures = _measure_titles(analysis)
     rows = [
         [name, *(result.validated.metrics.get(measure, "cannot be estimated") for measure in measures)]
         for name, result in analysis.models.items()

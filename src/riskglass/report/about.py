@@ -64,7 +64,7 @@ def performance_blocks(model: Model) -> list[Block]:
     """The leading validated measures, then all of them in a folded table. Empty for a model that has none."""
     if not (measures := model.performance):
         return []
-    leading = [name for name in presentation_of(model.schema.outcome).with_model if name in measures]
+    leading = [name for name in presentation_of(model.schema.outcome).leading.saved_model if name in measures]
     figures = [key_figure(name, measures[name]) for name in leading]
     rows = [[each.title, each.meaning, measured(measures, name)] for name, each in MEASURES.items() if name in measures]
     source = f"From {model.provenance.design or 'its validation'}. It may do worse in patients unlike the study's."

@@ -12,7 +12,7 @@ from riskglass.report.models.overview import model_sections, terms_of
 from riskglass.report.models.rules import rule_sections
 from riskglass.report.models.tables import model_tables
 from riskglass.report.scope import Scope
-from riskglass.report.sections.analyses import comparison_table, overview, shared_doubts
+from riskglass.report.sections.analyses import comparison_table, overview, shared_limitations
 from riskglass.report.sections.checklist import checklist
 from riskglass.report.sections.external import against_development, updating
 from riskglass.report.sections.limitations import limitations, reproducibility, use
@@ -22,7 +22,7 @@ from riskglass.report.sections.other_designs import other_designs
 from riskglass.report.sections.participants import participants
 from riskglass.report.sections.performance import performance_sections
 from riskglass.report.sections.robustness import robustness_sections
-from riskglass.report.sections.summary import distrust, verdict_blocks
+from riskglass.report.sections.summary import analysis_limitations, verdict_blocks
 from riskglass.study.arguments import expect
 from riskglass.study.results import Study
 
@@ -42,7 +42,7 @@ def compose_report(study: Study) -> Document:
         *(_several(scopes, terms) if several else _single(scopes[0], terms[0])),
         *other_designs(scopes),
         use(study),
-        limitations(study, shared_doubts(scopes) if several else distrust(scopes[0])),
+        limitations(study, shared_limitations(scopes) if several else analysis_limitations(scopes[0])),
         reproducibility(study),
     ]
     appendix = _whole_models(scopes, terms)

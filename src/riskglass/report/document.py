@@ -15,7 +15,7 @@ from riskglass.charts.rendering import Drawing, draw
 from riskglass.data.export import write_table
 
 NOTICE = "For research and decision support. This is not a certified medical device."
-
+MOST_ROOMY_COLUMNS = 8
 _BRACKET = re.compile(r"[(\[<≥][^)\]]{0,30}")
 
 
@@ -70,7 +70,7 @@ class Table:
     @property
     def wide(self) -> bool:
         """It fits a page only in small type, with its cells broken at any space."""
-        return len(self.header) > 8
+        return len(self.header) > MOST_ROOMY_COLUMNS
 
     @property
     def typeset_header(self) -> list[str]:

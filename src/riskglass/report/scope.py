@@ -50,7 +50,7 @@ class Scope:
     @property
     def headline(self) -> str:
         """The measure that leads."""
-        return self.presentation.headline
+        return self.presentation.leading.headline
 
     @property
     def curves(self) -> dict[str, Performance]:
@@ -67,13 +67,13 @@ class Scope:
         return result.title if result else f"Existing score ({model})"
 
     @property
-    def doubts(self) -> list[Finding]:
+    def caveat_findings(self) -> list[Finding]:
         return [finding for finding in self.study.findings if finding.code in CAVEATS]
 
     @property
     def caveats(self) -> list[Paragraph]:
         """What must be read with the headline figures."""
-        caveats = [Paragraph(finding.message, "Read with care.", "caveat") for finding in self.doubts]
+        caveats = [Paragraph(finding.message, "Read with care.", "caveat") for finding in self.caveat_findings]
         if self.analysis.design.optimistic:
             text = (
                 "One patient's rows could both teach and test the model, so the figures do not hold for new patients."
@@ -87,6 +87,6 @@ class Scope:
             text,
             f"From {self.analysis.design.label}.",
             *self.presentation.basis(self.study),
-            *in_words(self.doubts),
+            *in_words(self.caveat_findings),
         ]
         return " ".join(filter(None, parts))

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from riskglass.data.wording import setting
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Message, Remedy
 from riskglass.report.numbers import MEASURES
 from riskglass.report.scope import Scope
 from riskglass.report.sections.summary import comparison_verdicts, headline, other_warnings
@@ -81,7 +81,7 @@ def test_neighbouring_grades_are_not_set_against_each_other(study):
 
 
 def test_the_summary_gives_a_warning_without_the_setting_that_mends_it(study):
-    message = f"Left out as a copy of the outcome: 'stage'. To use one, give {setting('include', '[...]')}."
+    message = Message("Left out as a copy of the outcome: 'stage'.", Advice("Give ", Remedy("data.include"), "."))
     warned = replace(study("binary"), findings=(Finding("outcome-copy", "warning", message),))
     assert other_warnings(warned) == ["Left out as a copy of the outcome: 'stage'."]
 

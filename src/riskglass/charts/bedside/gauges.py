@@ -111,7 +111,9 @@ def _dial(dial: Dial) -> Iterator[Row]:
         yield arc(*HUB, RADII, (angle(zone.low) + gap, angle(zone.high) - gap), ZONES[zone.side])
     last = -np.inf
     for value, label in _ticks(dial):
-        if (turn := angle(value)) - last > (0.2 if abs(turn + last) > 1.6 else 0.45):
+        turn = angle(value)
+        are_stacked = abs(turn + last) > 1.6  # at the dial's sides, where labels need less room than side by side
+        if turn - last > (0.2 if are_stacked else 0.45):
             align = "center" if abs(turn) < 0.35 else "left" if turn > 0 else "right"
             yield text(*around(*HUB, RADII[1] + (9 if align == "center" else 6), turn), label, align, 10, theme.MUTED)
             last = turn

@@ -21,7 +21,7 @@ from riskglass.study.arguments import expect
 from riskglass.study.evaluation.cases import Cases, Disagreement, disagreements, primary_cases
 from riskglass.study.results import Study
 
-MOST_LISTED, MOST_DRAWN, MOST_VALUES = 200, 5, 5
+MOST_LISTED, MOST_DRAWN, MOST_VALUES, MOST_UNFOLDED = 200, 5, 5, 20
 
 
 def write_case_review(study: Study, folder: str | Path) -> None:
@@ -81,7 +81,9 @@ def _disagreeing(pair: Disagreement, place: int, most: int) -> Iterator[Block]:
     header = [f"{name.capitalize()} {side.upper()}".strip() for name, _, side in (c.partition("_") for c in frame)]
     if len(frame):
         rows, note = _cells(frame[:MOST_LISTED]), _rest(len(frame))
-        yield Table(f"disagreements-{place}", "The widest gaps first.", header, rows, note, folded=len(frame) > 20)
+        yield Table(
+            f"disagreements-{place}", "The widest gaps first.", header, rows, note, folded=len(frame) > MOST_UNFOLDED
+        )
     is_by_class = pair.models[0].result.model.link.is_by_class
     for cases, row, observed in zip(pair.cases.T[:most], frame["row"], frame["observed"], strict=False):
         sides = [

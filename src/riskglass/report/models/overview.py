@@ -6,8 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from riskglass.charts.pairs import pair_heatmaps
-from riskglass.charts.shapes import shapes
+from riskglass.charts.shapes import pair_heatmaps, shapes
 from riskglass.charts.terms import Terms, importance_bars
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import count, join

@@ -53,7 +53,7 @@ def rule_blocks(model: Model, name: str, caption: str = "The rules, the weightie
     rows = [["Start with", "", *map(_points, scorer.intercept.tolist()), "", "", ""]]
     for place, rule in enumerate(scorer.rules, 1):
         shares = [number(share, ".0%") for share in (rule.support, rule.precision, rule.held_out_precision)]
-        if 0 < rule.support < 0.01:
+        if 0 < rule.support < 0.01:  # which could be written as 0%
             shares[0] = number(rule.support, ".1%")
         words = f"{place}. If {wording.rule(rule.conditions)}"
         rows.append([words, classes[rule.favours], *map(_points, rule.points), *shares])

@@ -15,6 +15,7 @@ from riskglass.model.model import Model
 from riskglass.report.document import Block, Figure, Paragraph, Section
 from riskglass.report.numbers import Measure
 from riskglass.stats.estimate import Estimate
+from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
 from riskglass.study.results import Analysis, Instability, Metrics, Performance, Study
 
 MOST_FAULTS = 3
@@ -27,18 +28,12 @@ class Presentation(ABC):
     task: ClassVar[Task]
     task_title: ClassVar[str]  # where a user chooses the task
 
-    # The measures that each place shows.
-    headline: ClassVar[str]
-    in_summary: ClassVar[tuple[str, ...]]
-    in_terminal: ClassVar[dict[str, str]]  # with their titles, the headline first
-    with_model: ClassVar[tuple[str, ...]]
-    by_analysis: ClassVar[tuple[str, ...]]
-    by_design: ClassVar[tuple[str, ...]]
-    by_group: ClassVar[tuple[str, ...]]
+    # The measures for the places that `leading` does not cover.
     beside_apparent: ClassVar[tuple[str, ...]]
     carried_forward: ClassVar[tuple[str, ...]]
     in_workshop: ClassVar[tuple[str, ...]] = ()  # beside the headline, where there are rule sets
     lost_by_shuffling: ClassVar[Measure]
+    terminal_titles: ClassVar[dict[str, str]] = {}  # where a measure's usual title would mislead
 
     grades: ClassVar[dict[float, str]]  # the words for a headline above each value, the highest first
     measures_method: ClassVar[str]
@@ -62,6 +57,7 @@ class Presentation(ABC):
 
     def __init__(self, outcome: Outcome) -> None:
         self.outcome = outcome
+        self.leading = EVALUATIONS[self.task].leading
         self.predicts = outcome.title  # in a list of models
 
     @abstractmethod

@@ -24,8 +24,6 @@ Curves = dict[str, Performance]
 
 
 class ClassPresentation(Presentation):
-    headline = "auc"
-    by_design = ("auc", "balanced_accuracy", "accuracy")
     beside_apparent = ("auc", "auc_pr", "brier", "calibration_slope", "accuracy")
     carried_forward = ("auc",)
     lost_by_shuffling = Measure("accuracy", ".3f")
@@ -133,11 +131,6 @@ def _thresholds_table(validated: Performance, model: str) -> Table:
 class BinaryPresentation(ClassPresentation):
     task = "binary"
     task_title = "One class against the rest"
-    in_summary = ("auc", "calibration_slope", "brier")
-    in_terminal: ClassVar = {"auc": "AUC", "brier": "Brier score", "calibration_slope": "Calibration slope"}
-    with_model = ("auc", "calibration_slope", "sensitivity", "specificity")
-    by_analysis = ("auc", "brier", "calibration_slope", "balanced_accuracy")
-    by_group = ("auc", "calibration_intercept", "calibration_slope", "sensitivity", "specificity")
     in_workshop = ("sensitivity", "specificity")
     measures_method = (
         "Discrimination was measured by the AUC and the area under the precision-recall curve; calibration by a smooth "
@@ -221,10 +214,7 @@ class BinaryPresentation(ClassPresentation):
 class MulticlassPresentation(ClassPresentation):
     task = "multiclass"
     task_title = "Several classes"
-    in_summary = ("auc", "brier", "log_loss")
-    in_terminal: ClassVar = {"auc": "Mean AUC", "log_loss": "Log loss", "balanced_accuracy": "Balanced accuracy"}
-    with_model = ("auc", "brier", "accuracy")
-    by_analysis = by_group = ("auc", "brier", "balanced_accuracy")
+    terminal_titles: ClassVar = {"auc": "Mean AUC"}
     in_workshop = ("accuracy", "log_loss")
     measures_method = (
         "Performance was measured by the mean AUC of each class against the rest, the Brier score and log loss, with "

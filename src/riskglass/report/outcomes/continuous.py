@@ -19,10 +19,7 @@ from riskglass.study.results import Analysis, Instability, Metrics, Performance
 class ContinuousPresentation(Presentation):
     task = "continuous"
     task_title = "A measurement"
-    headline = "r2"
-    in_summary = with_model = by_analysis = by_design = beside_apparent = ("r2", "rmse", "mae")
-    in_terminal: ClassVar = {"r2": "R²", "rmse": "RMSE", "calibration_slope": "Calibration slope"}
-    by_group = ("r2", "rmse", "calibration_intercept", "calibration_slope")
+    beside_apparent = ("r2", "rmse", "mae")
     carried_forward = ("r2", "rmse")
     lost_by_shuffling = Measure("RMSE", "")
     grades: ClassVar = {0.75: "closely", 0.5: "moderately well", 0.2: "roughly", 0.0: "weakly"}

@@ -7,7 +7,7 @@ from riskglass.data.wording import join
 from riskglass.report.document import Block, Bullets, Figure, Paragraph, Table
 from riskglass.report.numbers import ABSENT, MEASURES, measured, number
 from riskglass.report.scope import Scope
-from riskglass.report.sections.summary import comparison_verdicts, headline, other_warnings, study_doubts
+from riskglass.report.sections.summary import comparison_verdicts, headline, other_warnings, study_limitations
 from riskglass.study.caveats import in_words
 
 
@@ -32,15 +32,15 @@ def overview(scopes: list[Scope]) -> list[Block]:
         chart = partial(forest_plot, rows, title)
         blocks.append(Figure("analyses", f"{title} of every analysis and model.", chart, _note(scopes)))
     points = [Paragraph(_in_brief(scope), f"{scope.analysis.name}.") for scope in scopes]
-    points.append(Paragraph(" ".join([*shared_doubts(scopes), *other_warnings(first.study)]), "What to distrust."))
+    points.append(Paragraph(" ".join([*shared_limitations(scopes), *other_warnings(first.study)]), "What to distrust."))
     return [Paragraph(verdict, tone="verdict"), *first.caveats, *blocks, Bullets(points)]
 
 
-def shared_doubts(scopes: list[Scope]) -> list[str]:
-    doubts = [*study_doubts(scopes[0]), "The best of several analyses looks better than it is."]
+def shared_limitations(scopes: list[Scope]) -> list[str]:
+    sentences = [*study_limitations(scopes[0]), "The best of several analyses looks better than it is."]
     if small := [scope.analysis.name for scope in scopes if (size := scope.analysis.sample_size) and not size.enough]:
-        doubts.append(f"{len(small)} of the {len(scopes)} analyses have fewer patients than their parameters call for.")
-    return doubts
+        sentences += [f"{len(small)} of the {len(scopes)} analyses have fewer patients than their parameters call for."]
+    return sentences
 
 
 def _in_brief(scope: Scope) -> str:
@@ -53,17 +53,13 @@ def _in_brief(scope: Scope) -> str:
 
 def _note(scopes: list[Scope]) -> str:
     designs = join(dict.fromkeys(scope.analysis.design.label for scope in scopes))
-    doubts = in_words(scopes[0].doubts)
-    return " ".join([f"With 95% confidence intervals, from {designs}.", *doubts])
+    return " ".join([f"With 95% confidence intervals, from {designs}.", *in_words(scopes[0].caveat_findings)])
 
 
 def comparison_table(scopes: list[Scope]) -> Table:
-    names = scopes[0].presentation.by_analysis
-    header = [
-        "Analysis and model",
-        *(MEASURES[name].title for name in names),
-        f"{MEASURES[names[0]].title} across folds",
-    ]
+    names = scopes[0].presentation.leading.analyses
+    titles = [MEASURES[name].title for name in names]
+    header = ["Analysis and model", *titles, f"{titles[0]} across folds"]
     rows: list[list[str]] = []
     headings = set()
     for scope in scopes:

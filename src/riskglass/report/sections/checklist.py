@@ -7,6 +7,7 @@ from riskglass.report.document import Paragraph, Section, Table, section_numbers
 from riskglass.report.numbers import ABSENT
 from riskglass.study.results import Study
 
+MOST_PLACES = 6
 BEYOND_THE_PLAN = ("",)
 
 
@@ -81,7 +82,7 @@ def checklist(study: Study, sections: Sequence[Section]) -> Section:
     rows = []
     for item in ITEMS:
         places = [number for section, number in numbers.items() if item.number in section.covers]
-        where = ", ".join(places[:6]) + (" and later" if len(places) > 6 else "")
+        where = ", ".join(places[:MOST_PLACES]) + (" and later" if len(places) > MOST_PLACES else "")
         rows.append([item.number, item.topic, where or ABSENT, _status(study, item, bool(places))])
     text = (
         "The items are those of TRIPOD+AI (Collins and colleagues, BMJ 2024;385:e078378), in short. Check them against "

@@ -8,7 +8,7 @@ from riskglass.report.numbers import threshold_text
 from riskglass.report.sections.methods import statements
 from riskglass.study.results import Study
 
-MOST_FINDINGS = 100
+MOST_FINDINGS, MOST_UNFOLDED = 100, 30
 
 
 def use(study: Study) -> Section:
@@ -35,16 +35,12 @@ def use(study: Study) -> Section:
     return Section("Using the model", [*blocks, *statements(study.plan.context, "intended_users")], ["27a", "27b"])
 
 
-def limitations(study: Study, doubts: Sequence[str]) -> Section:
-    # The sample size is among the `doubts`.
-    warnings = [
-        finding.message
-        for finding in study.findings
-        if finding.severity == "warning" and finding.code != "small-sample"
-    ]
+def limitations(study: Study, sentences: Sequence[str]) -> Section:
+    # The sample size is among the `sentences`.
+    warnings = [each.message for each in study.findings if each.severity == "warning" and each.code != "small-sample"]
     prompt = "how well the cohort stands for the patients of intended use, what the results mean, and the next steps."
     blocks: list[Block] = [
-        Bullets([*(Paragraph(text, "Warning.") for text in warnings[:MOST_FINDINGS]), *map(Paragraph, doubts)]),
+        Bullets([*(Paragraph(text, "Warning.") for text in warnings[:MOST_FINDINGS]), *map(Paragraph, sentences)]),
         Paragraph(prompt, "For the author to state:", "prompt"),
     ]
     log = [findings_table(study.findings)] if study.findings else [Paragraph("Nothing was changed or doubted.")]
@@ -56,7 +52,9 @@ def findings_table(findings: Sequence[Finding]) -> Table:
     ordered = sorted(findings, key=lambda finding: finding.severity != "warning")
     rows = [[finding.severity, finding.code, finding.message] for finding in ordered]
     caption = "Each decision and doubt in reading the file and running the study."
-    return Table("findings", caption, ["Kind", "Code", "Finding"], rows, text_columns=3, folded=len(rows) > 30)
+    return Table(
+        "findings", caption, ["Kind", "Code", "Finding"], rows, text_columns=3, folded=len(rows) > MOST_UNFOLDED
+    )
 
 
 def reproducibility(study: Study) -> Section:
@@ -66,15 +64,7 @@ def reproducibility(study: Study) -> Section:
         "The plan (plan.toml) holds every choice, and with the same data it gives the same numbers. The model file "
         "(model.riskglass) holds the model for programs to read. riskglass is open source, under the MIT licence."
     )
-    declared = (
-        "ethics",
-        "funding",
-        "conflicts",
-        "protocol",
-        "registration",
-        "data_availability",
-        "patient_involvement",
-    )
+    declared = "ethics", "funding", "conflicts", "protocol", "registration", "data_availability", "patient_involvement"
     table = Table("versions", "What the study was run with.", ["Item", "Value"], rows, text_columns=2)
     parts = [
         Section("Repeating the study", [Paragraph(text), table], ["18f", "22"]),

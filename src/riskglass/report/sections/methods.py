@@ -44,8 +44,8 @@ _ASKED = {
 def statements(context: Context, *fields: str) -> list[Block]:
     """What the author gave, then one prompt for what they did not."""
     blocks: list[Block] = [Paragraph(text, f"{_ASKED[key][0]}.") for key in fields if (text := getattr(context, key))]
-    if gaps := [f"{_ASKED[key][0].lower()} ({_ASKED[key][1]})" for key in fields if not getattr(context, key)]:
-        blocks.append(Paragraph(f"{'; '.join(gaps)}.", "For the author to state:", "prompt"))
+    if unstated := [f"{_ASKED[key][0].lower()} ({_ASKED[key][1]})" for key in fields if not getattr(context, key)]:
+        blocks.append(Paragraph(f"{'; '.join(unstated)}.", "For the author to state:", "prompt"))
     return blocks
 
 

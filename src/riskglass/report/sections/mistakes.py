@@ -12,6 +12,7 @@ from riskglass.report.scope import Scope
 from riskglass.study.evaluation.mistakes import Contrast, Mistakes, analyse_mistakes
 
 MOST_VARIABLES = 10
+SIGNIFICANCE = 0.05  # to match the 95% intervals
 
 
 def mistakes_section(scope: Scope) -> Section:
@@ -36,7 +37,8 @@ def _sentence(mistakes: Mistakes) -> str:
     counts = f"{mistakes.n_missed:,} missed, against {mistakes.n_correct:,} correct."
     if not mistakes.contrasts:
         return f"{counts} A comparison needs {FEWEST_PATIENTS} patients on each side."
-    clear = [each for each, p in zip(mistakes.contrasts, mistakes.adjusted, strict=True) if p is not None and p < 0.05]
+    tested = zip(mistakes.contrasts, mistakes.adjusted, strict=True)
+    clear = [each for each, p in tested if p is not None and p < SIGNIFICANCE]
     if not clear:
         return f"{counts} No variable clearly sets them apart."
     return f"{counts} Those missed had {join(map(_difference, clear[:3]))}."

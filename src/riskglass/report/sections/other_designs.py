@@ -31,7 +31,7 @@ def other_designs(scopes: list[Scope]) -> Iterator[Section]:
     blocks += [_table(scopes), *_figures(scopes)]
     for scope in scopes:
         for place, other in enumerate(scope.analysis.other_designs, 1):
-            basis = f"{other.name}, not this study's. {_described(other)} {_doubts(scope)}".strip()
+            basis = f"{other.name}, not this study's. {_described(other)} {_caveats(scope)}".strip()
             errors = error_blocks(scope, other.errors, f"design-{place}-errors", basis)
             if details := [*carried_forward(scope, other.carried_forward), *errors]:
                 title = f"{other.name}: {scope.analysis.name}" if len(scopes) > 1 else other.name
@@ -54,8 +54,8 @@ def _described(other: OtherResult) -> str:
     return f"From {other.design.label}{added}."
 
 
-def _doubts(scope: Scope) -> str:
-    return " ".join(in_words(scope.doubts))
+def _caveats(scope: Scope) -> str:
+    return " ".join(in_words(scope.caveat_findings))
 
 
 def _by_design(scope: Scope) -> Iterator[tuple[str, str, dict[str, Metrics]]]:
@@ -70,7 +70,7 @@ def _by_design(scope: Scope) -> Iterator[tuple[str, str, dict[str, Metrics]]]:
 
 
 def _table(scopes: list[Scope]) -> Table:
-    names = scopes[0].presentation.by_design
+    names = scopes[0].presentation.leading.other_designs
     rows: list[list[str]] = []
     headings = set()
     for scope in scopes:
@@ -80,7 +80,9 @@ def _table(scopes: list[Scope]) -> Table:
             rows.append([f"{analysis}{design}. {described}", *[""] * len(names)])
             rows += [[title, *(measured(metrics, name) for name in names)] for title, metrics in models.items()]
     header = ["Design and model", *(MEASURES[name].title for name in names)]
-    note = f"With 95% confidence intervals, which allow for chance and not for a flaw in a design. {_doubts(scopes[0])}"
+    note = (
+        f"With 95% confidence intervals, which allow for chance and not for a flaw in a design. {_caveats(scopes[0])}"
+    )
     return Table("designs", "Performance under each design.", header, rows, note, headings=frozenset(headings))
 
 
@@ -99,4 +101,4 @@ def _figures(scopes: list[Scope]) -> Iterator[Figure]:
         title = MEASURES[measure].title
         notes = [f"{design}: {described[0].lower()}{described[1:]}" for design, described, _ in _by_design(first)]
         caption = f"{title} of the {first.model} under each design."
-        yield Figure("designs", caption, partial(forest_plot, rows, title), " ".join([*notes, _doubts(first)]))
+        yield Figure("designs", caption, partial(forest_plot, rows, title), " ".join([*notes, _caveats(first)]))

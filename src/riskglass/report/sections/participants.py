@@ -85,13 +85,8 @@ def _characteristics(study: Study, ranking: list[str]) -> Section:
         )
         if len(boxed) > MOST_BOXES:
             note += f" Only the {MOST_BOXES} that matter most to the model are drawn."
-        chart = partial(
-            box_plots,
-            cohort,
-            boxed[:MOST_BOXES],
-            table.group_of_row,
-            [class_label(table.by, name) for name in table.groups],
-        )
+        groups = [class_label(table.by, name) for name in table.groups]
+        chart = partial(box_plots, cohort, boxed[:MOST_BOXES], table.group_of_row, groups)
         blocks.append(Figure("box-plots", f"Numeric variables{f' by {table.by}' if table.by else ''}.", chart, note))
     return Section("Characteristics", blocks, ["20b"])
 
@@ -125,8 +120,5 @@ def _sample_size(study: Study) -> Section:
             "model, and a more flexible model needs more patients. All usable rows were analysed."
         )
     note = " ".join(dict.fromkeys(size.assumption for size in sizes))
-    return Section(
-        "Sample size",
-        [Paragraph(text), Table("sample-size", "Size of each analysis.", header, rows, note)],
-        ["10", "21"],
-    )
+    table = Table("sample-size", "Size of each analysis.", header, rows, note)
+    return Section("Sample size", [Paragraph(text), table], ["10", "21"])

@@ -101,7 +101,7 @@ def _within(scope: Scope, kind: str, by_model: Mapping[str, Parts]) -> Iterator[
             note += f" The first {MOST_IN_FOREST} of {len(own)} are drawn."
         chart = partial(forest_plot, rows, MEASURES[measure].title, overall.estimate)
         yield Figure(scope.name(f"{kind}s"), f"{MEASURES[measure].title} in each {kind}.", chart, scope.note(note))
-    names = scope.presentation.by_group
+    names = scope.presentation.leading.groups
     sizes = ["Patients"] if scope.analysis.counts.events is None else ["Patients", "Events"]
     header = [kind.title(), *sizes, *(MEASURES[name].title for name in names)]
     cells = [[label, *_sizes(part), *_measures(part, names)] for label, part in own]

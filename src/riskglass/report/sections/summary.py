@@ -1,6 +1,7 @@
 """The opening verdict: how good, how sure, better than regression or not, and what to distrust."""
 
-from riskglass.data.wording import count, join, without_advice
+from riskglass.data.wording import count, join
+from riskglass.messages import WithoutAdvice, worded
 from riskglass.report.document import Block, Bullets, KeyFigure, KeyFigures, Paragraph
 from riskglass.report.numbers import MEASURES, interval, number, with_interval
 from riskglass.report.outcomes.base import beyond
@@ -21,7 +22,7 @@ def verdict_blocks(scope: Scope) -> list[Block]:
         Paragraph(_how_sure(scope), "How sure."),
         *(Paragraph(text, lead) for lead, text in comparison_verdicts(scope).items()),
         *([Paragraph(text, "Under other designs.")] if (text := in_brief(scope)) else []),
-        Paragraph(" ".join([*distrust(scope), *other_warnings(scope.study)]), "What to distrust."),
+        Paragraph(" ".join([*analysis_limitations(scope), *other_warnings(scope.study)]), "What to distrust."),
     ]
     return [
         Paragraph(headline(scope), tone="verdict"),
@@ -60,7 +61,7 @@ def _rows_may_share(scope: Scope) -> bool:
 
 def key_figures(scope: Scope) -> KeyFigures:
     metrics, tested = scope.primary.validated.metrics, scope.analysis.design.tested
-    figures = [key_figure(name, metrics[name]) for name in scope.presentation.in_summary if name in metrics]
+    figures = [key_figure(name, metrics[name]) for name in scope.presentation.leading.summary if name in metrics]
     label, size = ("Rows", tested.rows) if _rows_may_share(scope) else ("Patients", tested.patients)
     details = [count(tested.rows, "row")] if tested.rows > size else []
     details += [] if tested.events is None else [count(tested.events, "event")]
@@ -122,7 +123,7 @@ def _compared(comparisons: list[Comparison]) -> str:
     return f"It was {opening}. Differences on the same rows: {differences}."
 
 
-def distrust(scope: Scope) -> list[str]:
+def analysis_limitations(scope: Scope) -> list[str]:
     analysis = scope.analysis
     sentences = []
     if (size := analysis.sample_size) and not size.enough:
@@ -130,10 +131,10 @@ def distrust(scope: Scope) -> list[str]:
             f"The cohort is small for {count(size.parameters, 'parameter')}: "
             f"it has {size.available:,} patients, and about {size.needed:,} are needed."
         )
-    return [*study_doubts(scope), *sentences, *scope.presentation.limitations(scope.study, analysis)]
+    return [*study_limitations(scope), *sentences, *scope.presentation.limitations(scope.study, analysis)]
 
 
-def study_doubts(scope: Scope) -> list[str]:
+def study_limitations(scope: Scope) -> list[str]:
     """Those that every analysis of a study shares."""
     sentences = ["The model has not been tested on an independent cohort."]
     if scope.study.external:
@@ -149,7 +150,7 @@ def other_warnings(study: Study) -> list[str]:
     """The warnings that the verdict has not already given, in full if they are few."""
     told = {*CAVEATS, "row-wise-split", "duplicate-rows", "small-sample", "too-few-patients", "no-better-than-chance"}
     warnings = (each for each in study.findings if each.severity == "warning" and each.code not in told)
-    others = [without_advice(each.message) for each in warnings]
+    others = [worded(each.message, WithoutAdvice()) for each in warnings]
     if sum(map(len, others)) <= LONGEST_WARNINGS:
         return others
     return [f"Read the {count(len(others), 'other warning')} under “Limitations and findings” too."]

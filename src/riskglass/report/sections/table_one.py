@@ -86,7 +86,7 @@ def _cells(table: TableOne, shown: Sequence[int], most_groups: int) -> tuple[lis
         for place, line in enumerate(lines):
             p, test = (p_text(line.test.p), line.test.name) if line.test else ("" if place else ABSENT, "")
             comparison = [*line.groups[:most_groups], p, "" if place else largest, test]
-            rows.append([line.label, line.overall, *comparison * compared])
+            rows.append([line.label, line.overall, *(comparison if compared else [])])
     return header, rows, frozenset(headings)
 
 
