@@ -123,6 +123,7 @@ def test_a_page_says_how_many_rows_it_explains(study, tmp_path):
 def test_users_text_stays_text(study, tmp_path):
     awkward = study("awkward")
     write_explanations(awkward.model, awkward.cohort.predictors[:2], tmp_path / "page.html")
+    assert "&lt;b&gt;bold" in (tmp_path / "page.html").read_text()
     assert not re.search("<script>|<b>bold|<i>ill", (tmp_path / "page.html").read_text())
 
 
