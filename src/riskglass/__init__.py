@@ -27,6 +27,7 @@ _HOMES = {
     "PenalisedRegressor": "estimators.linear.regression",
     "Plan": "study.planning.plan",
     "PlanError": "errors",
+    "Question": "questions",
     "ReadSettings": "data.settings",
     "RiskglassError": "errors",
     "RuleSetClassifier": "estimators.rules.estimator",

@@ -1,6 +1,9 @@
 """Problems that the user can mend. The command line shows the message alone and exits with status 2."""
 
+from typing import Self
+
 from riskglass.messages import InPython, Message, Remedy, worded
+from riskglass.questions import Question, all_in_one
 
 
 class RiskglassError(ValueError):
@@ -27,7 +30,24 @@ class RiskglassError(ValueError):
 
 
 class DataError(RiskglassError):
-    """A table that cannot be read, or not without a guess."""
+    """A table that cannot be read, or not without a guess.
+
+    `questions` holds all that stands in the way as data. `ReadSettings.answered` takes their answers.
+    """
+
+    _questions: tuple[Question, ...] = ()
+
+    @classmethod
+    def asking(cls, *questions: Question) -> Self:
+        remedies = [remedy for answer in questions[0].answers for remedy in answer.remedies]
+        error = cls(all_in_one(questions), column=questions[0].column, setting=remedies[0].key if remedies else None)
+        error.by_column = {question.column: question.message for question in questions if question.column is not None}
+        error._questions = questions
+        return error
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        return self._questions or (Question("cannot-read", self.message, column=self.column),)
 
 
 class PlanError(RiskglassError):

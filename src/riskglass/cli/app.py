@@ -60,6 +60,9 @@ PatientLevel = Annotated[
         help="Also write held-out predictions, a case review and models that hold rows, in a folder of their own.",
     ),
 ]
+AcceptLikeliest = Annotated[
+    bool, typer.Option("--accept-likeliest", help="Give every question about the table its likeliest answer.")
+]
 Export = Annotated[
     bool, typer.Option("--export", help="Also save every figure as SVG, PDF and PNG, and every table as CSV.")
 ]
@@ -161,17 +164,23 @@ def fit(
     export: Export = False,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
+    accept_likeliest: AcceptLikeliest = False,
 ) -> None:
-    """Fit and validate a model, and write its report."""
+    """Fit and validate a model, and write its report.
+
+    In a terminal, it asks about anything in the table that it would have to guess, and keeps the answers in plan.toml.
+    """
+    from riskglass.cli.asking import read_asking
     from riskglass.cli.choices import choose_plan
     from riskglass.cli.studies import Destination, develop
-    from riskglass.data.reading import read_cohort
 
     chosen = choose_plan(plan, outcome, event, patient, exclude, model, seed)
+    if accept_likeliest:
+        chosen = chosen.changed(data=chosen.data.updated(accept_likeliest=True))
     if chosen.data.outcome is None:
         raise RiskglassError("Name the column to predict, with --outcome COL or as `outcome` under [data] in a plan.")
     destination = Destination(out, [file], patient_level, export)
-    cohort = read_cohort(file, settings=chosen.read_settings)
+    cohort, chosen = read_asking(file, chosen)
     develop(cohort, chosen.quick() if quick else chosen, destination, jobs, scheduler)
 
 

@@ -17,5 +17,5 @@ def show_inspection(inspection: Inspection) -> None:
     console.print(plain_table(["Column", "Role", "Read as", "Missing", "Values"], rows))
     console.print()
     show_findings(inspection.findings, console)
-    if inspection.problem:
-        raise DataError(inspection.problem)
+    if inspection.questions:
+        raise DataError.asking(*inspection.questions)

@@ -30,13 +30,14 @@ from riskglass.data.wording import EXCLUDE, OTHER_OUTCOME, count, find_name, mat
 from riskglass.errors import DataError
 from riskglass.findings import Finding
 from riskglass.messages import Advice, Message, Remedy
+from riskglass.questions import Question
 
 PREDICTOR = "predictor"
 
 
 @dataclass(eq=False)
 class Examination:
-    """`problems` are the questions that must be answered before a fit. `groups` are the codes to split by."""
+    """`problems` stop a column from being read, and `questions` do not. `groups` are the codes to split by."""
 
     cells: Cells
     settings: ReadSettings
@@ -49,6 +50,7 @@ class Examination:
     outcome_reader: OutcomeReader | None = None
     findings: list[Finding] = field(default_factory=list)
     problems: list[DataError] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
     images: list[RawColumn] = field(default_factory=list)
 
     @property
@@ -85,6 +87,7 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
             found.problems.append(error)
     evidence = _choose_predictors(found)
     _audit(found, evidence, holders)
+    found.questions += [question for column in found.used for question in column.questions]
     found.settings = _with_decisions(found, shareable)
     return found
 

@@ -14,9 +14,7 @@ from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import count, join
 from riskglass.errors import DataError
 from riskglass.findings import Finding
-from riskglass.messages import Message
-
-_MOST_PROBLEMS = 10  # so that they fit on one screen
+from riskglass.questions import Question
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class ColumnSummary:
 
 @dataclass(frozen=True)
 class Inspection:
-    """`problems` are the questions at which a fit would stop."""
+    """`problems` has an error for each question at which a fit would stop."""
 
     source: str
     n_rows: int
@@ -46,10 +44,8 @@ class Inspection:
     settings: ReadSettings
 
     @property
-    def problem(self) -> str | None:
-        """The first questions, one to a line."""
-        lines = [part for problem in self.problems[:_MOST_PROBLEMS] for part in ("\n", problem.message)]
-        return Message(*lines[1:]) or None
+    def questions(self) -> tuple[Question, ...]:
+        return tuple(question for problem in self.problems for question in problem.questions)
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(map(asdict, self.columns)).drop(columns=["levels", "span"])
@@ -58,7 +54,8 @@ class Inspection:
 def inspect_table(source: Any, settings: ReadSettings | None = None) -> Inspection:
     """Read and audit a table as `read_cohort` would. The outcome is optional, and a question does not stop it."""
     found = examine(source, settings or ReadSettings())
-    problems, found.problems = found.problems, []
+    problems = [*found.problems, *map(DataError.asking, found.questions)]
+    found.problems, found.questions = [], []
     if found.outcome and (found.predictors or not problems):
         try:
             settle_outcome(found)

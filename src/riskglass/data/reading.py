@@ -19,7 +19,9 @@ from riskglass.data.settings import ReadSettings
 from riskglass.data.variables import describe_variable
 from riskglass.data.wording import join, quote
 from riskglass.errors import DataError
+from riskglass.findings import Finding
 from riskglass.messages import Advice, Hint, Message, Remedy
+from riskglass.questions import Question
 
 
 def read_cohort(
@@ -39,15 +41,14 @@ def read_cohort(
     Raises
     ------
     DataError
-        If the table cannot be read without a guess. The message names the setting that mends it.
+        If the table cannot be read without a guess. Its `questions` are all those that are open, with their answers.
     """
     if not isinstance(outcome, str | None):
         raise DataError("Give the outcome column's name as text, and keep its values in the table.", setting="outcome")
     settings = (settings or ReadSettings()).updated(outcome=outcome, **overrides)
     if settings.outcome is None:
         raise DataError(Message("Name the column to predict", Hint(Remedy("data.outcome")), "."), setting="outcome")
-    found = examine(source, settings)
-    described, values = settle_outcome(found)
+    found, described, values = _without_questions(source, settings)
     values = values.copy()  # the matrix may take their place
     variables = tuple(
         describe_variable(column, found.patients.codes, len(found.predictors)) for column in found.predictors
@@ -69,13 +70,47 @@ def read_cohort(
     return with_images(cohort, found.images, source) if found.images else cohort
 
 
+def _without_questions(source: Any, settings: ReadSettings) -> tuple[Examination, Outcome, np.ndarray]:
+    """Where the settings accept the likeliest answers, each is taken, with a warning that says so."""
+    assumed: list[Question] = []
+    while True:
+        try:
+            found = examine(source, settings)
+            described, values = settle_outcome(found)
+        except DataError as error:
+            answers = [question.likeliest for question in error.questions if question.likeliest]
+            if not settings.accept_likeliest or (answered := settings.answered(answers)) == settings:
+                raise
+            settings, assumed = answered, [*assumed, *(each for each in error.questions if each.likeliest)]
+            continue
+        found.findings += map(_assumption, assumed)
+        return found, described, values
+
+
+def _assumption(question: Question) -> Finding:
+    """A finding is shared, so it names the settings and quotes no cell. The plan has their values."""
+    keys = join(dict.fromkeys(remedy.key for remedy in question.answers[0].remedies))
+    about = "the table" if question.column is None else quote(question.column)
+    message = (
+        f"A question about {about} was given its likeliest answer, which nobody confirmed. The plan's {keys} has it."
+    )
+    return Finding("answer-assumed", "warning", message)
+
+
 def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
-    """Raise the first question that stands in the way of a fit, or else add the findings about the outcome."""
-    if found.problems or found.outcome is None or found.outcome_reader is None:
-        raise found.problems[0]
-    patients = found.patients.codes
-    table = TrainingTable(found.columns, found.settings, patients, found.cells.row_numbers)
-    described, values, findings = found.outcome_reader.read(found.outcome, table)
+    """Raise every question that stands in the way of a fit, or else add the findings about the outcome."""
+    problems, patients = list(found.problems), found.patients.codes
+    if found.outcome and found.outcome_reader:
+        try:
+            table = TrainingTable(found.columns, found.settings, patients, found.cells.row_numbers)
+            described, values, findings = found.outcome_reader.read(found.outcome, table)
+        except DataError as error:
+            problems.insert(0, error)
+    if len(problems) == 1 and not found.questions:
+        raise problems[0]
+    if problems or found.questions:
+        raise DataError.asking(*(question for problem in problems for question in problem.questions), *found.questions)
+    assert found.outcome is not None  # or there would be a problem
     if not found.predictors and not found.images:
         roles = join(f"{quote(name)} ({role})" for name, role in found.roles.items())
         advice = Advice("Add predictors, or name some as ", Remedy("data.include", [...]), ".")

@@ -1,7 +1,7 @@
 """How to read a table: the plan's `[data]` table. Whatever is left unset is worked out from the file."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -11,10 +11,12 @@ from riskglass.data.parsing.missing import is_usual_code
 from riskglass.data.parsing.units import is_unit
 from riskglass.data.schema import Kind, Schema, Task
 from riskglass.errors import PlanError
+from riskglass.questions import Answer
 
 EVERY_COLUMN = "*"
 # What stands in a saved plan or model for a text that too few patients hold. See `sealing`.
 SEALED = re.compile(r"\((?:(?P<rows>rows? [\w, ]+), )?sealed (?P<cipher>(?:[\w-]{4})+)\)", re.ASCII)
+_ADDING_UP = ("exclude", "include", "set_aside", "fill_down", "missing", "not_missing")  # other lists have an order
 _SHORT_CODE = 2  # characters, as in "1", "-2" or "AB"
 
 
@@ -42,6 +44,8 @@ class ReadSettings(BaseModel):
     exclude: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()
+
+    accept_likeliest: bool = False  # answer each question with its likeliest answer, and say so
 
     # Columns of image paths, each of which becomes a score.
     images: tuple[str, ...] = ()
@@ -108,6 +112,14 @@ class ReadSettings(BaseModel):
                 f"The setting {key} cannot be {problem['input']!r}. {problem['msg']}.", setting=str(problem["loc"][0])
             ) from None
 
+    def answered(self, answers: Iterable[Answer]) -> Self:
+        """These settings with the answers in them. Lists of columns or codes, and tables, add to what is there."""
+        settings = self.model_dump()
+        for remedy in (remedy for answer in answers for remedy in answer.remedies):
+            value = remedy.value if remedy.column is None else {remedy.column: remedy.value}
+            settings[remedy.key] = _merged(settings[remedy.key], value, adds=remedy.key in _ADDING_UP)
+        return self.updated(**settings)
+
     def for_prediction(self) -> Self:
         """The part that a saved model keeps: what cells mean, and not where one file had them."""
         kept = ("patient_pattern", "names", "missing", "not_missing", "recode", "units")
@@ -160,3 +172,9 @@ class ReadSettings(BaseModel):
                 else:
                     table[column] = tuple(new.text for _, new in changed)
         return self.model_copy(update=tables)
+
+
+def _merged(old: Any, new: Any, adds: bool) -> Any:
+    if isinstance(new, dict):
+        return (old or {}) | {key: _merged((old or {}).get(key), value, adds) for key, value in new.items()}
+    return tuple(dict.fromkeys([*(old or ()), *new])) if adds else new

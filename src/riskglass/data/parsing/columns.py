@@ -13,6 +13,7 @@ from riskglass.data.io.cells import Codebook, spread
 from riskglass.data.parsing.dates import as_datetimes
 from riskglass.data.parsing.levels import spell_number
 from riskglass.errors import DataError
+from riskglass.questions import Question
 
 SAMPLE_ROWS = 20_000  # enough for any share that the audit compares with a threshold
 _MOSTLY = 0.8  # of a column's texts: the others are then slips to ask about, and not levels
@@ -60,6 +61,7 @@ class TypedColumn:
     notes: Notes = field(default_factory=dict)
     row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # of the cells that `notes` are about
     problem: DataError | None = None
+    questions: list[Question] = field(default_factory=list)  # unlike a `problem`, they leave the column readable
     found_codes: tuple[str, ...] = ()  # for missing, which nothing declared
     gap_rows: dict[str, np.ndarray] = field(default_factory=dict)  # by the key of a cell that was read as missing
     n_strays: int = 0  # the last levels, where they are slips beside yes and no, the sexes or grades

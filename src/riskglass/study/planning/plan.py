@@ -27,6 +27,8 @@ EXTERNAL_KEYS = {"data", "context", "thresholds", "prevalence", "representative"
 USUAL_TEST_SHARE = 0.2
 MOST_FOR_EXHAUSTIVE = 12  # variables, which have 4,095 combinations
 
+_ALWAYS_WRITTEN = {"independent_rows", "exclude", "include", "set_aside", "images", "names", "visits", "fill_down"}
+
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -270,7 +272,7 @@ class Plan(Section):
     @staticmethod
     def from_toml(text: str) -> "Plan":
         try:
-            return Plan(**tomllib.loads(text))
+            return Plan(**_as_meant(tomllib.loads(text)))
         except tomllib.TOMLDecodeError as error:
             raise PlanError(f"The plan is not valid TOML: {error}. Correct that line.") from None
 
@@ -286,3 +288,14 @@ class Plan(Section):
             raise PlanError(f"Cannot read the plan {str(path)!r}: {error.strerror}. Check its name.") from None
         except UnicodeDecodeError:
             raise PlanError(f"The plan {str(path)!r} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _as_meant(stored: dict[str, Any]) -> dict[str, Any]:
+    """Release 0.1.0 asked fewer questions, so a plan that it wrote accepts the likeliest answers to the others.
+
+    Such a plan has every key of that release, where one that is typed has a few and a later one has more.
+    """
+    data = stored.get("data")
+    if isinstance(data, dict) and "accept_likeliest" not in data and data.keys() >= _ALWAYS_WRITTEN:
+        return stored | {"data": data | {"accept_likeliest": True}}
+    return stored
