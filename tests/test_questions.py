@@ -47,9 +47,17 @@ def test_likeliest_answers_are_taken_only_on_request_and_are_reported_without_th
 
 def test_answers_add_to_lists_and_tables_and_replace_an_order():
     settings = rg.ReadSettings(exclude=["a"], missing={"x": ["9"]}, levels={"g": ["lo", "hi"]})
-    remedies = Remedy("data.exclude", ["b"]), Remedy("data.missing", ["99"], "x"), Remedy("data.levels", ["hi", "lo"], "g")
+    remedies = (
+        Remedy("data.exclude", ["b"]),
+        Remedy("data.missing", ["99"], "x"),
+        Remedy("data.levels", ["hi", "lo"], "g"),
+    )
     answered = settings.answered([Answer("All three", remedies)])
-    assert (answered.exclude, answered.missing, answered.levels) == (("a", "b"), {"x": ("9", "99")}, {"g": ("hi", "lo")})
+    assert (answered.exclude, answered.missing, answered.levels) == (
+        ("a", "b"),
+        {"x": ("9", "99")},
+        {"g": ("hi", "lo")},
+    )
 
 
 def test_only_a_plan_that_the_first_release_wrote_accepts_answers_unasked():

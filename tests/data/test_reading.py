@@ -143,7 +143,7 @@ def test_a_code_can_be_declared_real():
 
 def test_a_question_about_a_column_is_not_asked_once_it_is_excluded(table):
     table.loc[3, "crp"] = "clotted"
-    assert "'clotted' in row 4" in inspect_table(table).problem
+    assert "'clotted' in row 4" in inspect_table(table).questions[0].evidence
     assert "crp" not in read_cohort(table, "diagnosis", exclude="crp").names
 
 
@@ -159,7 +159,7 @@ def test_a_wrong_name_or_key_gets_a_suggestion():
 def test_inspection_needs_no_outcome_and_reports_the_question_that_a_fit_would_ask():
     columns = inspect_table(INPUTS / "constant_and_empty_columns.csv").to_frame().set_index("name")
     assert list(columns["role"][["patient_id", "age", "consent"]]) == ["identifier", "predictor", "constant"]
-    assert "--event" in inspect_table(INPUTS / "outcome_1_2.csv", ReadSettings(outcome="diagnosis")).problem
+    assert inspect_table(INPUTS / "outcome_1_2.csv", ReadSettings(outcome="diagnosis")).questions[0].code == "event"
 
 
 def test_a_contrast_keeps_its_rows_aligned_and_counts_the_rest(table):

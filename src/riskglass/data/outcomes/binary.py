@@ -12,6 +12,7 @@ from riskglass.data.wording import count, listing, quote
 from riskglass.errors import DataError
 from riskglass.findings import Finding
 from riskglass.messages import Hint, Message, Remedy
+from riskglass.questions import Answer, Question
 
 _WELL = re.compile(
     r"(healthy|normal)([ _-]?(controls?|volunteers?|subjects?))?|controls?|ctrl|ctl|hc|cn|nc|cognitively normal|benign"
@@ -22,7 +23,6 @@ _ILL = re.compile(
     r"cases?|patients?|diseased?|affected|abnormal|malignant|dead|died|death|deceased|event|sick|ill|impaired"
     r"|relapsed?|recurrence|progressed"
 )
-_MOST_SUGGESTED = 4  # classes, as the event
 
 
 class BinaryReader(ClassReader):
@@ -66,12 +66,11 @@ def _evident_event(column: TypedColumn) -> int:
             illness = [_illness(first, second), _illness(second, first)]
             if illness[0] != illness[1]:
                 return illness.index(max(illness))
-    message = (
-        f"The outcome {quote(column.name)} has the values {listing(column.levels)}, and nothing says which is the "
-        "event (the disease, or whatever the risk is of). Choose the event"
-    )
-    choices = Hint(*(Remedy("data.event", level) for level in column.levels[:_MOST_SUGGESTED]))
-    raise DataError(Message(message, choices, "."), setting="event")
+    evidence = f"The outcome {quote(column.name)} has the values {listing(column.levels)}, and nothing says which is the event."
+    rarest_first = np.argsort(np.bincount(column.positions), kind="stable")
+    answers = tuple(Answer.of(column.levels[code], Remedy("data.event", column.levels[code])) for code in rarest_first)
+    text = "Which is the disease, or whatever the risk is of?"
+    raise DataError.asking(Question("event", evidence, text, answers, column.name))
 
 
 def _illness(key: str, other: str) -> int:

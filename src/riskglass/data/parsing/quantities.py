@@ -12,9 +12,10 @@ from riskglass.data.parsing.columns import NotedCells, Notes, TypedColumn
 from riskglass.data.parsing.levels import graded_order, level_key, spell_number, synonyms
 from riskglass.data.parsing.numbers import Quantity, proven_marks, read_quantity, read_score
 from riskglass.data.parsing.units import is_unit, names_unit, unit_key
-from riskglass.data.wording import LONGEST_QUOTE, listing, quote, row_list
+from riskglass.data.wording import listing, quote, row_list
 from riskglass.errors import DataError
 from riskglass.messages import Advice, Message, Remedy
+from riskglass.questions import Answer, Question
 
 FEW_NUMBERS = 10  # so few may be the codes of categories
 _USUAL_SUFFIX = 0.8  # share of cells; letters that so many numbers end in are a unit, even an unknown one
@@ -176,13 +177,11 @@ def _notes(quantities: list[Quantity], raw: RawColumn, mark: str) -> Notes:
 
 
 def _stray_text(name: str, place: str, text: str) -> DataError:
-    message = f"Column {quote(name)} should hold numbers, but has {place}."
+    evidence = f"Column {quote(name)} should hold numbers, but has {place}. If that is a slip, correct the cell."
+    answers = [Answer.of("There is no value", Remedy("data.missing", [text], name))]
     if level_key(text) in _ZERO_WORDS:
-        advice = Advice("If that means 0, give ", Remedy("data.recode", {text: "0"}, name), ".")
-        return DataError(message + advice, column=name, setting="recode")
-    remedy = Remedy("data.missing", [text if len(text) <= LONGEST_QUOTE else ...], name)
-    advice = Advice("Correct the cell, or if it means that there is no value, give ", remedy, ".")
-    return DataError(message + advice, column=name, setting="missing")
+        answers.insert(0, Answer.of("It means 0", Remedy("data.recode", {text: "0"}, name)))
+    return DataError.asking(Question("text-among-numbers", evidence, "What does it mean?", tuple(answers), name))
 
 
 def _unit_in_few(name: str, unit: str, example: str, rows: np.ndarray) -> DataError:
