@@ -66,7 +66,8 @@ def _evident_event(column: TypedColumn) -> int:
             illness = [_illness(first, second), _illness(second, first)]
             if illness[0] != illness[1]:
                 return illness.index(max(illness))
-    evidence = f"The outcome {quote(column.name)} has the values {listing(column.levels)}, and nothing says which is the event."
+    name, values = quote(column.name), listing(column.levels)
+    evidence = f"The outcome {name} has the values {values}, and nothing says which is the event."
     rarest_first = np.argsort(np.bincount(column.positions), kind="stable")
     answers = tuple(Answer.of(column.levels[code], Remedy("data.event", column.levels[code])) for code in rarest_first)
     text = "Which is the disease, or whatever the risk is of?"
