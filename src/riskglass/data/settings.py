@@ -45,6 +45,12 @@ class ReadSettings(BaseModel):
     include: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()
 
+    # In a table with a row for each visit: the column that names the visit, and the visits to take values from.
+    visit: str | None = None
+    predictor_visit: str | None = None
+    outcome_visit: str | None = None
+    keep_visits: bool = False  # analyse the rows as they stand, each with its own outcome
+
     accept_likeliest: bool = False  # answer each question with its likeliest answer, and say so
 
     # Columns of image paths, each of which becomes a score.
