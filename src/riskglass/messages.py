@@ -50,6 +50,10 @@ class Remedy:
         }
 
 
+class Key(Remedy):
+    """A remedy that a report names by its key alone, as the sentence says what to do with it."""
+
+
 class Hint:
     """How to do what a sentence has just said in plain words, for a reader who has to type it. One remedy will do."""
 
@@ -63,6 +67,9 @@ class Style:
     gives_advice = True
 
     def remedy(self, remedy: Remedy) -> str:
+        if isinstance(remedy, Key):
+            under = f" under [{remedy.table}]" if remedy.table else ""
+            return f"`{remedy.key}`{under} in the plan"
         column = "" if remedy.column is None else f".{toml(remedy.column)}"
         where = f"[{remedy.table}] in a plan" if remedy.table else "in a plan"
         return f"the setting {remedy.key}{column} = {toml(remedy.value)} ({where})"

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 from riskglass.errors import DataError
 from riskglass.stats.estimate import Estimate, NotEstimable
 from riskglass.stats.measures.influence import critical_value
-from riskglass.stats.sample import as_numbers
+from riskglass.stats.targets.base import as_numbers
+
+FEWEST_RESAMPLES = 20  # with fewer, their spread says too little for an interval
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def optimism(
         return Optimism(apparent, None, NotEstimable("it is undefined in most resamples").estimate(), len(usable))
     mean = float(usable.mean())
     corrected = apparent.estimate - mean
-    if len(usable) < 20 or np.ptp(usable) == 0:
+    if len(usable) < FEWEST_RESAMPLES or np.ptp(usable) == 0:
         return Optimism(
             apparent, mean, Estimate(corrected, note="No interval: too few distinct resamples."), len(usable)
         )

@@ -11,28 +11,23 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.wording import listing
 from riskglass.findings import Finding
 from riskglass.model.blanks import with_missing_effects
+from riskglass.model.links import LINKS
 from riskglass.model.model import Model
 from riskglass.model.scorers.base import AdditiveScorer
 from riskglass.study.catalogue import CATALOGUE, COMPARATOR
-from riskglass.study.designs.monitoring import against_last_score
 from riskglass.study.designs.splits import Split
-from riskglass.study.evaluation.existing_score import against_score
+from riskglass.study.evaluation.existing_score import against_last_score, against_score
+from riskglass.study.evaluation.held_out import HeldOutSample, at_prevalence, predicted_once
 from riskglass.study.evaluation.instability import measure_instability, with_optimism_corrected
 from riskglass.study.evaluation.measuring import (
-    HeldOutSample,
-    all_measures,
-    at_prevalence,
     compare_on,
-    estimated,
+    estimate_measures,
     measure_part,
     measure_subgroups,
-    predicted_once,
     spread_across,
 )
-from riskglass.study.evaluation.performance import assess
-from riskglass.study.evaluation.pooling import allowing_for_pessimism, pool, widening
-from riskglass.study.evaluation.prediction_errors import describe_errors
-from riskglass.study.evaluation.sample_size import judge_sample_size
+from riskglass.study.evaluation.outcomes.registry import EVALUATIONS, evaluation_of
+from riskglass.study.evaluation.pooling import pool, split_predictions, widening
 from riskglass.study.fitting.final_model import final_model
 from riskglass.study.fitting.intervals import model_intervals
 from riskglass.study.fitting.jobs import Fits
@@ -47,11 +42,10 @@ from riskglass.study.results import (
     GroupPerformance,
     ModelResult,
     Performance,
+    SampleSize,
     SearchResult,
     SplitModel,
 )
-
-COMPARED = {"binary": ["auc", "brier"], "multiclass": ["auc", "log_loss"], "continuous": ["rmse", "mae"]}
 
 
 def analyse(
@@ -73,10 +67,11 @@ def analyse(
         announce()
         result = _result(own, tested[model], design, splits, plan)
         if design.name == "bootstrap":
-            results[model], doubts = with_optimism_corrected(result, own.refits)
-            findings += doubts
+            results[model], of_model = with_optimism_corrected(result, own.refits)
+            findings += of_model
         else:
-            errors = describe_errors(tested[model], splits, own.folds, own.jobs.sample, plan.reference_extremes)
+            by_split = split_predictions(splits, own.folds, own.jobs.sample)
+            errors = evaluation_of(cohort).errors(tested[model], by_split, plan.reference_extremes)
             results[model] = replace(result, errors=errors)
     comparisons = _against_comparator(tested, fits, design, splits)
     carried, with_carried = against_last_score(tested, plan.validation, splits)
@@ -94,7 +89,7 @@ def analyse(
         comparisons=tuple(comparisons),
         existing_score=score,
         carried_forward=carried,
-        sample_size=judge_sample_size(cohort, plan),
+        sample_size=_sample_size(cohort, plan),
         contrast=spec.contrast,
         variable_set=spec.variable_set,
     )
@@ -103,11 +98,11 @@ def analyse(
 
 def _result(fits: Fits, tested: HeldOutSample, design: Design, splits: list[Split], plan: Plan) -> ModelResult:
     cohort, final, entry = tested.cohort, fits.final, CATALOGUE[fits.jobs.spec.model]
-    name = fits.jobs.spec.model
-    threshold = final.threshold if tested.task == "binary" else None
-    validated = assess(tested, threshold, plan.thresholds)
+    name, evaluation = fits.jobs.spec.model, EVALUATIONS[tested.task]
+    threshold = final.threshold if LINKS[tested.task].has_event else None
+    validated = evaluation.assess(tested, threshold, plan.thresholds)
     if design.name == "cross-validation":
-        validated = allowing_for_pessimism(validated, tested)
+        validated = evaluation.allowing_for_pessimism(validated, tested)
     apparent = at_prevalence(cohort, predicted_once(final.predict_cohort(cohort), threshold), plan.prevalence)
     refitted = np.array([refit.sampled for refit in fits.refits])
     folds = _folds(tested, design)
@@ -119,7 +114,7 @@ def _result(fits: Fits, tested: HeldOutSample, design: Design, splits: list[Spli
         refits=tuple(refit.scorer for refit in fits.refits if isinstance(refit.scorer, AdditiveScorer)),
         validated=validated,
         held_out=tested.held_out,
-        apparent=estimated(all_measures(apparent)),
+        apparent=estimate_measures(apparent),
         folds=folds,
         across_folds=spread_across(folds),
         subgroups=measure_subgroups(tested, plan.subgroups),
@@ -132,12 +127,19 @@ def _result(fits: Fits, tested: HeldOutSample, design: Design, splits: list[Spli
             number: SplitModel(
                 fold.fitted.predict,
                 partial(_split_model, name, cohort, split, fold.fitted, design, plan),
-                fold.fitted.schema,
+                fold.fitted.preprocessing,
             )
             for number, (split, fold) in enumerate(zip(splits, fits.folds, strict=True))
             if fold.fitted
         },
     )
+
+
+def _sample_size(cohort: Cohort, plan: Plan) -> SampleSize:
+    """The expected performance comes from the plan. The study's own result would let a lucky fit vouch for itself."""
+    parameters = sum(max(len(variable.levels) - 1, 1) for variable in cohort.schema.variables)
+    needed, assumption = evaluation_of(cohort).patients_needed(cohort, parameters, plan)
+    return SampleSize(parameters, needed, cohort.n_patients, assumption)
 
 
 def _split_model(name: str, cohort: Cohort, split: Split, fitted: Fitted, design: Design, plan: Plan) -> Model | None:
@@ -180,7 +182,9 @@ def _against_comparator(
     for model in (model for model in tested if model != COMPARATOR):
         factor = widening(design, splits, fits[model].sampled - fits[COMPARATOR].sampled)
         own = replace(tested[model], held_out=replace(tested[model].held_out, widening=factor))
-        comparisons += compare_on(own, tested[COMPARATOR].predictions, (model, COMPARATOR), COMPARED[own.task])
+        comparisons += compare_on(
+            own, tested[COMPARATOR].predictions, (model, COMPARATOR), EVALUATIONS[own.task].compared
+        )
     return comparisons
 
 

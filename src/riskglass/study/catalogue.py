@@ -22,11 +22,13 @@ class Entry:
 
     def estimator(self, task: Task) -> Any:
         """A new estimator with its default settings."""
-        if task == "continuous" and not self.regressor:
-            raise PlanError(f"{self.title} predicts classes, and this outcome is continuous. Choose another model.")
-        if task != "continuous" and not self.classifier:
-            raise PlanError(f"{self.title} predicts a measurement, and this outcome has classes. Choose another model.")
-        return getattr(import_module(self.module), self.regressor if task == "continuous" else self.classifier)()
+        from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
+
+        name = getattr(self, EVALUATIONS[task].estimator_type)
+        if not name:
+            predicts = "classes" if self.classifier else "a measurement"
+            raise PlanError(f"{self.title} predicts {predicts}, and this outcome is {task}. Choose another model.")
+        return getattr(import_module(self.module), name)()
 
 
 COMPARATOR = "regression"

@@ -4,12 +4,17 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.cohort import Cohort
-from riskglass.data.schema import FEWEST_PATIENTS, POOLED
+from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Variable
+from riskglass.data.wording import find_name, quote
+from riskglass.errors import PlanError
 from riskglass.stats.splitting import n_distinct
+from riskglass.stats.targets.base import Target
+from riskglass.stats.targets.registry import TARGETS
 from riskglass.study.results import Counts
 
 NOT_RECORDED = "(not recorded)"
 MOST_NUMBERS_AS_LEVELS = 6
+FEWEST_ROWS_IN_A_BIN = 10
 
 
 def people(cohort: Cohort) -> np.ndarray:
@@ -17,35 +22,23 @@ def people(cohort: Cohort) -> np.ndarray:
     return cohort.patients if cohort.identities is None else cohort.identities
 
 
+def target_of(cohort: Cohort) -> Target:
+    outcome = cohort.schema.outcome
+    return TARGETS[outcome.task](cohort.outcome, len(outcome.levels))
+
+
 def count_rows(cohort: Cohort, rows: np.ndarray | None = None) -> Counts:
     """A row that `rows` repeats counts once."""
     rows = np.arange(len(cohort)) if rows is None else np.unique(rows)
-    outcome = cohort.schema.outcome
-    patients = n_distinct(people(cohort)[rows])
-    if outcome.task == "continuous":
-        return Counts(len(rows), patients)
-    sizes = np.bincount(cohort.outcome[rows], minlength=len(outcome.levels)).tolist()
-    events = sizes[1] if outcome.task == "binary" else None
-    return Counts(len(rows), patients, events, dict(zip(outcome.levels, sizes, strict=True)))
-
-
-def patients_by_class(cohort: Cohort, rows: np.ndarray) -> np.ndarray:
-    outcome, patients = cohort.outcome[rows], cohort.patients[rows]
-    return np.array([n_distinct(patients[outcome == code]) for code in range(len(cohort.schema.outcome.levels))])
+    target = target_of(cohort).take(rows)
+    classes = dict(zip(cohort.schema.outcome.levels, target.class_sizes.tolist(), strict=True))
+    return Counts(len(rows), n_distinct(people(cohort)[rows]), target.n_events, classes)
 
 
 def too_few(cohort: Cohort, rows: np.ndarray) -> str:
     """Why performance cannot be estimated on `rows`, or "" if it can."""
-    outcome = cohort.schema.outcome
-    if outcome.task == "continuous":
-        enough = n_distinct(cohort.patients[rows]) >= FEWEST_PATIENTS
-        return "" if enough else f"fewer than {FEWEST_PATIENTS} patients"
-    sizes = patients_by_class(cohort, rows)
-    if np.count_nonzero(sizes >= FEWEST_PATIENTS) >= 2:
-        return ""
-    if outcome.task == "binary":
-        return f"fewer than {FEWEST_PATIENTS} patients {'with' if sizes[1] < FEWEST_PATIENTS else 'without'} the event"
-    return f"fewer than two classes with {FEWEST_PATIENTS} patients"
+    target = target_of(cohort).take(rows)
+    return target.too_few(target.patients_by_class(cohort.patients[rows]), FEWEST_PATIENTS)
 
 
 def rows_by_level(cohort: Cohort, column: str) -> dict[str, np.ndarray]:
@@ -67,9 +60,27 @@ def rows_by_subgroup(cohort: Cohort, column: str) -> dict[str, np.ndarray]:
     return _rows_by_label(cohort, pd.Categorical(pd.cut(values, [-np.inf, *cuts, np.inf], labels=names)))
 
 
+def as_variable(cohort: Cohort, name: str, key: str) -> tuple[Variable, np.ndarray]:
+    """Any column of the file as a variable, with its values. `key` is the setting that names it."""
+    name = find_name(name, cohort.table.columns, f"named in `{key}`")
+    if name in cohort.names:
+        place = cohort.names.index(name)
+        return cohort.schema.variables[place], cohort.matrix[:, place]
+    column = cohort.table[name]
+    if name in (cohort.schema.patient, cohort.schema.outcome.name) or column.dtype.kind == "M":
+        raise PlanError(f"`{key}` cannot hold {quote(name)}, which is the patient, the outcome or a date. Take it out.")
+    if column.dtype.kind == "f":
+        return Variable(name=name, kind="numeric"), column.to_numpy()
+    levels = {level: rows for level, rows in rows_by_level(cohort, name).items() if level != NOT_RECORDED}
+    codes = np.full(len(cohort), np.nan)
+    for code, rows in enumerate(levels.values()):
+        codes[rows] = code
+    return Variable(name=name, kind="nominal", levels=tuple(levels)), codes
+
+
 def equal_groups(values: np.ndarray, patients: np.ndarray, most: int) -> list[np.ndarray]:
     """Positions in groups of about equal size, from the lowest values up. Each has five patients or more."""
-    for n_groups in range(min(most, max(len(values) // 10, 1)), 1, -1):
+    for n_groups in range(min(most, max(len(values) // FEWEST_ROWS_IN_A_BIN, 1)), 1, -1):
         cuts = np.quantile(values, np.arange(1, n_groups) / n_groups)
         codes = np.searchsorted(cuts, values)
         groups = [np.flatnonzero(codes == code) for code in np.unique(codes)]

@@ -97,7 +97,7 @@ class ModelViews:
 
     def _scores(self, matrix: np.ndarray) -> np.ndarray:
         scores = self.model.scorer.scores(matrix)
-        return scores - scores.mean(axis=1, keepdims=True) if self.model.task == "multiclass" else scores
+        return scores - scores.mean(axis=1, keepdims=True) if self.model.link.is_by_class else scores
 
     @cached_property
     def _by_variable(self) -> np.ndarray:
@@ -115,7 +115,7 @@ class ModelViews:
         return np.linspace(variable.low or 0, variable.high or 0, N_POINTS)
 
     def _long(self, points: pd.DataFrame, **by_output: np.ndarray) -> pd.DataFrame:
-        if self.model.task == "multiclass":
+        if self.model.link.is_by_class:
             points = points.merge(pd.DataFrame({"class": self.model.classes}), how="cross")
         return points.assign(**{name: values.ravel() for name, values in by_output.items()})
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from riskglass.model.links import LINKS
 from riskglass.study.results import Analysis, ModelResult, Study
 
 
@@ -35,6 +36,6 @@ def _one_repeat(analysis: Analysis, result: ModelResult, repeat: int) -> pd.Data
     columns["observed"] = (
         np.array(outcome.levels, object)[cohort.outcome[rows]] if outcome.levels else cohort.outcome[rows]
     )
-    names = {"binary": ["risk"], "continuous": ["prediction"]}.get(outcome.task, [f"risk_{c}" for c in outcome.levels])
+    names = LINKS[outcome.task].columns(outcome)
     predictions = held_out.predictions[repeat].reshape(len(rows), -1).T
     return pd.DataFrame(columns | dict(zip(names, predictions, strict=True)))

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.cohort import Cohort
-from riskglass.data.schema import Column, Schema
+from riskglass.data.schema import Column
 from riskglass.findings import Finding
 from riskglass.model.model import Model
 from riskglass.model.scorers.base import AdditiveScorer
 from riskglass.stats.estimate import Estimate
 from riskglass.stats.tables.table_one import CategoricalRow, NumericRow
-from riskglass.study.fitting.image_scores import as_new_patients
+from riskglass.study.fitting.preprocessing import Preprocessing
 from riskglass.study.planning.plan import Plan
 from riskglass.study.selection.result import SelectionResult
 
@@ -158,13 +158,9 @@ class RuleSummary:
 class SplitModel:
     """The model behind one split's held-out predictions. Patient-level, as some kinds of model hold rows."""
 
-    predict: Callable[[np.ndarray], np.ndarray]  # from what `matrix` gives
+    predict: Callable[[np.ndarray], np.ndarray]  # from what `preprocessing.encode` gives
     build: Callable[[], Model | None]  # None if its training rows lacked a class
-    schema: Schema | None = None  # has the split's own heads, if it scores images
-
-    def matrix(self, cohort: Cohort, rows: np.ndarray) -> np.ndarray:
-        """These rows as the model saw them when they were held out."""
-        return as_new_patients(cohort, self.schema, rows) if self.schema else cohort.matrix[rows]
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from riskglass.data.wording import listing, quote
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Key
 from riskglass.study.results import Analysis, Metrics
 
 FEWEST_FOR_EXTERNAL = 100
@@ -28,7 +29,7 @@ def _small_sample(analysis: Analysis) -> Iterator[Finding]:
     if size and not size.enough:
         message = (
             f"A regression with these {size.parameters:,} parameters calls for {size.needed:,} patients, and there "
-            f"are {size.available:,}. {size.assumption}"
+            f"are {size.available:,}. " + size.assumption
         )
         yield Finding("small-sample", "warning" if size.available < size.needed / 2 else "note", message)
 
@@ -48,8 +49,8 @@ def _reversed_score(analysis: Analysis) -> Iterator[Finding]:
     score = analysis.existing_score
     if score and "auc" in score.metrics and (score.metrics["auc"].estimate or 0) < 0.5:
         message = (
-            f"The existing score {quote(score.name)} has an AUC below 0.5, so the comparison may be unfair to it. "
-            "Check `lower_means_event` under [existing_score] in the plan."
+            f"The existing score {quote(score.name)} has an AUC below 0.5, so the comparison may be unfair to it."
+            + Advice("Check ", Key("existing_score.lower_means_event"), ".")
         )
         yield Finding("existing-score-reversed", "warning", message)
 

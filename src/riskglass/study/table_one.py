@@ -16,9 +16,8 @@ from riskglass.stats.tables.table_one import (
     categorical_row,
     numeric_row,
 )
-from riskglass.study.columns import as_variable
 from riskglass.study.designs.splits import Split
-from riskglass.study.groups import count_rows, people, rows_by_level
+from riskglass.study.groups import as_variable, count_rows, people, rows_by_level
 from riskglass.study.planning.plan import Validation
 from riskglass.study.results import TableOne
 
@@ -36,7 +35,7 @@ def described(cohort: Cohort, names: tuple[str, ...]) -> Cohort:
 
 def table_by_outcome(cohort: Cohort) -> TableOne:
     outcome = cohort.schema.outcome
-    if outcome.task == "continuous":
+    if not outcome.levels:
         return _table(cohort, "", {"All": np.arange(len(cohort))}, with_outcome=True)
     groups = {level: np.flatnonzero(cohort.outcome == code) for code, level in enumerate(outcome.levels)}
     return _table(cohort, outcome.title, groups, with_outcome=False)

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from riskglass.data.reading import read_cohort
-from riskglass.study.evaluation.measuring import predicted_once
+from riskglass.study.evaluation.held_out import predicted_once
 from riskglass.study.evaluation.mistakes import analyse_mistakes, holm
 
 

@@ -45,9 +45,9 @@ def test_the_judge_equals_a_plain_ridge_in_each_fold():
 def test_the_real_variables_are_found_among_noise(outcome, choices):
     cohort = cohort_of(with_noise(simulated_table(600, outcome=outcome)))
     fitted = fit_model(ModelSpec("regression", {"splines": False}, selection=Selection(**choices)), cohort, 0)
-    assert [cohort.names[place] for place in fitted.trail.best[1]] == ["marker", "other"]
-    assert set(fitted.trail.best[1]) <= set(fitted.columns)
-    assert len(fitted.columns) < 8
+    assert [cohort.names[place] for place in fitted.preprocessing.selection_path.best[1]] == ["marker", "other"]
+    assert set(fitted.preprocessing.selection_path.best[1]) <= set(fitted.preprocessing.columns)
+    assert len(fitted.preprocessing.columns) < 8
 
 
 def test_on_pure_noise_the_validated_auc_stays_at_a_half():

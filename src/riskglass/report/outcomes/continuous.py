@@ -12,7 +12,7 @@ from riskglass.model.model import Model
 from riskglass.report.document import Block, Figure, Paragraph, Section
 from riskglass.report.numbers import Measure, number
 from riskglass.report.outcomes.base import Presentation, performance_section
-from riskglass.study.evaluation.mistakes import MISSED_SHARE
+from riskglass.study.evaluation.outcomes.continuous import MISSED_SHARE
 from riskglass.study.results import Analysis, Instability, Metrics, Performance
 
 

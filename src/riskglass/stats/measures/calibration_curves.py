@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from riskglass.stats.estimate import NotEstimable
 from riskglass.stats.measures.influence import critical_value, curve_covariance
-from riskglass.stats.sample import Sample, Task, make_sample
+from riskglass.stats.sample import Sample, make_sample
+from riskglass.stats.targets.base import Task
 
 SPAN = 2 / 3
 EXACT_UP_TO = 1000
@@ -52,15 +53,15 @@ def calibration_curve(
     observed = _each_curve(sample, grid).mean(axis=0)
     margin = critical_value(level, sample.n_patients - 1) * np.sqrt(np.abs(np.diag(lowess_covariance(sample, grid))))
     curves = np.array([observed, observed - margin, observed + margin])
-    return CalibrationCurve(grid, *(np.clip(curves, 0, 1) if task == "binary" else curves))
+    return CalibrationCurve(grid, *np.clip(curves, *sample.target.prediction_range))
 
 
 def calibration_curves(
     y: ArrayLike, predictions: ArrayLike, grid: ArrayLike, *, task: Task = "binary", weights: ArrayLike | None = None
 ) -> np.ndarray:
     """One curve for each row of `predictions`, such as each refit's: shape (refits, grid points)."""
-    curves = _each_curve(make_sample(task, y, predictions, None, weights), np.asarray(grid, float))
-    return np.clip(curves, 0, 1) if task == "binary" else curves
+    sample = make_sample(task, y, predictions, None, weights)
+    return np.clip(_each_curve(sample, np.asarray(grid, float)), *sample.target.prediction_range)
 
 
 def lowess(x: np.ndarray, y: np.ndarray, weights: np.ndarray, at: np.ndarray | None = None) -> np.ndarray:

@@ -1,13 +1,18 @@
 """Measures of a decision: at a threshold of risk, or for the likeliest of several classes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from riskglass.stats.estimate import Estimate, NotEstimable
+from riskglass.stats.measures.influence import Linearised, Measure, weighted_mean
 from riskglass.stats.measures.proportions import mean_of_shares, predictive_value, share
-from riskglass.stats.sample import Sample, as_numbers, make_sample
+from riskglass.stats.sample import Sample, make_sample
+from riskglass.stats.targets.base import as_numbers
+
+AT_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "balanced_accuracy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +70,20 @@ def accuracies(sample: Sample, predicted: np.ndarray, level: float) -> tuple[Est
     by_class = [share(sample, right, sample.y == observed, level) for observed in range(sample.n_classes)]
     accuracy = share(sample, right, np.ones(len(sample.y), bool), level)[0]
     return accuracy, mean_of_shares(sample, by_class), [estimate for estimate, _ in by_class]
+
+
+def accuracy_measures(decide: Callable[[np.ndarray], np.ndarray]) -> dict[str, Measure]:
+    """`decide` turns one repeat's risks into classes."""
+
+    def balanced(y: np.ndarray, risk: np.ndarray, weights: np.ndarray) -> Linearised:
+        hits, totals = decide(risk) == y, np.bincount(y, weights)
+        by_class = np.bincount(y, weights * hits) / totals
+        return by_class.mean(), weights * (hits - by_class[y]) / totals[y] / len(totals)
+
+    return {
+        "accuracy": Measure(lambda y, risk, weights: weighted_mean(decide(risk) == y, weights), "unit"),
+        "balanced_accuracy": Measure(balanced, "unit"),
+    }
 
 
 def _confusion(sample: Sample, predicted: np.ndarray) -> np.ndarray:

@@ -8,7 +8,8 @@ from riskglass.errors import DataError
 from riskglass.stats.estimate import Difference, NotEstimable
 from riskglass.stats.measures.influence import NO_VARIANCE, critical_value
 from riskglass.stats.measures.summary import find_measure
-from riskglass.stats.sample import Task, as_numbers, make_sample
+from riskglass.stats.sample import make_sample
+from riskglass.stats.targets.base import Task, as_numbers
 
 
 def compare(

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from riskglass.errors import DataError
 from riskglass.stats.estimate import Estimate, NotEstimable
 from riskglass.stats.measures.influence import Measure, critical_value, curve_covariance, weighted_mean
-from riskglass.stats.sample import Sample, as_numbers, make_sample
+from riskglass.stats.sample import Sample, make_sample
+from riskglass.stats.targets.base import as_numbers
 
 
 @dataclass(frozen=True, eq=False)

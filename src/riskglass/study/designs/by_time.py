@@ -7,6 +7,8 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.wording import quote
 from riskglass.errors import PlanError
 from riskglass.findings import Finding
+from riskglass.messages import Hint, Message, Remedy
+from riskglass.model.links import LINKS
 from riskglass.study.designs.splits import FINAL_MODEL, Layout, Split, not_recorded
 from riskglass.study.groups import people
 from riskglass.study.planning.plan import Validation
@@ -33,7 +35,7 @@ def by_time(cohort: Cohort, validation: Validation, seed: int) -> Layout:
 def later_visits(cohort: Cohort, validation: Validation, seed: int) -> Layout:
     """Rows with one time are one visit. Every patient's first visit teaches."""
     column, times = quote(validation.column), _times(cohort, validation)
-    if cohort.schema.outcome.task == "multiclass":
+    if LINKS[cohort.schema.outcome.task].is_by_class:
         raise PlanError(
             "Design 'monitoring' needs a continuous or binary outcome. Choose another, or give `contrasts`."
         )
@@ -42,7 +44,7 @@ def later_visits(cohort: Cohort, validation: Validation, seed: int) -> Layout:
     if n_visits.max() < 2:
         raise PlanError(
             f"Design 'monitoring' needs patients with several visits, and by {column} each has one. "
-            "Choose the patient column (--patient), or choose another design."
+            + Message("Choose the patient column", Hint(Remedy("data.patient")), ", or choose another design.")
         )
     later = visit > n_visits - np.ceil(np.round(n_visits * validation.test_share, 9))
     which = f"The last {100 * validation.test_share:.3g}% of each patient's visits"

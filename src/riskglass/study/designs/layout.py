@@ -8,12 +8,13 @@ from riskglass.data.parsing.levels import level_key
 from riskglass.data.wording import count, listing, quote
 from riskglass.errors import PlanError
 from riskglass.findings import Finding
+from riskglass.messages import Key, Message
 from riskglass.stats.splitting import n_distinct, split_by_patient
 from riskglass.study.designs.by_time import by_time, later_visits
 from riskglass.study.designs.splits import FINAL_MODEL, Layout, Split, as_split, not_recorded, resample
 from riskglass.study.fitting.procedure import can_teach
 from riskglass.study.fitting.seeds import rng_for
-from riskglass.study.groups import NOT_RECORDED, count_rows, rows_by_level, too_few
+from riskglass.study.groups import NOT_RECORDED, count_rows, rows_by_level, target_of, too_few
 from riskglass.study.planning.plan import Validation
 from riskglass.study.results import Design
 
@@ -30,12 +31,13 @@ def lay_out(cohort: Cohort, validation: Validation, seed: int) -> tuple[Design, 
     if reason := too_few(cohort, tested):
         raise PlanError(
             f"Performance cannot be estimated by {layout.label}: the rows that can be tested hold {reason}. "
-            "Add patients, or choose another design under [validation] in the plan."
+            + Message("Add patients, or choose another ", Key("validation.design"), ".")
         )
     optimistic = validation.design != "monitoring" and any(
         np.isin(cohort.patients[split.test], cohort.patients[split.train]).any() for split in splits
     )
-    findings += [Finding("row-wise-split", "warning", _OPTIMISTIC)] * optimistic
+    if optimistic:
+        findings.append(Finding("row-wise-split", "warning", _OPTIMISTIC))
     optimistic |= any(finding.code == "rows-not-grouped" for finding in cohort.findings)
     known = validation.design == "monitoring"
     label, method = (layout.label, layout.method) if known else _worded(layout, cohort, optimistic)
@@ -57,8 +59,9 @@ def _worded(layout: Layout, cohort: Cohort, optimistic: bool) -> tuple[str, str]
         return f"{layout.label.replace('by patient', 'by row')} (optimistic)", f"{by_row} {_OPTIMISTIC}"
     if cohort.schema.patient is None:
         return layout.label.replace(" by patient", ""), by_row
-    kept = " All rows of a patient stayed on one side of every split." * (cohort.n_patients < len(cohort))
-    return layout.label, layout.method + kept
+    if cohort.n_patients < len(cohort):
+        return layout.label, f"{layout.method} All rows of a patient stayed on one side of every split."
+    return layout.label, layout.method
 
 
 def _cross_validation(cohort: Cohort, validation: Validation, seed: int) -> Layout:
@@ -67,7 +70,7 @@ def _cross_validation(cohort: Cohort, validation: Validation, seed: int) -> Layo
         raise PlanError(f"{count(n_patients, 'patient')} cannot fill {n_folds} folds. Lower `validation.folds`.")
     splits = []
     for repeat in range(n_repeats):
-        folds = split_by_patient(cohort.patients, n_folds, rng_for(seed, "split", repeat), cohort.outcome)
+        folds = split_by_patient(cohort.patients, n_folds, rng_for(seed, "split", repeat), target_of(cohort).strata())
         for fold in range(n_folds):
             name = f"Repeat {repeat + 1}, fold {fold + 1}" if n_repeats > 1 else f"Fold {fold + 1}"
             splits.append(Split(name, np.flatnonzero(folds != fold), np.flatnonzero(folds == fold), repeat))
@@ -104,9 +107,7 @@ def _hold_out(cohort: Cohort, validation: Validation, seed: int) -> Layout:
 def _draw_share(cohort: Cohort, share: float, rng: np.random.Generator) -> np.ndarray:
     # Patients in order of outcome, taken at even steps: any share stays balanced, not only one in n.
     patients, patient_of_row = np.unique(cohort.patients, return_inverse=True)
-    stratum = np.bincount(patient_of_row, cohort.outcome) / np.bincount(patient_of_row)
-    if cohort.schema.outcome.task == "continuous":  # an exact order would leave the seed almost nothing to choose
-        stratum = np.searchsorted(np.quantile(stratum, [0.25, 0.5, 0.75]), stratum).astype(float)
+    stratum = target_of(cohort).patient_strata(patient_of_row)
     order = np.lexsort((rng.random(len(patients)), stratum))
     taken = np.diff(np.floor(np.arange(len(patients) + 1) * share + rng.random())) > 0
     return np.isin(patient_of_row, order[taken])

@@ -8,18 +8,19 @@ import numpy as np
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import quote
 from riskglass.errors import PlanError
-from riskglass.stats.measures.summary import point_measures
-from riskglass.study.columns import as_variable
 from riskglass.study.designs.layout import lay_out
-from riskglass.study.designs.monitoring import against_last_score
 from riskglass.study.designs.splits import Split
-from riskglass.study.evaluation.measuring import all_measures, at_prevalence, estimated
-from riskglass.study.evaluation.pooling import pool
-from riskglass.study.evaluation.prediction_errors import describe_errors
+from riskglass.study.evaluation.existing_score import against_last_score
+from riskglass.study.evaluation.held_out import at_prevalence
+from riskglass.study.evaluation.measuring import estimate_measures
+from riskglass.study.evaluation.outcomes.base import HIGHER_IS_BETTER
+from riskglass.study.evaluation.outcomes.registry import evaluation_of
+from riskglass.study.evaluation.pooling import pool, split_predictions
 from riskglass.study.fitting.jobs import FoldFit, Jobs, make_jobs
 from riskglass.study.fitting.procedure import fit_candidates, search_measure, simplest_best
 from riskglass.study.fitting.seeds import seed_for
 from riskglass.study.fitting.workers import Workers
+from riskglass.study.groups import as_variable
 from riskglass.study.planning.plan import OtherDesign, Plan
 from riskglass.study.results import Design, OtherResult
 
@@ -43,7 +44,7 @@ def lay_out_others(cohort: Cohort, plan: Plan) -> list[Rerun]:
             widened = _with_columns(cohort, asked.add)
             design, splits, _ = lay_out(widened, asked.validation, plan.seed)
         except PlanError as error:
-            raise PlanError(f"In the other design {quote(asked.name)}: {error}") from None
+            raise PlanError(f"In the other design {quote(asked.name)}: " + error.message) from None
         if asked.choose_on_test:
             label = f"{design.label.removesuffix(' (optimistic)')}, tuned on the test rows (optimistic)"
             design = replace(design, label=label, method=f"{design.method} {_CHOSEN_ON_TEST}", optimistic=True)
@@ -61,9 +62,10 @@ def run_other(rerun: Rerun, plan: Plan, workers: Workers, stage: str) -> OtherRe
     for place, (model, own) in enumerate(jobs.items()):
         fits = folds[place :: len(jobs)]
         tested[model] = at_prevalence(cohort, pool(len(cohort), design, splits, fits), plan.prevalence)
-        if found := describe_errors(tested[model], splits, fits, own.sample, plan.reference_extremes):
+        by_split = split_predictions(splits, fits, own.sample)
+        if found := evaluation_of(cohort).errors(tested[model], by_split, plan.reference_extremes):
             errors[model] = found
-    metrics = {model: estimated(all_measures(own)) for model, own in tested.items()}
+    metrics = {model: estimate_measures(own) for model, own in tested.items()}
     carried, _ = against_last_score(tested, asked.validation, splits)
     return OtherResult(asked.name, asked.why, design, asked.add, metrics, errors, carried)
 
@@ -81,10 +83,10 @@ def _fold_tuned_on_test(jobs: Jobs, split: Split, number: int) -> FoldFit:
     """A mistake, made on purpose to show what it gains."""
     spec, cohort, search = jobs.spec, jobs.cohort, jobs.spec.search
     if search is not None:
-        measure, task = search_measure(search, cohort.schema.outcome), cohort.schema.outcome.task
+        measure = search_measure(search, cohort.schema.outcome)
         candidates = fit_candidates(spec, cohort.subset(split.train), seed_for(jobs.seed, "fold", number))
         y, predictions = cohort.outcome[split.test], (each.predict_cohort(cohort, split.test) for each in candidates)
-        scores = [point_measures(task, y, own, names=[measure], min_events=1) for own in predictions]
-        best = simplest_best(np.array([[score[measure]] for score in scores]), higher_is_better=measure == "auc")
+        scores = np.array([[evaluation_of(cohort).score(measure, y, own)] for own in predictions])
+        best = simplest_best(scores, higher_is_better=measure in HIGHER_IS_BETTER)
         spec = replace(spec, search=None, settings=spec.settings | {search.setting: search.values[best]})
     return replace(jobs, spec=spec).fold(split, number)

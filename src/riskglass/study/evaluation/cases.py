@@ -16,7 +16,8 @@ from riskglass.data.conform.new_patients import Conformed
 from riskglass.errors import RiskglassError
 from riskglass.model.explain.explanation import Explanation
 from riskglass.model.model import Model
-from riskglass.study.evaluation.mistakes import MISSED_SHARE, Verdicts, judge
+from riskglass.study.evaluation.mistakes import Verdicts, judge
+from riskglass.study.evaluation.outcomes.registry import evaluation_of
 from riskglass.study.results import Analysis, ModelResult, Study
 
 
@@ -53,7 +54,7 @@ class Cases:
             if (model := self._models[split]) is None:
                 continue
             columns = [cohort.names.index(variable.name) for variable in model.schema.variables]
-            matrix = fitted.matrix(cohort, self.verdicts.rows[own])[:, columns]
+            matrix = fitted.preprocessing.encode(cohort, self.verdicts.rows[own])[:, columns]
             with suppress(RiskglassError):
                 explanations = model.explain_each(Conformed.of_matrix(matrix, self.row_numbers[own]), target)
                 found |= {case: (model, each) for case, each in zip(own.tolist(), explanations, strict=True)}
@@ -112,7 +113,7 @@ def disagreements(study: Study, primaries: list[Cases]) -> Iterator[Disagreement
 
 
 def _cases(study: Study, analysis: Analysis, result: ModelResult) -> Cases:
-    return Cases(analysis, result, result.title + f", {analysis.name}" * (len(study.analyses) > 1))
+    return Cases(analysis, result, f"{result.title}, {analysis.name}" if len(study.analyses) > 1 else result.title)
 
 
 def _disagreement(first: Cases, second: Cases) -> Disagreement:
@@ -120,8 +121,7 @@ def _disagreement(first: Cases, second: Cases) -> Disagreement:
     _, a, b = np.intersect1d(first.row_numbers, second.row_numbers, return_indices=True)
     gaps = np.abs(first.verdicts.predictions[a] - second.verdicts.predictions[b])
     gaps = gaps if gaps.ndim == 1 else gaps.max(axis=1)
-    differs = first.verdicts.decisions[a] != second.verdicts.decisions[b]
-    if not first.analysis.cohort.schema.outcome.levels and len(gaps):
-        differs = gaps > np.quantile(gaps, 1 - MISSED_SHARE)
+    evaluation = evaluation_of(first.analysis.cohort)
+    differs = evaluation.disagree(first.verdicts.decisions[a], second.verdicts.decisions[b], gaps)
     order = np.argsort(-gaps, kind="stable")
     return Disagreement((first, second), np.array([a, b])[:, order[differs[order]]])

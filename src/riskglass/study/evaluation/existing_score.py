@@ -1,17 +1,22 @@
-"""The models against a score that is already in use, on the held-out rows that have one."""
+"""The models against a score in use, or the last visit's outcome, on the held-out rows that have one."""
 
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.wording import quote
 from riskglass.errors import PlanError
+from riskglass.model.links import LINKS
 from riskglass.stats.measures.discrimination import auc, average_precision
-from riskglass.study.evaluation.measuring import HeldOutSample, compare_on, estimated, measure_part
-from riskglass.study.groups import count_rows, too_few
-from riskglass.study.planning.plan import ExistingScore
-from riskglass.study.results import Comparison, GroupPerformance
+from riskglass.study.designs.splits import Split
+from riskglass.study.evaluation.held_out import HeldOutSample, estimated
+from riskglass.study.evaluation.measuring import compare_on, measure_part
+from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
+from riskglass.study.groups import count_rows, people, too_few
+from riskglass.study.planning.plan import ExistingScore, Validation
+from riskglass.study.results import CARRIED_FORWARD, Comparison, GroupPerformance
 
 
 def score_values(cohort: Cohort, score: ExistingScore) -> np.ndarray:
@@ -21,17 +26,36 @@ def score_values(cohort: Cohort, score: ExistingScore) -> np.ndarray:
         column = column.cat.codes.where(column.notna())
     if column.dtype.kind not in "fi":
         raise PlanError(f"The existing score {quote(score.column)} does not hold numbers. Name a column that does.")
-    if cohort.schema.outcome.task == "continuous" and (score.is_risk or score.lower_means_event):
+    if not LINKS[cohort.schema.outcome.task].gives_risks and (score.is_risk or score.lower_means_event):
         raise PlanError("For a continuous outcome, `existing_score` is a prediction in its units. Give `column` only.")
     values = column.to_numpy(float)
     if score.is_risk and np.any((values < 0) | (values > 1)):
         raise PlanError(f"{quote(score.column)} has values outside 0 to 1. Take out `existing_score.is_risk`.")
-    return (score.is_risk - values) if score.lower_means_event else values
+    if not score.lower_means_event:
+        return values
+    return 1 - values if score.is_risk else -values
 
 
 def against_score(models: dict[str, HeldOutSample], score: ExistingScore) -> tuple[GroupPerformance, list[Comparison]]:
     values = score_values(next(iter(models.values())).cohort, score)
     return against_values(models, score.column, values, score.is_risk)
+
+
+def against_last_score(
+    models: dict[str, HeldOutSample], validation: Validation, splits: list[Split]
+) -> tuple[GroupPerformance | None, list[Comparison]]:
+    """Nothing, unless the design is for monitoring."""
+    if validation.design != "monitoring":
+        return None, []
+    cohort = next(iter(models.values())).cohort
+    return against_values(models, CARRIED_FORWARD, last_scores(cohort, str(validation.column), splits[0].train))
+
+
+def last_scores(cohort: Cohort, time: str, train: np.ndarray) -> np.ndarray:
+    """For every row, its patient's mean outcome at their last visit among `train`, or NaN."""
+    visits = pd.DataFrame({"patient": people(cohort), "time": cohort.column(time), "y": cohort.outcome}).iloc[train]
+    last = visits[visits["time"] == visits.groupby("patient")["time"].transform("max")]
+    return last.groupby("patient")["y"].mean().reindex(people(cohort)).to_numpy(float)
 
 
 def against_values(
@@ -46,15 +70,15 @@ def against_values(
     fixed = replace(
         first, held_out=replace(first.held_out, predictions=values[None, rows], thresholds=thresholds, widening=1)
     )
-    if first.task == "continuous" or is_risk:
-        part, measures = measure_part(title, fixed), ["auc", "brier"] if is_risk else ["rmse", "mae"]
+    if is_risk or not LINKS[first.task].gives_risks:  # so it is on the scale of the predictions
+        part, measures = measure_part(title, fixed), EVALUATIONS[first.task].compared
     else:
         arguments = (fixed.y, fixed.predictions)
         ranks = {
             "auc": auc(*arguments, logit=True, **fixed.options),
             "auc_pr": average_precision(*arguments, **fixed.options),
         }
-        part, measures = GroupPerformance(title, count_rows(first.cohort, rows), estimated(ranks)), ["auc"]
+        part, measures = GroupPerformance(title, count_rows(first.cohort, rows), estimated(ranks)), ("auc",)
     return part, [
         comparison
         for name, tested in models.items()

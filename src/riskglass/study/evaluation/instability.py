@@ -10,9 +10,8 @@ from riskglass.findings import Finding
 from riskglass.stats import refits
 from riskglass.stats.estimate import Estimate
 from riskglass.stats.measures.calibration_curves import calibration_curves
-from riskglass.stats.measures.decisions import decision_curves
-from riskglass.study.evaluation.measuring import HeldOutSample, estimated
-from riskglass.study.evaluation.performance import decision_thresholds
+from riskglass.study.evaluation.held_out import HeldOutSample, estimated
+from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
 from riskglass.study.fitting.jobs import Refit
 from riskglass.study.groups import equal_groups
 from riskglass.study.results import Instability, Metrics, ModelResult
@@ -27,31 +26,25 @@ _LIMITS = {
 
 def measure_instability(final: HeldOutSample, refitted: np.ndarray, threshold: float | None) -> Instability:
     """`final` has the final model's predictions for some rows, and `refitted` each refit's for the same rows."""
-    predictions, y, weights, shown = final.predictions[0], final.y, final.weights, refitted[:N_CURVES]
+    evaluation, predictions, weights = EVALUATIONS[final.task], final.predictions[0], final.weights
     moved = refits.instability(predictions, refitted, threshold=threshold, weights=weights)
+    followed, y = evaluation.followed(predictions, final.y)
     columns = {"predicted": predictions, "low": moved.low, "high": moved.high, "difference": moved.mape}
-    if final.task == "multiclass":
-        likeliest = (np.arange(len(y)), predictions.argmax(axis=1))
-        columns = {name: values[likeliest] for name, values in columns.items()}
-        shown, y = shown[:, *likeliest], (y == likeliest[1]).astype(np.intp)
+    columns = {name: values[followed] for name, values in columns.items()}
+    shown = refitted[:N_CURVES, *followed]
     rows = pd.DataFrame(columns).assign(reclassified=np.nan if moved.classification is None else moved.classification)
     groups = equal_groups(columns["predicted"], final.patients, most=N_POINTS)
     lowest, highest = np.quantile(columns["predicted"], [0.02, 0.98])
     grid = np.unique(np.linspace(lowest, highest, N_POINTS))
-    observed = calibration_curves(
-        y, shown, grid, task="continuous" if final.task == "continuous" else "binary", weights=weights
-    )
-    decision = None
-    if final.task == "binary":
-        cuts = decision_thresholds(predictions)[1::4]
-        decision = _lines(decision_curves(y, shown, cuts, weights=weights), "net_benefit", cuts, "threshold")
+    observed = calibration_curves(y, shown, grid, task=evaluation.curve_task, weights=weights)
+    benefits = evaluation.net_benefits(final, shown)
     return Instability(
         n_refits=len(refitted),
         mean_absolute_difference=float(np.average(columns["difference"], weights=weights)),
         reclassified=moved.mean_classification,
         by_prediction=pd.DataFrame([rows.iloc[group].mean() for group in groups]),
-        calibration=_lines(observed, "observed", grid, "predicted"),
-        decision=decision,
+        calibration=_lines(grid, observed, "predicted", "observed"),
+        decision=None if benefits is None else _lines(*benefits, "threshold", "net_benefit"),
     )
 
 
@@ -99,6 +92,6 @@ def _correct_optimism(
     return corrected, taken
 
 
-def _lines(curves: np.ndarray, name: str, grid: np.ndarray, grid_name: str) -> pd.DataFrame:
+def _lines(grid: np.ndarray, curves: np.ndarray, grid_name: str, name: str) -> pd.DataFrame:
     refit = np.repeat(np.arange(1, len(curves) + 1), len(grid))
     return pd.DataFrame({"refit": refit, grid_name: np.tile(grid, len(curves)), name: curves.ravel()})

@@ -7,8 +7,9 @@ import pandas as pd
 
 from riskglass.data.cohort import Cohort
 from riskglass.model.explain.bedside import columns_named
+from riskglass.model.links import LINKS
 from riskglass.stats.interactions import interactions_by_performance, shuffled_predictions
-from riskglass.study.evaluation.mistakes import decide
+from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
 from riskglass.study.fitting.seeds import rng_for
 from riskglass.study.inspection import pair_frame
 from riskglass.study.results import ModelResult
@@ -24,23 +25,17 @@ def held_out_interactions(cohort: Cohort, result: ModelResult, names: Sequence[s
     """
     held_out, task, rng = result.held_out, cohort.schema.outcome.task, rng_for(seed, "sample", 2)
     columns, sample = columns_named(cohort.schema, names), rng.permutation(len(held_out.rows))[:MOST_ROWS]
+    evaluation, link = EVALUATIONS[task], LINKS[task]
     before, after = 0.0, np.zeros(1)
     for split in np.unique(held_out.splits[0, sample]).tolist():
         tested = sample[held_out.splits[0, sample] == split]
         rows, thresholds = held_out.rows[tested], held_out.thresholds[0, tested]
         first, second = rng.permuted(np.tile(np.arange(len(rows)), (2, N_SHUFFLES, 1)), axis=2)
         model = result.model_of(split)
-        shuffled = shuffled_predictions(model.predict, model.matrix(cohort, rows), columns, first, second)
-        shuffled = shuffled if task == "multiclass" else shuffled[..., 0]
-        before += _losses(held_out.predictions[0, tested], thresholds, cohort.outcome[rows], task)
-        after = after + _losses(shuffled, thresholds, cohort.outcome[rows], task)
-    power = 0.5 if task == "continuous" else 1
-    losses = (after / len(sample)) ** power - (before / len(sample)) ** power
-    tables = interactions_by_performance(losses, len(columns), classification=task != "continuous")
+        shuffled = shuffled_predictions(model.predict, model.preprocessing.encode(cohort, rows), columns, first, second)
+        y = cohort.outcome[rows]
+        before += evaluation.row_losses(evaluation.decide(held_out.predictions[0, tested], thresholds), y).sum()
+        after = after + evaluation.row_losses(evaluation.decide(link.squeezed(shuffled), thresholds), y).sum(axis=-1)
+    losses = evaluation.loss_from_mean(after / len(sample)) - evaluation.loss_from_mean(before / len(sample))
+    tables = interactions_by_performance(losses, len(columns), classification=link.gives_risks)
     return pair_frame(names, interaction=tables.mean(axis=0), sd=tables.std(axis=0, ddof=1))
-
-
-def _losses(predictions: np.ndarray, thresholds: np.ndarray, y: np.ndarray, task: str) -> np.ndarray:
-    """The misses among the rows, or their sum of squared errors."""
-    decisions = decide(predictions, thresholds, task)
-    return ((decisions - y) ** 2 if task == "continuous" else decisions != y).sum(axis=-1)

@@ -9,10 +9,9 @@ from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Variable
 from riskglass.stats.splitting import n_distinct
 from riskglass.stats.tables.group_tests import GroupTest, welch
 from riskglass.stats.tables.table_one import categorical_row, numbers_by_group, numeric_smd, summarise
+from riskglass.study.evaluation.outcomes.registry import evaluation_of
 from riskglass.study.groups import people
 from riskglass.study.results import HeldOut
-
-MISSED_SHARE = 0.2  # of a continuous outcome's rows: those with the largest errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,34 +53,18 @@ class Mistakes:
 
 
 def judge(cohort: Cohort, held_out: HeldOut) -> Verdicts:
-    predictions, y, task = held_out.predictions[0], cohort.outcome[held_out.rows], cohort.schema.outcome.task
-    decisions = decide(predictions, held_out.thresholds[0], task)
-    if task == "continuous":
-        error = predictions - y
-        missed = np.abs(error) > np.quantile(np.abs(error), 1 - MISSED_SHARE)
-    else:
-        error = np.abs(predictions - y) if task == "binary" else 1 - predictions[np.arange(len(y)), y]
-        missed = decisions != y
+    evaluation, predictions = evaluation_of(cohort), held_out.predictions[0]
+    decisions = evaluation.decide(predictions, held_out.thresholds[0])
+    missed, error = evaluation.misses(predictions, decisions, cohort.outcome[held_out.rows])
     return Verdicts(held_out.rows, held_out.splits[0], predictions, decisions, missed, error)
-
-
-def decide(predictions: np.ndarray, thresholds: np.ndarray, task: str) -> np.ndarray:
-    """Class codes, or a continuous outcome's predictions as they are."""
-    if task == "binary":
-        return (predictions >= thresholds).astype(np.intp)
-    return predictions.argmax(axis=-1) if task == "multiclass" else predictions
 
 
 def analyse_mistakes(cohort: Cohort, held_out: HeldOut) -> list[Mistakes]:
     """Correct against missed patients within each class, the event first. A patient counts once in each."""
     verdicts, outcome = judge(cohort, held_out), cohort.schema.outcome
     y, missed = cohort.outcome[verdicts.rows], verdicts.missed
-    if outcome.task == "continuous":
-        groups = {"too high": ~missed | (verdicts.error > 0), "too low": ~missed | (verdicts.error < 0)}
-    else:
-        groups = {level: y == code for code, level in enumerate(outcome.levels)}
-    found = [_mistakes(name, cohort, verdicts.rows[kept], missed[kept]) for name, kept in groups.items() if kept.any()]
-    return found[::-1] if outcome.task == "binary" else found
+    groups = evaluation_of(cohort).mistake_groups(outcome, y, missed, verdicts.error)
+    return [_mistakes(name, cohort, verdicts.rows[kept], missed[kept]) for name, kept in groups.items() if kept.any()]
 
 
 def holm(p_values: list[float]) -> list[float]:

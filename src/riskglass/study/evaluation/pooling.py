@@ -1,16 +1,13 @@
 """From the folds' fits to one set of held-out predictions, and how much wider its intervals have to be."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from riskglass.stats.measures.discrimination import auc
 from riskglass.study.designs.splits import Split
-from riskglass.study.evaluation.measuring import HeldOutSample
+from riskglass.study.evaluation.prediction_errors import SplitPredictions
 from riskglass.study.fitting.jobs import FoldFit
-from riskglass.study.results import Design, HeldOut, Performance
+from riskglass.study.results import Design, HeldOut
 
 
 def pool(n_rows: int, design: Design, splits: Sequence[Split], folds: Sequence[FoldFit]) -> HeldOut:
@@ -24,6 +21,15 @@ def pool(n_rows: int, design: Design, splits: Sequence[Split], folds: Sequence[F
     factor = widening(design, splits, np.array([fold.sampled for fold in folds]))
     held_out = HeldOut(np.arange(n_rows), predictions, numbers, thresholds, factor)
     return _earliest(held_out) if design.name == "hold-out" else held_out.within(numbers.min(axis=0) >= 0)
+
+
+def split_predictions(splits: Sequence[Split], folds: Sequence[FoldFit], sample: np.ndarray) -> list[SplitPredictions]:
+    """The training rows are those in `sample`, which every fold predicted."""
+    found = []
+    for split, fold in zip(splits, folds, strict=True):
+        trained = np.isin(sample, split.train)
+        found.append({"training": (sample[trained], fold.sampled[trained]), "test": (split.test, fold.predictions)})
+    return found
 
 
 def _earliest(sparse: HeldOut) -> HeldOut:
@@ -54,19 +60,6 @@ def widening(design: Design, splits: Sequence[Split], sampled: np.ndarray) -> fl
     if design.name == "hold-out" and len(splits) > 1:  # the jackknife that leaves out a share at a time
         by_chance = len(splits[0].train) / len(splits[0].test) * sampled.var(axis=0, ddof=1).mean()
     between_rows = sampled.var(axis=1).mean()
-    return float(np.sqrt(1 + (by_chance / between_rows if by_chance < between_rows else by_chance > 0)))
-
-
-def allowing_for_pessimism(validated: Performance, tested: HeldOutSample) -> Performance:
-    """Raise the upper limit of a cross-validated AUC, which understates the final model's.
-
-    The folds' models learn from fewer patients, and pooling ranks one model's risks against another's. The limit
-    becomes the highest of its own and DeLong's plain ones for the pooled risks and for the ranks within folds.
-    """
-    own = validated.metrics.get("auc")
-    if tested.task != "binary" or own is None or own.high is None:
-        return validated
-    risks = pd.Series(tested.predictions.ravel()).groupby(tested.held_out.splits.ravel())
-    ranks = ((risks.rank() - 0.5) / risks.transform("size")).to_numpy().reshape(tested.predictions.shape)
-    high = max(own.high, *(auc(tested.y, scores, **tested.options).high or 0 for scores in (tested.predictions, ranks)))
-    return replace(validated, metrics=validated.metrics | {"auc": replace(own, high=high)})
+    if by_chance == 0:
+        return 1.0
+    return float(np.sqrt(1 + by_chance / max(between_rows, by_chance)))

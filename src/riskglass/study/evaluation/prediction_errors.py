@@ -3,37 +3,27 @@
 import numpy as np
 import pandas as pd
 
-from riskglass.study.designs.splits import Split
-from riskglass.study.evaluation.measuring import HeldOutSample
-from riskglass.study.evaluation.performance import error_bins, fifth_highest, histogram
-from riskglass.study.fitting.jobs import FoldFit
+from riskglass.study.evaluation.curves import error_bins, fifth_highest, histogram
+from riskglass.study.evaluation.held_out import HeldOutSample
 from riskglass.study.groups import equal_groups, people
 from riskglass.study.results import Errors
 
 PERCENTILES = {"low": 10, "lower": 25, "median": 50, "upper": 75, "high": 90}
 
+SplitPredictions = dict[str, tuple[np.ndarray, np.ndarray]]
+"""One split's rows and their predictions, for "training" and for "test"."""
 
-def describe_errors(
-    tested: HeldOutSample, splits: list[Split], folds: list[FoldFit], sample: np.ndarray, extremes: bool = False
-) -> Errors | None:
-    """None for an outcome of classes. Training errors are those of the rows in `sample`, which every fold predicted.
 
-    The lowest and highest errors are single patients' own, so without `extremes` the fifth patient's stand for them.
-    """
-    if tested.task != "continuous":
-        return None
+def describe_errors(tested: HeldOutSample, splits: list[SplitPredictions], extremes: bool) -> Errors:
+    """The lowest and highest errors are single patients' own, so without `extremes` the fifth patient's are given."""
     y, patients = tested.cohort.outcome, people(tested.cohort)
-    sides: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {"training": [], "test": []}
-    for split, fold in zip(splits, folds, strict=True):
-        if (taught := np.isin(sample, split.train)).any():
-            sides["training"].append((sample[taught], fold.sampled[taught]))
-        sides["test"].append((split.test, fold.predictions))
+    sides = {side: [split[side] for split in splits if len(split[side][0]) or side == "test"] for side in splits[0]}
     table = {
         side: pd.DataFrame(_statistics(y[rows], found, patients[rows], extremes) for rows, found in pairs).mean()
         for side, pairs in sides.items()
     }
     errors = {side: np.concatenate([y[rows] - found for rows, found in pairs]) for side, pairs in sides.items()}
-    edges = error_bins(errors["test"], np.concatenate([patients[split.test] for split in splits]))
+    edges = error_bins(errors["test"], np.concatenate([patients[rows] for rows, _ in sides["test"]]))
     histograms = {side: histogram(own, edges) for side, own in errors.items()}
     return Errors(len(splits), pd.DataFrame(table), histograms, _by_observed(tested))
 

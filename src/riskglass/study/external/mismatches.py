@@ -1,23 +1,23 @@
 """Predictors that a new cohort records otherwise than the model takes them: other levels, another unit, or blank."""
 
-import shlex
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from riskglass.data.conform.new_cohort import FileLevel, NewCohort
-from riskglass.data.parsing.categories import recode_example
 from riskglass.data.parsing.levels import level_key, spell_number
 from riskglass.data.parsing.numbers import plain_number
 from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Variable
-from riskglass.data.wording import LONGEST_QUOTE, listing, quote, setting, toml
+from riskglass.data.wording import LONGEST_QUOTE, listing, quote
 from riskglass.errors import DataError
+from riskglass.messages import Advice, Message, Remedy
 from riskglass.model.model import Model
 
 MOST_UNKNOWN = 0.05  # of a column's recorded rows; more than this are not a few patients with a new level
 SMALLEST_UNIT_RATIO = 2  # between units in common use, as of pounds to kilograms
 NEARLY_EVERYONE = 0.9
+MOST_LEVELS_IN_A_REMEDY = 6
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,11 @@ class LevelQuestion:
         )
         return f"{found} The same code may mean different things in the two." if self.other_codes else found
 
-    def __str__(self) -> str:
-        mend = recode_example(self.variable.name, self.unsettled)
-        return f'{self.doubt} Say which level each one is, or "" if it is none of them, as in {mend}.'
+    @property
+    def message(self) -> Message:
+        levels = {level[:LONGEST_QUOTE]: ... for level in self.unsettled[:MOST_LEVELS_IN_A_REMEDY]}
+        recode = Remedy("data.recode", levels, self.variable.name)
+        return self.doubt + Advice('Say which level each one is, or "" if it is none of them, as in ', recode, ".")
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,11 @@ class UnitQuestion:
         usual = f"{low} to {high} {self.variable.unit}".rstrip()
         return f"Most values of {quote(self.variable.name)} lie far from the model's ({usual}), as in another unit."
 
-    def __str__(self) -> str:
-        mend = setting("units", f"{{ {toml(self.unit)} = ... }}", self.variable.name)
-        return f"{self.doubt} Correct the column, or give the number to multiply it by (1 if it is right) as {mend}."
+    @property
+    def message(self) -> Message:
+        units = Remedy("data.units", {self.unit: ...}, self.variable.name)
+        advice = Advice("Correct the column, or give the number to multiply it by (1 if it is right) as ", units, ".")
+        return self.doubt + advice
 
 
 Question = LevelQuestion | UnitQuestion
@@ -72,14 +76,12 @@ class MismatchError(DataError):
 
     def __init__(self, questions: list[Question]) -> None:
         key = "recode" if isinstance(questions[0], LevelQuestion) else "units"
-        lines = [str(question) for question in questions]
-        if about_levels := [question for question in questions if isinstance(question, LevelQuestion)]:
-            first = about_levels[0]
-            example = shlex.quote(f"{first.variable.name}:{first.unsettled[0][:LONGEST_QUOTE]}=LEVEL")
-            lines.append(f"On the command line, give --match {example} for each.")
-        super().__init__("\n".join(lines), column=questions[0].variable.name, setting=key)
+        message = questions[0].message
+        for question in questions[1:]:
+            message += "\n" + question.message
+        super().__init__(message, column=questions[0].variable.name, setting=key)
         self.doubts = [question.doubt for question in questions]
-        self.by_column = {question.variable.name: str(question) for question in questions}
+        self.by_column = {question.variable.name: question.message for question in questions}
 
 
 def find_questions(model: Model, new: NewCohort) -> list[Question]:

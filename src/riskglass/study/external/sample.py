@@ -6,6 +6,7 @@ from typing import Literal
 from riskglass.data.conform.new_cohort import NewCohort
 from riskglass.data.wording import count, join, listing, quote
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Hint, Message, Remedy
 from riskglass.model.model import Model
 from riskglass.study.external.mismatches import NEARLY_EVERYONE, blank_predictors
 from riskglass.study.planning.plan import Plan
@@ -29,7 +30,7 @@ def describe_sample(model: Model, new: NewCohort, plan: Plan) -> ExternalSample:
 def _prevalence(
     model: Model, new: NewCohort, plan: Plan
 ) -> tuple[float | None, Literal["model", "plan", "cohort"] | None]:
-    if model.task != "binary":
+    if not model.link.has_event:
         return None, None
     if plan.prevalence is not None:
         return plan.prevalence, "plan"
@@ -43,9 +44,10 @@ def sample_findings(sample: ExternalSample, model: Model, n_rows: int) -> list[F
     if (target := model.provenance.target_prevalence) is not None and sample.prevalence is not None:
         message = f"The model's risks are for a prevalence of {_percent(target)}. "
         if sample.prevalence_from == "model":
-            message += (
-                "This cohort was weighted to it, as suits cases and controls that were recruited apart. If the cohort "
-                "is the population itself, say so (--representative), or state another prevalence (--prevalence)."
+            message += "This cohort was weighted to it, as suits cases and controls that were recruited apart."
+            message += Advice(
+                Message("If the cohort is the population itself, say so", Hint(Remedy("representative", True))),
+                Message(", or state another prevalence", Hint(Remedy("prevalence")), "."),
             )
         elif sample.prevalence_from == "plan":
             message += f"This cohort was weighted to the stated prevalence of {_percent(sample.prevalence)}."

@@ -12,8 +12,9 @@ from riskglass.model.model import Model
 from riskglass.study.arguments import expect
 from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.evaluation.existing_score import against_score
-from riskglass.study.evaluation.measuring import at_prevalence, measure_subgroups, predicted_once
-from riskglass.study.evaluation.performance import assess
+from riskglass.study.evaluation.held_out import at_prevalence, predicted_once
+from riskglass.study.evaluation.measuring import measure_subgroups
+from riskglass.study.evaluation.outcomes.registry import evaluation_of
 from riskglass.study.external.development_data import refuse_development_data
 from riskglass.study.external.mismatches import MismatchError, blank_predictors, find_questions
 from riskglass.study.external.recalibration import not_offered, recalibrate
@@ -63,7 +64,7 @@ def validate_model(model: Model, source: Any, plan: Plan | None = None) -> Study
         title=entry.title if entry else model.name,
         method=entry.method if entry else "",
         model=model,
-        validated=assess(tested, threshold, plan.thresholds),
+        validated=evaluation_of(cohort).assess(tested, threshold, plan.thresholds),
         held_out=tested.held_out,
         subgroups=measure_subgroups(tested, plan.subgroups),
     )

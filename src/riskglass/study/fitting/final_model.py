@@ -1,13 +1,16 @@
 """The model that a study hands over, with what the study learned about it."""
 
 import platform
+from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
 
 from riskglass.data.cohort import Cohort
 from riskglass.estimators.imputer import fit_imputer
 from riskglass.findings import Finding
+from riskglass.messages import Hint, Message, Remedy
 from riskglass.model.intervals import IntervalTable
+from riskglass.model.links import LINKS
 from riskglass.model.model import Model
 from riskglass.model.provenance import Provenance
 from riskglass.model.summarising import describe_reference
@@ -31,12 +34,11 @@ def final_model(
     intervals: IntervalTable | None = None,
 ) -> Model:
     counts = count_rows(cohort)
-    has_threshold = cohort.schema.outcome.task == "binary" and bool(plan.thresholds)
-    if fitted.columns is not None:
-        cohort = cohort.with_variables([cohort.schema.variables[place].name for place in fitted.columns])
+    has_threshold = LINKS[cohort.schema.outcome.task].has_event and bool(plan.thresholds)
+    cohort = fitted.preprocessing.selected(cohort)
     return Model(
         name=name,
-        schema=fitted.schema or cohort.schema,
+        schema=fitted.preprocessing.schema or cohort.schema,
         scorer=fitted.scorer,
         intervals=intervals,
         imputer=fit_imputer(cohort, plan.prevalence),
@@ -65,31 +67,31 @@ def final_model(
 def _caveats(cohort: Cohort, validated: Performance, design: Design) -> tuple[str, ...]:
     """Simulated data have a field of their own."""
     of_reading = in_words(finding for finding in cohort.findings if finding.code != "simulated-data")
-    of_design = [CAVEATS["known-patients"]] * (design.name == "monitoring")
+    of_design = [CAVEATS["known-patients"]] if design.name == "monitoring" else []
     return (*of_reading, *of_design, *(finding.message for finding in no_better_than_chance(validated.metrics)))
 
 
-def unsaved_models(plan: Plan) -> list[Finding]:
-    message = (
-        "The model {!r} holds patients' rows. It is validated and compared like the others, but is saved only as "
-        "patient-level output (--patient-level), which must be kept as the data are.{}"
-    )
-    first = " As it is named first, there is no model.riskglass."
-    return [
-        Finding("holds-rows", "note" if place else "warning", message.format(name, "" if place else first))
-        for place, name in enumerate(plan.model_names)
-        if CATALOGUE[name].holds_rows
-    ]
+def unsaved_models(plan: Plan) -> Iterator[Finding]:
+    for name in (name for name in plan.model_names if CATALOGUE[name].holds_rows):
+        message = Message(
+            f"The model {name!r} holds patients' rows. It is validated and compared like the others, but is saved only "
+            "as patient-level output",
+            Hint(Remedy("patient_level", True)),
+            ", which must be kept as the data are.",
+        )
+        if name == plan.models[0]:
+            yield Finding("holds-rows", "warning", message + " As it is named first, there is no model.riskglass.")
+        else:
+            yield Finding("holds-rows", "note", message)
 
 
 def threshold_reason(plan: Plan) -> str:
     return plan.context.threshold_reason or "The study's authors chose this threshold."
 
 
-@cache
-def _installed() -> dict[str, str]:
-    return {name: version(name) for name in ("riskglass", "numpy", "scipy", "pandas", "scikit-learn", "numba")}
+_version = cache(version)
 
 
 def versions() -> dict[str, str]:
-    return _installed() | {"python": platform.python_version()}
+    packages = ("riskglass", "numpy", "scipy", "pandas", "scikit-learn", "numba")
+    return {name: _version(name) for name in packages} | {"python": platform.python_version()}

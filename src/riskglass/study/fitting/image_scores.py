@@ -10,6 +10,8 @@ from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.schema import Schema
 from riskglass.data.wording import listing
 from riskglass.errors import PlanError
+from riskglass.messages import Advice, Key
+from riskglass.model.links import LINKS
 from riskglass.study.fitting.seeds import rng_for
 
 
@@ -18,11 +20,10 @@ def with_cross_fitted_scores(cohort: Cohort, seed: int) -> Cohort:
     images = {place: variable for place, variable in enumerate(cohort.schema.variables) if variable.image}
     if not images:
         return cohort
-    if cohort.schema.outcome.task == "multiclass":
-        raise PlanError(
-            f"An image score needs a binary or continuous outcome. Give `contrasts` in the plan, or take "
-            f"{listing([variable.name for variable in images.values()])} out of [data] images."
-        )
+    if LINKS[cohort.schema.outcome.task].is_by_class:
+        names = listing([variable.name for variable in images.values()])
+        advice = Advice("Give ", Key("contrasts"), f", or take {names} out of ", Key("data.images"), ".")
+        raise PlanError("An image score needs a binary or continuous outcome." + advice)
     from riskglass.estimators.image_head import fit_head
 
     matrix, variables = cohort.matrix.copy(), list(cohort.schema.variables)
@@ -46,7 +47,7 @@ def as_new_patients(cohort: Cohort, schema: Schema, rows: np.ndarray | slice = s
 
 def as_described(cohort: Cohort, seed: int) -> Cohort:
     """The whole cohort for its Table 1. Several classes have a score for each contrast, and none of their own."""
-    if not cohort.embeddings or cohort.schema.outcome.task != "multiclass":
+    if not cohort.embeddings or not LINKS[cohort.schema.outcome.task].is_by_class:
         return with_cross_fitted_scores(cohort, seed)
     return cohort.with_variables([name for name in cohort.names if name not in cohort.embeddings])
 

@@ -7,10 +7,12 @@ import numpy as np
 
 from riskglass.data.cohort import Cohort
 from riskglass.model.scorers.base import AdditiveScorer, Scorer
-from riskglass.stats.measures.summary import MEASURES, point_measures
+from riskglass.stats.measures.summary import point_measures
 from riskglass.stats.sample import prevalence_weights
+from riskglass.stats.targets.registry import TARGETS
 from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.designs.splits import Split, as_split, resample
+from riskglass.study.evaluation.outcomes.registry import evaluation_of
 from riskglass.study.fitting.procedure import Fitted, ModelSpec, fit_model
 from riskglass.study.fitting.seeds import rng_for, seed_for
 from riskglass.study.fitting.workers import Workers
@@ -56,16 +58,15 @@ class Jobs:
     def fold(self, split: Split, number: int) -> FoldFit:
         fitted = fit_model(self.spec, self.cohort.subset(split.train), seed_for(self.seed, "fold", number))
         tested, sampled = (fitted.predict_cohort(self.cohort, rows) for rows in (split.test, self.sample))
-        return FoldFit(
-            tested, sampled, fitted.threshold, fitted.chosen, None if split.repeat else fitted, fitted.columns
-        )
+        kept = None if split.repeat else fitted
+        return FoldFit(tested, sampled, fitted.threshold, fitted.chosen, kept, fitted.preprocessing.columns)
 
     def refit(self, number: int, keep_scorer: bool, measure: bool, columns: Subset | None = None) -> Refit:
         """A scorer that is kept must take the final model's `columns`, whatever this resample would select."""
         rows = resample(self.cohort, self.seed, number)
         fit = partial(fit_model, self.spec, self.cohort.subset(rows), seed_for(self.seed, "refit", number))
         fitted = fit()
-        scorer = (fitted if fitted.columns == columns else fit(columns)).scorer if keep_scorer else None
+        scorer = (fitted if fitted.preprocessing.columns == columns else fit(columns)).scorer if keep_scorer else None
         if not measure:
             return Refit(scorer, fitted.predict_cohort(self.cohort, self.sample))
         y, predictions = self.cohort.outcome, fitted.predict_cohort(self.cohort)
@@ -75,7 +76,7 @@ class Jobs:
     def _measures(self, y: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
         task, prevalence = self.cohort.schema.outcome.task, self.spec.prevalence
         weights = None if prevalence is None else prevalence_weights(y, prevalence)
-        return point_measures(task, y, predictions, names=list(MEASURES[task]), weights=weights, min_events=1)
+        return point_measures(task, y, predictions, names=list(TARGETS[task].measures()), weights=weights, min_events=1)
 
 
 @dataclass(frozen=True)
@@ -93,11 +94,12 @@ class Fits:
 
     @property
     def selection(self) -> SelectionResult | None:
-        asked, final = self.jobs.spec.selection, self.final
-        if asked is None or final.trail is None:
+        asked, final = self.jobs.spec.selection, self.final.preprocessing
+        if asked is None or final.selection_path is None:
             return None
         by_fold = [fold.columns or () for fold in self.folds]
-        return describe_selection(asked, self.jobs.cohort.schema, final.trail, final.columns or (), by_fold)
+        schema, measure = self.jobs.cohort.schema, evaluation_of(self.jobs.cohort).compared[0]
+        return describe_selection(asked, schema, final.selection_path, final.columns or (), by_fold, measure)
 
 
 def count_fits(plan: Plan, splits: list[Split]) -> int:
@@ -121,11 +123,12 @@ def fit_all(cohort: Cohort, splits: list[Split], plan: Plan, workers: Workers, s
     )
     measured = plan.validation.design == "bootstrap"
     has_bands = isinstance(finals[0].scorer, AdditiveScorer)
+    columns = finals[0].preprocessing.columns
     refitted = [model for model in jobs if _n_refits(plan, model)]
     refits = workers.run(
         f"{stage}Refitting on resamples",
         [
-            partial(jobs[model].refit, number, model == plan.models[0] and has_bands, measured, finals[0].columns)
+            partial(jobs[model].refit, number, model == plan.models[0] and has_bands, measured, columns)
             for number in range(plan.validation.refits or 0)
             for model in refitted
         ],

@@ -1,7 +1,7 @@
 """The whole procedure that turns training rows into a model. Every fold and every refit repeats all of it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -9,14 +9,17 @@ import numpy as np
 from scipy.special import logit
 
 from riskglass.data.cohort import Cohort
-from riskglass.data.schema import Outcome, Schema
+from riskglass.data.schema import Outcome
 from riskglass.model.links import LINKS, softmax
 from riskglass.model.scorers.base import Scorer
-from riskglass.stats.measures.summary import point_measures
 from riskglass.stats.splitting import n_distinct, split_by_patient
 from riskglass.study.catalogue import CATALOGUE
-from riskglass.study.fitting.image_scores import as_new_patients, with_cross_fitted_scores
+from riskglass.study.evaluation.outcomes.base import HIGHER_IS_BETTER
+from riskglass.study.evaluation.outcomes.registry import EVALUATIONS, evaluation_of
+from riskglass.study.fitting.image_scores import with_cross_fitted_scores
+from riskglass.study.fitting.preprocessing import Preprocessing
 from riskglass.study.fitting.seeds import rng_for
+from riskglass.study.groups import target_of
 from riskglass.study.planning.plan import Search, Selection
 from riskglass.study.selection.judge import AdditiveJudge
 from riskglass.study.selection.search import Judge, SelectionPath, Subset, filter_variables, search_combinations
@@ -50,18 +53,15 @@ class Fitted:
     threshold: float = np.nan
     chosen: int | None = None  # a position in the search's values
     search_scores: np.ndarray | None = None  # (values, inner folds)
-    schema: Schema | None = None  # the scorer's variables, with any image heads; None is the cohort's own
-    columns: Subset | None = None  # their positions in the cohort, where they were selected
-    trail: SelectionPath | None = None
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
 
     def predict_cohort(self, cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """As for new patients, whose images are scored by this fit's own heads."""
-        return self.predict(as_new_patients(cohort, self.schema or cohort.schema, rows))
+        return self.predict(self.preprocessing.encode(cohort, rows))
 
     def predict(self, matrix: np.ndarray) -> np.ndarray:
         """`matrix` has every variable of the cohort, selected or not."""
-        matrix = matrix if self.columns is None else matrix[:, self.columns]
-        scores, seen = self.scorer.scores(matrix), self.class_sizes > 0
+        scores, seen = self.scorer.scores(self.preprocessing.transform(matrix)), self.class_sizes > 0
         if seen.all():
             return LINKS[self.outcome.task].predictions(scores)
         # A class that training never saw gets the risk of half a row: zero would claim that it cannot occur.
@@ -76,23 +76,23 @@ def fit_model(spec: ModelSpec, cohort: Cohort, seed: int, columns: Subset | None
 
     With `columns`, those variables are taken as selected.
     """
-    spec, cohort, prepared = _prepare(spec, cohort, seed, columns)
+    spec, cohort, preprocessing = _preprocess(spec, cohort, seed, columns)
     if spec.search is None:
         fitted = _fit(spec.model, spec.settings, cohort, seed)
     else:
         search = spec.search
-        folds = split_by_patient(cohort.patients, search.folds, rng_for(seed, "search"), cohort.outcome)
+        folds = split_by_patient(cohort.patients, search.folds, rng_for(seed, "search"), target_of(cohort).strata())
         measure = search_measure(search, cohort.schema.outcome)
         scores = _inner_scores(lambda train: _fit_values(spec, train, seed), len(search.values), cohort, folds, measure)
-        chosen = simplest_best(scores, higher_is_better=search.measure == "auc")
+        chosen = simplest_best(scores, higher_is_better=measure in HIGHER_IS_BETTER)
         fitted = _fit(spec.model, spec.settings | {search.setting: search.values[chosen]}, cohort, seed)
         fitted = replace(fitted, chosen=chosen, search_scores=scores)
-    return at_threshold(replace(fitted, **prepared), spec, cohort)
+    return at_threshold(replace(fitted, preprocessing=preprocessing), spec, cohort)
 
 
 def at_threshold(fitted: Fitted, spec: ModelSpec, cohort: Cohort) -> Fitted:
     """Shifted to the target prevalence, and with its threshold."""
-    if cohort.schema.outcome.task != "binary":
+    if not LINKS[cohort.schema.outcome.task].has_event:
         return fitted
     prevalence = float(cohort.outcome.mean())
     if spec.prevalence is not None:
@@ -105,7 +105,7 @@ def can_teach(cohort: Cohort, rows: np.ndarray) -> bool:
 
 
 def search_measure(search: Search, outcome: Outcome) -> str:
-    return "auc" if search.measure == "auc" else "rmse" if outcome.task == "continuous" else "log_loss"
+    return "auc" if search.measure == "auc" else EVALUATIONS[outcome.task].loss
 
 
 def simplest_best(scores: np.ndarray, higher_is_better: bool) -> int:
@@ -113,26 +113,26 @@ def simplest_best(scores: np.ndarray, higher_is_better: bool) -> int:
     usable = scores[:, np.isfinite(scores).all(axis=0)]
     if not usable.size:
         return 0
-    losses = usable.mean(axis=1) * (-1 if higher_is_better else 1)
+    losses = -usable.mean(axis=1) if higher_is_better else usable.mean(axis=1)
     return int(np.argmax(losses <= losses.min() + TIE * abs(losses.min())))
 
 
 def fit_candidates(spec: ModelSpec, cohort: Cohort, seed: int) -> list[Fitted]:
     """A fit for each value of the search, after any selection."""
-    spec, cohort, prepared = _prepare(spec, cohort, seed)
-    return [replace(fitted, **prepared) for fitted in _fit_values(spec, cohort, seed)]
+    spec, cohort, preprocessing = _preprocess(spec, cohort, seed)
+    return [replace(fitted, preprocessing=preprocessing) for fitted in _fit_values(spec, cohort, seed)]
 
 
-def _prepare(
+def _preprocess(
     spec: ModelSpec, cohort: Cohort, seed: int, columns: Subset | None = None
-) -> tuple[ModelSpec, Cohort, dict[str, Any]]:
+) -> tuple[ModelSpec, Cohort, Preprocessing]:
     """The spec and the cohort for the variables that are selected, and what a `Fitted` keeps of that."""
-    cohort, trail = with_cross_fitted_scores(cohort, seed), None
+    cohort, path = with_cross_fitted_scores(cohort, seed), None
     if spec.selection is not None and columns is None:
-        columns, trail = _select(spec, spec.selection, cohort, seed)
+        columns, path = _select(spec, spec.selection, cohort, seed)
     if columns is not None:
         spec, cohort = _narrowed(spec, cohort, columns)
-    return spec, cohort, {"schema": cohort.schema, "columns": columns, "trail": trail}
+    return spec, cohort, Preprocessing(cohort.schema, columns, path)
 
 
 def _narrowed(spec: ModelSpec, cohort: Cohort, columns: Subset) -> tuple[ModelSpec, Cohort]:
@@ -142,22 +142,22 @@ def _narrowed(spec: ModelSpec, cohort: Cohort, columns: Subset) -> tuple[ModelSp
 
 
 def _select(spec: ModelSpec, selection: Selection, cohort: Cohort, seed: int) -> tuple[Subset, SelectionPath]:
-    trail, has_classes = filter_variables(selection, cohort), bool(cohort.schema.outcome.levels)
+    measure = evaluation_of(cohort).compared[0]
+    path, higher_is_better = filter_variables(selection, cohort), measure in HIGHER_IS_BETTER
     if selection.search == "none":
-        return trail.candidates, trail
-    folds = split_by_patient(cohort.patients, selection.folds, rng_for(seed, "search", 1), cohort.outcome)
+        return path.candidates, path
+    folds = split_by_patient(cohort.patients, selection.folds, rng_for(seed, "search", 1), target_of(cohort).strata())
 
     def fit_on(train: Cohort, columns: Subset) -> Fitted:
         own, narrow = _narrowed(spec, train, columns)
-        return replace(_fit(own.model, own.settings, narrow, seed), columns=columns)
+        return replace(_fit(own.model, own.settings, narrow, seed), preprocessing=Preprocessing(columns=columns))
 
     def by_the_model(subsets: Sequence[Subset]) -> np.ndarray:
-        measure = "auc" if has_classes else "rmse"
         return _inner_scores(lambda train: map(partial(fit_on, train), subsets), len(subsets), cohort, folds, measure)
 
-    judge: Judge = by_the_model if selection.judge == "model" else AdditiveJudge(cohort, trail.candidates, folds)
-    trail = search_combinations(selection, trail, judge, higher_is_better=has_classes)
-    return trail.best[simplest_best(np.asarray(trail.scores), higher_is_better=has_classes)], trail
+    judge: Judge = by_the_model if selection.judge == "model" else AdditiveJudge(cohort, path.candidates, folds)
+    path = search_combinations(selection, path, judge, higher_is_better)
+    return path.best[simplest_best(np.asarray(path.scores), higher_is_better)], path
 
 
 def _fit_values(spec: ModelSpec, cohort: Cohort, seed: int) -> list[Fitted]:
@@ -169,7 +169,7 @@ def _fit_values(spec: ModelSpec, cohort: Cohort, seed: int) -> list[Fitted]:
         scorers = estimator.fit_each_pair_count(
             search.values, cohort.predictors, cohort.outcome, groups=cohort.patients
         )
-        return [_fitted(scorer, cohort) for scorer in scorers]
+        return [as_fitted(scorer, cohort) for scorer in scorers]
     return [_fit(spec.model, spec.settings | {search.setting: value}, cohort, seed) for value in search.values]
 
 
@@ -181,27 +181,24 @@ def _estimator(model: str, settings: dict[str, Any], cohort: Cohort, seed: int) 
 
 def _fit(model: str, settings: dict[str, Any], cohort: Cohort, seed: int) -> Fitted:
     estimator = _estimator(model, settings, cohort, seed)
-    return _fitted(estimator.fit(cohort.predictors, cohort.outcome, groups=cohort.patients).scorer_, cohort)
+    return as_fitted(estimator.fit(cohort.predictors, cohort.outcome, groups=cohort.patients).scorer_, cohort)
 
 
-def _fitted(scorer: Scorer, cohort: Cohort) -> Fitted:
-    outcome = cohort.schema.outcome
-    sizes = np.bincount(cohort.outcome, minlength=len(outcome.levels)) if outcome.levels else np.zeros(0, np.intp)
-    return Fitted(scorer, outcome, sizes)
+def as_fitted(scorer: Scorer, cohort: Cohort) -> Fitted:
+    return Fitted(scorer, cohort.schema.outcome, target_of(cohort).class_sizes)
 
 
 def _inner_scores(
     fit_each: Callable[[Cohort], Iterable[Fitted]], n_choices: int, cohort: Cohort, folds: np.ndarray, measure: str
 ) -> np.ndarray:
     """Shape (choices, folds), with NaN for a fold that cannot be scored."""
-    task, scores = cohort.schema.outcome.task, np.full((n_choices, folds.max() + 1), np.nan)
+    evaluation, scores = evaluation_of(cohort), np.full((n_choices, folds.max() + 1), np.nan)
     for fold in np.unique(folds):
         if not can_teach(cohort, folds != fold):
             continue
         test = cohort.subset(folds == fold)
         for place, candidate in enumerate(fit_each(cohort.subset(folds != fold))):
-            measures = point_measures(task, test.outcome, candidate.predict(test.matrix), names=[measure], min_events=1)
-            scores[place, fold] = measures[measure]
+            scores[place, fold] = evaluation.score(measure, test.outcome, candidate.predict(test.matrix))
     return scores
 
 

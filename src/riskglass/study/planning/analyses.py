@@ -19,7 +19,7 @@ class AnalysisSpec:
 
 def without_design_columns(cohort: Cohort, plan: Plan) -> Cohort:
     """A site, a time, a given split or an existing score is no predictor, however the cohort was read."""
-    aside = {find_name(name, cohort.table.columns, "named in the plan") for name in plan.design_columns}
+    aside = {find_name(name, cohort.table.columns, "named by the design") for name in plan.design_columns}
     names = [name for name in cohort.names if name not in aside]
     if not names:
         raise PlanError("No predictor is left once the plan's split and existing score are set aside. Check them.")

@@ -10,8 +10,11 @@ from riskglass.data.sealing import sealed_values, unsealed_values
 from riskglass.data.wording import count, find_name, match_name, quote
 from riskglass.errors import PlanError
 from riskglass.findings import Finding
+from riskglass.messages import Advice, Key, Message, Remedy
+from riskglass.model.links import LINKS
 from riskglass.study.catalogue import CATALOGUE
 from riskglass.study.evaluation.existing_score import score_values
+from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
 from riskglass.study.fitting.jobs import most_refits
 from riskglass.study.planning.errors import unknown_key
 from riskglass.study.planning.plan import Plan, Validation
@@ -56,22 +59,16 @@ def _with_test_values(plan: Plan, cohort: Cohort, change: Callable[..., tuple[st
 
 
 def check_against(plan: Plan, cohort: Cohort, task: Task) -> None:
-    needs_two_classes = {
-        "thresholds": plan.thresholds,
-        "prevalence": plan.prevalence,
-        "expected_auc": plan.expected_auc,
-    }
-    for key, given in needs_two_classes.items():
-        if given and task != "binary":
-            hint = " or give `contrasts`" if task == "multiclass" else ""
-            raise PlanError(f"`{key}` needs a binary outcome, and this one is {task}. Take it out of the plan{hint}.")
-    if plan.expected_r2 and task != "continuous":
-        raise PlanError("`expected_r2` needs a continuous outcome. Give `expected_auc` for a binary one.")
+    for key in ("thresholds", "prevalence", "expected_auc", "expected_r2", "existing_score"):
+        if getattr(plan, key) and key not in EVALUATIONS[task].plan_keys:
+            suited = " or ".join(other.task for other in EVALUATIONS.values() if key in other.plan_keys)
+            message = f"`{key}` needs a {suited} outcome, and this one is {task}. Take it out"
+            if LINKS[task].is_by_class and key in EVALUATIONS["binary"].plan_keys:
+                message += Message(", or give ", Key("contrasts"))
+            raise PlanError(message + ".")
     for column in plan.subgroups:
-        if find_name(column, cohort.table.columns, "in the plan's `subgroups`") == cohort.schema.patient:
+        if find_name(column, cohort.table.columns, "named in `subgroups`") == cohort.schema.patient:
             raise PlanError(f"`subgroups` cannot hold the patient column {quote(column)}. Take it out.")
-    if plan.existing_score is not None and task == "multiclass":
-        raise PlanError("`existing_score` needs a binary or continuous outcome. Take it out, or give `contrasts`.")
     if plan.existing_score is not None:
         score_values(cohort, plan.existing_score)
 
@@ -99,8 +96,8 @@ def _check_reading(plan: Plan, cohort: Cohort) -> None:
 
 def _counts(plan: Plan, cohort: Cohort) -> tuple[dict[str, int], list[Finding]]:
     validation = plan.validation
-    n_outputs = len(cohort.schema.outcome.levels) if cohort.schema.outcome.task == "multiclass" else 1
-    cells = cohort.matrix.size * (1 if plan.contrasts else n_outputs)
+    n_outputs = 1 if plan.contrasts else LINKS[cohort.schema.outcome.task].n_outputs(cohort.schema.outcome)
+    cells = cohort.matrix.size * n_outputs
     counts, fewer = {}, []
     rules = {"refits": (REFITS_BY_CELLS, cells)}
     if validation.design == "cross-validation":
@@ -110,10 +107,8 @@ def _counts(plan: Plan, cohort: Cohort) -> tuple[dict[str, int], list[Finding]]:
             counts[key] = next(number for limit, number in rule if size <= limit)
             if counts[key] < rule[0][1]:
                 fewer.append(f"{count(counts[key], key[:-1])} in place of {rule[0][1]}")
-    message = (
-        f"For a table of this size the study takes {' and '.join(fewer)}. "
-        "For more, set `repeats` and `refits` under [validation] in the plan."
-    )
+    advice = Advice("For more, set `repeats` and ", Key("validation.refits"), ".")
+    message = f"For a table of this size the study takes {' and '.join(fewer)}." + advice
     if "refits" in counts:
         counts["refits"] = min(counts["refits"], most_refits(plan))
     return counts, [Finding("fewer-repeats", "note", message)] if fewer else []
@@ -123,7 +118,7 @@ def _settings(plan: Plan, model: str, task: Task) -> dict[str, Any]:
     defaults = CATALOGUE[model].estimator(task).get_params()
     allowed = [name for name in defaults if name not in SET_BY_THE_STUDY and name != "priors"]
     if "priors" in plan.settings.get(model, {}):  # the threshold and the measures must move with them
-        raise PlanError("A plan states priors as `prevalence = 0.1` on its first lines, not under `settings`.")
+        raise PlanError(Message("Priors are no setting of one model. Give ", Remedy("prevalence"), "."))
     given, search = plan.settings.get(model, {}), plan.search.get(model)
     for name in given:
         if name not in allowed:
@@ -132,8 +127,8 @@ def _settings(plan: Plan, model: str, task: Task) -> dict[str, Any]:
         raise PlanError(
             f"`search.{model}.setting` cannot be {quote(search.setting)}. Choose from {', '.join(allowed)}."
         )
-    if search and search.measure == "auc" and task == "continuous":
-        raise PlanError(f"`search.{model}.measure` cannot be 'auc' for a continuous outcome. Choose 'loss'.")
+    if search and search.measure == "auc" and "auc" not in EVALUATIONS[task].compared:
+        raise PlanError(f"`search.{model}.measure` cannot be 'auc' for a {task} outcome. Choose 'loss'.")
     searched = search.setting if search else None
     settings = {name: given.get(name, defaults[name]) for name in allowed if name != searched}
     return {name: value for name, value in settings.items() if value is not None}

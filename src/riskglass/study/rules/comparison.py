@@ -15,7 +15,8 @@ from riskglass.model.scorers.rule_scorer import rules_of
 from riskglass.stats.estimate import Estimate
 from riskglass.study.arguments import expect
 from riskglass.study.caveats import CAVEATS
-from riskglass.study.evaluation.measuring import HeldOutSample, measure_part, predicted_once
+from riskglass.study.evaluation.held_out import HeldOutSample, predicted_once
+from riskglass.study.evaluation.measuring import measure_part
 from riskglass.study.groups import rows_by_subgroup, too_few
 from riskglass.study.planning.plan import Plan
 from riskglass.study.progress import Progress, silent
@@ -73,10 +74,10 @@ def compare_rule_sets(models: Mapping[str, Model]) -> RuleComparison:
     for model in models.values():
         expect(model, Model)
         rules_of(model)  # refuses any other kind of model
-    return RuleComparison(dict(models), findings=_doubts(models))
+    return RuleComparison(dict(models), findings=_caveats(models))
 
 
-def _doubts(models: Mapping[str, Model]) -> tuple[Finding, ...]:
+def _caveats(models: Mapping[str, Model]) -> tuple[Finding, ...]:
     """What must be said of each set's figures, from the caveats that were saved with it."""
     codes = {sentence: code for code, sentence in CAVEATS.items()}
     findings = []
@@ -119,7 +120,7 @@ def rule_sets_by(
 
 def _check(cohort: Cohort, column: str, plan: Plan) -> None:
     outcome = cohort.schema.outcome
-    if outcome.task == "continuous":
+    if not outcome.levels:
         raise PlanError(
             f"A rule set predicts classes, and {quote(outcome.name)} is continuous. Choose another outcome."
         )

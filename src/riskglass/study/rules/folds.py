@@ -15,16 +15,17 @@ from riskglass.findings import Finding
 from riskglass.model.model import Model
 from riskglass.model.scorers.rule_scorer import rules_of
 from riskglass.model.scorers.rules import Wording
-from riskglass.stats.measures.summary import point_measures
 from riskglass.study.caveats import CAVEATS
 from riskglass.study.designs.layout import lay_out
 from riskglass.study.designs.splits import Split, as_split
-from riskglass.study.evaluation.measuring import HeldOutSample, all_measures, at_prevalence, estimated
-from riskglass.study.evaluation.pooling import allowing_for_pessimism, pool
+from riskglass.study.evaluation.held_out import HeldOutSample, at_prevalence
+from riskglass.study.evaluation.measuring import estimate_measures
+from riskglass.study.evaluation.outcomes.registry import evaluation_of
+from riskglass.study.evaluation.pooling import pool
 from riskglass.study.fitting.final_model import final_model
 from riskglass.study.fitting.image_scores import as_new_patients, with_cross_fitted_scores
 from riskglass.study.fitting.jobs import MOST_SAMPLED_ROWS, FoldFit
-from riskglass.study.fitting.procedure import Fitted, ModelSpec, at_threshold
+from riskglass.study.fitting.procedure import Fitted, ModelSpec, as_fitted, at_threshold
 from riskglass.study.fitting.seeds import rng_for, seed_for
 from riskglass.study.fitting.workers import start_workers
 from riskglass.study.planning.plan import Plan
@@ -99,16 +100,16 @@ class RuleFolds:
         settings = {name: value for name, value in settings.items() if value is not None}
         final, *folds = self._reduced([self.final, *(fold.estimator for fold in self.folds)], settings)
         tested = self._tested([fold.scorer_ for fold in folds])
-        validated = Performance(estimated(all_measures(tested)))
+        validated = Performance(estimate_measures(tested))
         if self.design.name == "cross-validation":
-            validated = allowing_for_pessimism(validated, tested)
+            validated = evaluation_of(self.cohort).allowing_for_pessimism(validated, tested)
         firings = list(zip(map(_firing, folds, self.matrices()), self.splits, strict=True))
         precisions = held_out_precisions(_firing(final, self.cohort.matrix), firings, self.cohort.outcome)
         fitted = self._fitted(replace(final.scorer_, held_out=np.nan_to_num(precisions, nan=-1.0)), self.cohort)
         exploratory = exploratory or bool(settings.get("struck"))
         design = explored(self.design) if exploratory else self.design
         model = final_model(RULES, self.cohort, fitted, validated, design, self.plan)
-        model = _doubted(model) if exploratory else model
+        model = _with_caveat(model) if exploratory else model
         covered = np.concatenate([firing.holds[:, split.test].any(axis=0) for firing, split in firings])
         return RuleSet(settings, model, float(covered.mean()), exploratory, final)
 
@@ -141,9 +142,7 @@ class RuleFolds:
         return self._run("Reducing", [partial(own.reduced, **{"percent": None, **settings}) for own in estimators])
 
     def _fitted(self, scorer: Any, taught: Cohort) -> Fitted:
-        outcome = taught.schema.outcome
-        fitted = Fitted(scorer, outcome, np.bincount(taught.outcome, minlength=len(outcome.levels)))
-        return at_threshold(fitted, self._spec, taught)
+        return at_threshold(as_fitted(scorer, taught), self._spec, taught)
 
     def _tested(self, scorers: list[Any]) -> HeldOutSample:
         n_rows, fits = len(self.cohort), []
@@ -156,10 +155,10 @@ class RuleFolds:
 
     def _auc(self, scorers: list[Any]) -> float:
         tested = self._tested(scorers)
-        return point_measures(tested.task, tested.y, tested.predictions, names=["auc"], min_events=1)["auc"]
+        return evaluation_of(self.cohort).score("auc", tested.y, tested.predictions)
 
 
-def _doubted(model: Model) -> Model:
+def _with_caveat(model: Model) -> Model:
     caveats = (*model.provenance.caveats, CAVEATS["steered-rules"])
     return replace(model, provenance=model.provenance.model_copy(update={"caveats": caveats}))
 

@@ -27,7 +27,8 @@ def with_rule_summary(analysis: Analysis, spec: ModelSpec, plan: Plan, n_jobs: i
     if plan.selection is None and result.model.schema == analysis.cohort.schema:
         result = _summarised(result, analysis.cohort, settings, plan, n_jobs)
     findings = [Finding("struck-rules", "warning", _STRUCK)] if settings.get("struck") else []
-    findings += [STEERED] * plan.steered
+    if plan.steered:
+        findings.append(STEERED)
     if findings:
         design = explored(analysis.design)
         analysis = replace(analysis, design=design) if plan.models[0] == RULES else analysis

@@ -39,7 +39,8 @@ class AdditiveJudge:
         classes = np.unique(cohort.outcome) if self.has_classes else np.zeros(0)
         targets = cohort.outcome[:, None]
         if self.has_classes:
-            targets = (targets == classes[int(len(classes) == 2) :]).astype(np.float64)
+            scored = classes[1:] if len(classes) == 2 else classes  # one of two says it all
+            targets = (targets == scored).astype(np.float64)
         columns = np.hstack(blocks)
         held_out = [folds == fold for fold in np.unique(folds)]
         self.folds = [self._fold(columns, targets, rows) for rows in held_out if not rows.all()]
@@ -59,7 +60,7 @@ class AdditiveJudge:
         columns, centred = (part - part[~held_out].mean(axis=0) for part in (columns, targets))
         taught, tested = columns[~held_out], np.random.default_rng(0).permutation(np.flatnonzero(held_out))
         # The AUC does not depend on the classes' shares, so a rare class keeps all its rows.
-        strata = targets[tested] @ np.arange(1, targets.shape[1] + 1) * self.has_classes
+        strata = targets[tested] @ np.arange(1, targets.shape[1] + 1) if self.has_classes else np.zeros(len(tested))
         present = np.unique(strata)
         tested = np.concatenate([tested[strata == own][: MOST_TESTED_ROWS // len(present) + 1] for own in present])
         products = taught.T @ taught / len(taught) + RIDGE * np.eye(columns.shape[1])

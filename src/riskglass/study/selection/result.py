@@ -33,29 +33,28 @@ class SelectionResult:
 
 
 def describe_selection(
-    selection: Selection, schema: Schema, trail: SelectionPath, chosen: Subset, by_fold: Sequence[Subset]
+    selection: Selection, schema: Schema, path: SelectionPath, chosen: Subset, by_fold: Sequence[Subset], measure: str
 ) -> SelectionResult:
     names, places = [variable.name for variable in schema.variables], np.arange(len(schema.variables))
-    measure = "auc" if schema.outcome.levels else "rmse"
-    scores, sizes = pd.DataFrame(trail.scores), [len(subset) for subset in by_fold]
+    scores, sizes = pd.DataFrame(path.scores), [len(subset) for subset in by_fold]
     curve = {
-        "n_variables": [len(subset) for subset in trail.best],
+        "n_variables": [len(subset) for subset in path.best],
         "score": scores.mean(axis=1),
         "sd": scores.std(axis=1),
-        "variables": [", ".join(names[place] for place in subset) for subset in trail.best],
-        "times_chosen": [sizes.count(len(subset)) for subset in trail.best],
+        "variables": [", ".join(names[place] for place in subset) for subset in path.best],
+        "times_chosen": [sizes.count(len(subset)) for subset in path.best],
     }
     variables = {
         "name": names,
         "title": [variable.title for variable in schema.variables],
-        "strength": trail.strengths,
-        "candidate": np.isin(places, trail.candidates),
+        "strength": path.strengths,
+        "candidate": np.isin(places, path.candidates),
         "chosen": np.isin(places, chosen),
         "share_of_folds": np.mean([np.isin(places, subset) for subset in by_fold], axis=0),
     }
     return SelectionResult(
         measure=measure,
-        method=_method(selection, trail, measure),
+        method=_method(selection, path, measure),
         chosen=tuple(names[place] for place in chosen),
         curve=pd.DataFrame(curve),
         variables=pd.DataFrame(variables).sort_values(
@@ -65,17 +64,19 @@ def describe_selection(
     )
 
 
-def _method(selection: Selection, trail: SelectionPath, measure: str) -> str:
+def _method(selection: Selection, path: SelectionPath, measure: str) -> str:
     judge = "the model itself" if selection.judge == "model" else "a small additive model"
     tried = (
-        "Every combination of those was" if trail.search == "exhaustive" else "Adding one at a time, combinations were"
+        "Every combination of those was" if path.search == "exhaustive" else "Adding one at a time, combinations were"
     )
-    steps = {
-        "Variables were selected anew within each training fold and each resample.": True,
-        f"Of two with a correlation above {selection.max_correlation}, one was dropped.": selection.max_correlation,
-        f"A chi-square filter kept up to {selection.keep}, by Cramér's V with numbers cut into fifths.": selection.keep,
-        f"{tried} scored by the {measure.upper()} of {judge} in {selection.folds} inner folds by patient, and the "
-        "smallest that tied with the best was taken.": trail.search != "none",
-        "Intervals on single predictions and curves take the chosen variables as given.": True,
-    }
-    return " ".join(filter(steps.get, steps))
+    steps = ["Variables were selected anew within each training fold and each resample."]
+    if selection.max_correlation:
+        steps.append(f"Of two with a correlation above {selection.max_correlation}, one was dropped.")
+    if selection.keep:
+        steps.append(f"A chi-square filter kept up to {selection.keep}, by Cramér's V with numbers cut into fifths.")
+    if path.search != "none":
+        steps.append(
+            f"{tried} scored by the {measure.upper()} of {judge} in {selection.folds} inner folds by patient, and the "
+            "smallest that tied with the best was taken."
+        )
+    return " ".join([*steps, "Intervals on single predictions and curves take the chosen variables as given."])

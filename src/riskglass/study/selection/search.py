@@ -59,10 +59,10 @@ def cramers_v(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def search_combinations(
-    selection: Selection, trail: SelectionPath, judge: Judge, higher_is_better: bool
+    selection: Selection, path: SelectionPath, judge: Judge, higher_is_better: bool
 ) -> SelectionPath:
     """The best subset of each size: among all, or among those that add one variable to the best before."""
-    candidates, search = trail.candidates, selection.search
+    candidates, search = path.candidates, selection.search
     if search == "auto":
         search = "exhaustive" if len(candidates) <= MOST_FOR_EVERY_COMBINATION[selection.judge] else "forward"
     best: list[Subset] = []
@@ -77,7 +77,7 @@ def search_combinations(
         place = int(totals.argmax() if higher_is_better else totals.argmin())
         best.append(subsets[place])
         scores.append(judged[place])
-    return SelectionPath(trail.strengths, candidates, search, tuple(best), np.array(scores))
+    return SelectionPath(path.strengths, candidates, search, tuple(best), np.array(scores))
 
 
 def _bins(values: np.ndarray, is_numeric: bool) -> np.ndarray:

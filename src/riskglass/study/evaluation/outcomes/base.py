@@ -1,10 +1,23 @@
 """What a study does differently for each kind of outcome."""
 
-from abc import ABC
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
-from riskglass.data.schema import Task
+import numpy as np
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.schema import Outcome, Task
+from riskglass.messages import Advice, Key, Message
+from riskglass.stats.estimate import Estimate
+from riskglass.stats.measures.summary import performance, point_measures
+from riskglass.study.evaluation.held_out import HeldOutSample, estimated
+from riskglass.study.evaluation.prediction_errors import SplitPredictions
+from riskglass.study.planning.plan import Plan
+from riskglass.study.results import Errors, Performance
+
+HIGHER_IS_BETTER = ("auc", "r2")
+USUAL_R2 = 0.15  # Riley's suggestion, where no earlier work gives one
 
 
 @dataclass(frozen=True)
@@ -24,5 +37,89 @@ class LeadingMeasures:
 
 
 class Evaluation(ABC):
+    """Methods that take bare `predictions` take those of one repeat."""
+
     task: ClassVar[Task]
     leading: ClassVar[LeadingMeasures]
+    compared: ClassVar[tuple[str, ...]]  # between models. Variables are selected by the first.
+    loss: ClassVar[str]  # the measure that a search minimises
+    plan_keys: ClassVar[tuple[str, ...]] = ()  # of those that suit only some kinds of outcome
+    estimator_type: ClassVar[Literal["classifier", "regressor"]]  # a field of the catalogue's entries
+    curve_task: ClassVar[Task]  # of the one prediction a row that a calibration curve takes
+
+    def measures(self, tested: HeldOutSample) -> dict[str, Estimate]:
+        """Those that cannot be estimated are there too, with the reason. One rare class does not silence the others."""
+        return performance(self.task, tested.y, tested.predictions, min_events=1, **tested.options)
+
+    def point_measures(self, tested: HeldOutSample) -> dict[str, Estimate]:
+        values = point_measures(self.task, tested.y, tested.predictions, weights=tested.weights, min_events=1)
+        return {name: Estimate(value) for name, value in values.items() if np.isfinite(value)}
+
+    def score(self, measure: str, y: np.ndarray, predictions: np.ndarray) -> float:
+        """One measure, to choose by. NaN where these rows cannot give it."""
+        return point_measures(self.task, y, predictions, names=[measure], min_events=1)[measure]
+
+    @abstractmethod
+    def assess(self, tested: HeldOutSample, threshold: float | None, stated: tuple[float, ...]) -> Performance:
+        """Every measure and curve. `threshold` is the final model's, and `stated` are the plan's."""
+
+    def allowing_for_pessimism(self, validated: Performance, tested: HeldOutSample) -> Performance:
+        """With any limits raised that cross-validation is known to understate."""
+        return validated
+
+    def errors(self, tested: HeldOutSample, splits: list[SplitPredictions], extremes: bool) -> Errors | None:
+        """The errors on training and test rows, where those are in the outcome's unit."""
+        return None
+
+    def followed(self, predictions: np.ndarray, y: np.ndarray) -> tuple[tuple, np.ndarray]:
+        """The index of the one prediction a row whose instability is shown, and the outcome that it predicts."""
+        return (slice(None),), y
+
+    def net_benefits(self, final: HeldOutSample, refitted: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        """Thresholds, and each refit's decision curve over them."""
+        return None
+
+    @abstractmethod
+    def patients_needed(self, cohort: Cohort, parameters: int, plan: Plan) -> tuple[int, str]:
+        """By Riley's criteria, with the sentence that says what they assume."""
+
+    @abstractmethod
+    def recalibration(self, tested: HeldOutSample, slopes: tuple[float, float]) -> tuple[float, np.ndarray]:
+        """The slope within `slopes`, and the shift of each output, that fit the outcomes best.
+
+        It goes by the predictions, since a row with a blank has no single score.
+        """
+
+    @abstractmethod
+    def decide(self, predictions: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+        """What each row is taken to be: a class's code, or a value. Any axes may come before the rows."""
+
+    @abstractmethod
+    def misses(self, predictions: np.ndarray, decisions: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which rows were missed, and each row's error."""
+
+    @abstractmethod
+    def mistake_groups(self, outcome: Outcome, y: np.ndarray, missed: np.ndarray, error: np.ndarray) -> dict[str, Any]:
+        """For each kind of mistake, a mask of the rows that made it and of the correct ones to set beside them."""
+
+    @abstractmethod
+    def disagree(self, first: np.ndarray, second: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """A mask, from two models' decisions and the gaps between their predictions."""
+
+    @abstractmethod
+    def row_losses(self, decisions: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """What is added up over rows to see the harm of shuffling a variable."""
+
+    def loss_from_mean(self, mean: Any) -> Any:
+        return mean
+
+
+def as_performance(measures: dict[str, Estimate]) -> Performance:
+    reasons = {name: value.note for name, value in measures.items() if value.estimate is None}
+    return Performance(estimated(measures), reasons)
+
+
+def assumption(assumed: str, key: str, given: float | None) -> str:
+    if given:
+        return f"This assumes {assumed}."
+    return Message(f"This assumes {assumed}.", Advice("Where earlier work supports more, give ", Key(key), "."))

@@ -1,0 +1,1 @@
+"""The observed outcomes, with a class for each kind."""

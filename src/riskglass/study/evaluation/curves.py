@@ -1,0 +1,95 @@
+"""The curves and binned distributions that a report draws."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.schema import FEWEST_PATIENTS, Task
+from riskglass.stats.estimate import Estimate
+from riskglass.stats.measures.calibration_curves import calibration_curve
+from riskglass.stats.measures.decisions import decision_curve
+from riskglass.stats.measures.discrimination import precision_recall_curve, roc_curve
+from riskglass.stats.measures.proportions import share
+from riskglass.stats.sample import make_sample
+from riskglass.study.evaluation.held_out import HeldOutSample
+from riskglass.study.groups import equal_groups
+
+N_BINS = 20
+N_CALIBRATION_GROUPS = 10
+
+
+def risk_curves(tested: HeldOutSample, y: np.ndarray, risks: np.ndarray, levels: tuple[str, ...]) -> dict[str, Any]:
+    roc = roc_curve(y, risks, weights=tested.weights)
+    precision = precision_recall_curve(y, risks, weights=tested.weights)
+    decision = decision_curve(y, risks, decision_thresholds(risks), **tested.options)
+    sample = make_sample("binary", y, risks.mean(axis=0), tested.patients, tested.weights)
+
+    def share_of_events(rows: np.ndarray) -> Estimate:
+        return share(sample, y == 1, np.isin(np.arange(len(y)), rows), tested.level)[0]
+
+    return calibration_frames(tested, "binary", y, risks, share_of_events) | {
+        "roc": _frame(roc, "false_positive_rate", "sensitivity"),
+        "precision_recall": _frame(precision, sensitivity="recall", ppv="precision"),
+        "decision": _frame(decision, "net_benefit", "low", "high", "treat_all", threshold="thresholds"),
+        "risks": _risk_shares(y, risks, levels),
+    }
+
+
+def decision_thresholds(risks: np.ndarray) -> np.ndarray:
+    return np.arange(1, 100) / 100 * _risk_range(risks)
+
+
+def _risk_range(risks: np.ndarray) -> float:
+    """A round risk that nearly all lie below, so that a rare outcome's curves are not squeezed into a corner."""
+    return next(top for top in (0.05, 0.1, 0.2, 0.5, 1.0) if top >= min(2 * np.quantile(risks, 0.99), 1))
+
+
+def _frame(curve: object, *same: str, **attributes: str) -> pd.DataFrame:
+    columns = attributes | {name: name for name in same}
+    return pd.DataFrame({column: getattr(curve, attribute) for column, attribute in columns.items()})
+
+
+def calibration_frames(
+    tested: HeldOutSample, task: Task, y: np.ndarray, predictions: np.ndarray, observe: Callable[[np.ndarray], Estimate]
+) -> dict[str, Any]:
+    """The smooth curve, and groups of like predictions. `observe` gives the mean outcome of a group's rows."""
+    curve = calibration_curve(y, predictions, task=task, **tested.options)
+    mean, weights = predictions.mean(axis=0), np.ones(len(y)) if tested.weights is None else tested.weights
+    groups = []
+    for rows in equal_groups(mean, tested.patients, most=N_CALIBRATION_GROUPS):
+        observed = observe(rows)
+        groups.append((np.average(mean[rows], weights=weights[rows]), observed.estimate, observed.low, observed.high))
+    columns = ["predicted", "observed", "low", "high"]
+    return {
+        "calibration": _frame(curve, *columns),
+        "calibration_groups": pd.DataFrame(groups, columns=columns, dtype=float),
+    }
+
+
+def _risk_shares(y: np.ndarray, risks: np.ndarray, levels: tuple[str, ...]) -> pd.DataFrame:
+    edges = np.linspace(0, _risk_range(risks), N_BINS + 1)
+    return pd.concat(
+        [histogram(risks[:, y == code], edges).assign(outcome=level) for code, level in enumerate(levels)],
+        ignore_index=True,
+    )
+
+
+def error_bins(errors: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """Edges about zero that hold nearly all the errors, and reach no further than five patients' do."""
+    sizes = np.abs(errors).ravel()
+    reach = np.fmin(np.quantile(sizes, 0.99), fifth_highest(sizes, patients.ravel()))
+    return np.linspace(-1, 1, N_BINS + 2) * (float(f"{reach:.2g}") or 1.0)
+
+
+def fifth_highest(values: np.ndarray, patients: np.ndarray) -> float:
+    """Of each patient's highest value, so that no outlier shows. NaN with fewer patients than that."""
+    highest = np.sort(pd.Series(values).groupby(patients).max().to_numpy())
+    return float(highest[-FEWEST_PATIENTS]) if len(highest) >= FEWEST_PATIENTS else np.nan
+
+
+def histogram(values: np.ndarray, edges: np.ndarray) -> pd.DataFrame:
+    """The end bins take what lies beyond them."""
+    counts = np.histogram(np.clip(values, edges[0], edges[-1]), edges)[0]
+    return pd.DataFrame({"low": edges[:-1], "high": edges[1:], "share": counts / values.size})
