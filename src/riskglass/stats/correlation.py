@@ -2,6 +2,8 @@
 
 import numpy as np
 
+FEWEST_PAIRS = 10  # a few rows correlate by chance
+
 
 def uncorrelated(matrix: np.ndarray, limit: float) -> np.ndarray:
     """A mask of the columns to keep: each is dropped if its |r| with an earlier kept one is above `limit`.
@@ -20,5 +22,5 @@ def uncorrelated(matrix: np.ndarray, limit: float) -> np.ndarray:
         spreads = (n * own_squares - own_sum**2) * (n * (squared[later] @ counted[column]) - sums**2)
         # Rounding leaves a constant column a trace of spread, which is no evidence of anything.
         varies = spreads > 1e-12 * n**2 * own_squares * (squared[later] @ counted[column])
-        kept[later] &= ~((n >= 10) & varies & ((n * products - own_sum * sums) ** 2 > limit**2 * spreads))
+        kept[later] &= ~((n >= FEWEST_PAIRS) & varies & ((n * products - own_sum * sums) ** 2 > limit**2 * spreads))
     return kept

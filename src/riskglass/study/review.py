@@ -7,7 +7,8 @@ from riskglass.findings import Finding
 from riskglass.messages import Advice, Key
 from riskglass.study.results import Analysis, Metrics
 
-FEWEST_FOR_EXTERNAL = 100
+FEWEST_FOR_EXTERNAL = 100  # events, the usual least for an external validation
+CHANCE_AUC = 0.5
 
 
 def review(analysis: Analysis) -> list[Finding]:
@@ -17,7 +18,7 @@ def review(analysis: Analysis) -> list[Finding]:
 
 
 def no_better_than_chance(metrics: Metrics) -> Iterator[Finding]:
-    for name, title, chance, guess in (("auc", "AUC", 0.5, "chance"), ("r2", "R²", 0, "the outcome's mean")):
+    for name, title, chance, guess in (("auc", "AUC", CHANCE_AUC, "chance"), ("r2", "R²", 0, "the outcome's mean")):
         value = metrics.get(name)
         if value and (value.estimate if value.low is None else value.low) <= chance:  # type: ignore[operator]
             message = f"The model is not shown to predict better than {guess}: its validated {title} is {value:.2f}."
@@ -47,7 +48,7 @@ def _parts_without_numbers(analysis: Analysis) -> Iterator[Finding]:
 
 def _reversed_score(analysis: Analysis) -> Iterator[Finding]:
     score = analysis.existing_score
-    if score and "auc" in score.metrics and (score.metrics["auc"].estimate or 0) < 0.5:
+    if score and "auc" in score.metrics and (score.metrics["auc"].estimate or 0) < CHANCE_AUC:
         message = (
             f"The existing score {quote(score.name)} has an AUC below 0.5, so the comparison may be unfair to it."
             + Advice("Check ", Key("existing_score.lower_means_event"), ".")

@@ -6,7 +6,7 @@ from scipy.special import stdtr
 
 from riskglass.errors import DataError
 from riskglass.stats.estimate import Difference, NotEstimable
-from riskglass.stats.measures.influence import NO_VARIANCE, critical_value
+from riskglass.stats.measures.influence import NO_VARIANCE, ROUNDING, critical_value
 from riskglass.stats.measures.summary import find_measure
 from riskglass.stats.sample import make_sample
 from riskglass.stats.targets.base import Task, as_numbers
@@ -54,7 +54,7 @@ def corrected_t(differences: ArrayLike, test_train_ratio: float, *, level: float
 
 
 def _tested(value: float, se: float, degrees_of_freedom: float, level: float) -> Difference:
-    if not se > 1e-12 * abs(value):
+    if not se > ROUNDING * abs(value):
         return Difference(value, note=NO_VARIANCE)
     margin, p = critical_value(level, degrees_of_freedom) * se, 2 * stdtr(degrees_of_freedom, -abs(value) / se)
     return Difference(value, value - margin, value + margin, se, statistic=value / se, p=float(p))

@@ -17,6 +17,7 @@ from riskglass.stats.sample import Sample
 
 Linearised = tuple[float, np.ndarray]
 Scale = Literal["linear", "unit", "log", "logit", "complement"]
+ROUNDING = 1e-12  # a standard error this small beside its estimate is rounding, and no variance
 NO_VARIANCE = "No interval can be estimated, because the measure does not vary among these patients."
 
 
@@ -96,7 +97,7 @@ def critical_value(level: float, degrees_of_freedom: float = np.inf) -> float:
 
 def interval(value: float, se: float, critical: float, scale: Scale = "linear") -> Estimate:
     size = {"log": value, "logit": value * (1 - value), "complement": 1 - value}.get(scale, 1.0)
-    if size <= 0 or not se > 1e-12 * abs(value):
+    if size <= 0 or not se > ROUNDING * abs(value):
         return Estimate(value, note=NO_VARIANCE)
     steps = np.array([-1, 1]) * critical * se / size
     if scale == "log":

@@ -7,7 +7,7 @@ from scipy.special import betaincinv
 
 from riskglass.errors import DataError
 from riskglass.stats.estimate import Estimate, NotEstimable
-from riskglass.stats.measures.influence import critical_value, patient_influence, sandwich_error
+from riskglass.stats.measures.influence import ROUNDING, critical_value, patient_influence, sandwich_error
 from riskglass.stats.sample import Sample
 
 Share = tuple[Estimate, np.ndarray]
@@ -44,7 +44,7 @@ def share(sample: Sample, hits: np.ndarray, among: np.ndarray, level: float) -> 
     n_rows = float(among.sum(axis=1).mean())
     if sample.plain:
         n = n_rows
-    elif (se := sandwich_error(sample, influence)) > 1e-12 and np.count_nonzero(
+    elif (se := sandwich_error(sample, influence)) > ROUNDING and np.count_nonzero(
         sample.by_patient(among.sum(axis=0))
     ) > 1:
         n = value * (1 - value) / se**2

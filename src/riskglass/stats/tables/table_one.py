@@ -16,6 +16,8 @@ from riskglass.stats.estimate import Difference
 from riskglass.stats.sample import patient_codes
 from riskglass.stats.tables.group_tests import GroupTest, anova, chi_squared, fisher, kruskal_wallis, tukey, welch
 
+FEWEST_EXPECTED = 5  # in any cell, for the chi-square test (Cochran)
+
 
 @dataclass(frozen=True)
 class GroupSummary:
@@ -103,7 +105,7 @@ def categorical_row(
     test = pearson = None
     if min(table.shape) > 1:
         test = pearson = chi_squared(table)
-        if table.sum(axis=0).min() * table.sum(axis=1).min() < 5 * table.sum():
+        if table.sum(axis=0).min() * table.sum(axis=1).min() < FEWEST_EXPECTED * table.sum():
             test = fisher(table)
     pairs = [
         GroupPair(a, b, _category_smd(counts[:, a], counts[:, b])) for a, b in combinations(range(len(n_missing)), 2)

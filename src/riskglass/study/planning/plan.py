@@ -25,6 +25,7 @@ Texts = Annotated[
 # What an external validation reads. The rest is for fitting.
 EXTERNAL_KEYS = {"data", "context", "thresholds", "prevalence", "representative", "subgroups", "existing_score"}
 USUAL_TEST_SHARE = 0.2
+FEWEST_BOOTSTRAP_REFITS = 20  # with fewer, a corrected measure has no interval
 MOST_FOR_EXHAUSTIVE = 12  # variables, which have 4,095 combinations
 
 
@@ -91,8 +92,8 @@ class Validation(Section):
             raise ValueError("`test_share` needs design 'hold-out', 'time' or 'monitoring'")
         if self.split_rows and (self.column is not None or self.design == "bootstrap"):
             raise ValueError("`split_rows` needs design 'cross-validation', or 'hold-out' without `column`")
-        if self.design == "bootstrap" and self.refits is not None and self.refits < 20:
-            raise ValueError("design 'bootstrap' needs `refits` of 20 or more")
+        if self.design == "bootstrap" and self.refits is not None and self.refits < FEWEST_BOOTSTRAP_REFITS:
+            raise ValueError(f"design 'bootstrap' needs `refits` of {FEWEST_BOOTSTRAP_REFITS} or more")
         return self
 
 
