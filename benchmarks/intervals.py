@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 import riskglass as rg
-from riskglass.study.fitting.intervals import WITH_RISK_INTERVALS
+from riskglass.study.fitting.final_model import WITH_RISK_INTERVALS
 
 N_NEW = 1000
 LOG_ODDS = {

@@ -28,8 +28,7 @@ from riskglass.study.evaluation.measuring import (
 )
 from riskglass.study.evaluation.outcomes.registry import EVALUATIONS, evaluation_of
 from riskglass.study.evaluation.pooling import pool, split_predictions, widening
-from riskglass.study.fitting.final_model import final_model
-from riskglass.study.fitting.intervals import model_intervals
+from riskglass.study.fitting.final_model import final_model, model_intervals
 from riskglass.study.fitting.jobs import Fits
 from riskglass.study.fitting.procedure import Fitted, search_measure
 from riskglass.study.groups import count_rows

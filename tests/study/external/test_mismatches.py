@@ -7,6 +7,7 @@ import pytest
 from riskglass.cli.studies import with_matches
 from riskglass.data.schema import Outcome, Schema, Variable
 from riskglass.errors import DataError, RiskglassError
+from riskglass.messages import Remedy
 from riskglass.study.external.validation import validate_model
 from riskglass.study.planning.plan import Plan
 from tests.study.simulated import codes, simulated_table, study_of
@@ -50,7 +51,7 @@ def test_every_predictor_with_other_levels_is_asked_about_at_once(model, new):
     asked = questions(model, other)
     assert list(asked) == ["sex", "site"]
     assert "'sex' has 'female' and 'male', but the model's levels are '0' and '1'" in asked["sex"]
-    assert 'recode."site" = { "Süd" = "..." }' in asked["site"]
+    assert asked["site"].remedies == (Remedy("data.recode", {"Süd": ...}, "site"),)
     assert_reads_as(model, other, new, recode={"sex": {"male": 1, "female": 0}, "site": {"Süd": "South"}})
 
 
@@ -58,7 +59,7 @@ def test_every_predictor_with_other_levels_is_asked_about_at_once(model, new):
 def test_codes_that_match_by_accident_are_asked_about_until_all_are_stated(model, new, column):
     new["stroke"] = (new.index < 2).astype(int)
     other = new.assign(**{column: new[column] + 1})
-    assert '{ "1" = "...", "2" = "..." }' in questions(model, other)[column]
+    assert questions(model, other)[column].remedies == (Remedy("data.recode", {"1": ..., "2": ...}, column),)
     assert list(questions(model, other, recode={column: {"2": "1"}})) == [column]
     assert_reads_as(model, other, new, recode={column: {"1": "0", "2": "1"}})
 

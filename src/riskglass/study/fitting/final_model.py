@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
 
+import numpy as np
+
 from riskglass.data.cohort import Cohort
 from riskglass.estimators.imputer import fit_imputer
+from riskglass.estimators.intervals import outcome_intervals, risk_intervals
 from riskglass.findings import Finding
 from riskglass.messages import Hint, Message, Remedy
 from riskglass.model.intervals import IntervalTable
@@ -14,14 +17,20 @@ from riskglass.model.links import LINKS
 from riskglass.model.model import Model
 from riskglass.model.provenance import Provenance
 from riskglass.model.summarising import describe_reference
-from riskglass.study.catalogue import CATALOGUE
+from riskglass.study.catalogue import CATALOGUE, COMPARATOR
 from riskglass.study.caveats import CAVEATS, in_words
+from riskglass.study.evaluation.held_out import HeldOutSample
 from riskglass.study.external.fingerprint import fingerprint
-from riskglass.study.fitting.procedure import Fitted
+from riskglass.study.fitting.jobs import Fits
+from riskglass.study.fitting.procedure import Fitted, ModelSpec, fit_model
 from riskglass.study.groups import count_rows
 from riskglass.study.planning.plan import Plan
 from riskglass.study.results import Design, Performance
 from riskglass.study.review import no_better_than_chance
+
+FLEXIBLE = "ebm"
+# The other methods' intervals either miss the true risk too often, or hold it only by spanning most of 0 to 1.
+WITH_RISK_INTERVALS = (FLEXIBLE, COMPARATOR)
 
 
 def final_model(
@@ -62,6 +71,26 @@ def final_model(
         settings=cohort.settings.for_prediction(),
         reference=describe_reference(cohort, fitted.scorer, plan.reference_extremes),
     )
+
+
+def model_intervals(fits: Fits, tested: HeldOutSample) -> IntervalTable | None:
+    if not LINKS[tested.task].gives_risks:
+        return outcome_intervals(tested.y, tested.predictions, tested.patients)
+    spec, cohort, sample = fits.jobs.spec, fits.jobs.cohort, fits.jobs.sample
+    if spec.model not in WITH_RISK_INTERVALS or len(fits.refits) < 2:
+        return None
+    risks = fits.final.predict_cohort(cohort, sample).reshape(len(sample), -1)
+    refitted = np.reshape([refit.sampled for refit in fits.refits], (-1, *risks.shape))
+    flexible = None
+    if spec.model != FLEXIBLE:
+        ebm = fit_model(
+            ModelSpec(FLEXIBLE, {}, prevalence=spec.prevalence),
+            cohort,
+            fits.jobs.seed,
+            fits.final.preprocessing.columns,
+        )
+        flexible = ebm.predict_cohort(cohort, sample).reshape(risks.shape)
+    return risk_intervals(risks, refitted, cohort.outcome, cohort.patients, flexible)
 
 
 def _caveats(cohort: Cohort, validated: Performance, design: Design) -> tuple[str, ...]:

@@ -64,7 +64,7 @@ def check_against(plan: Plan, cohort: Cohort, task: Task) -> None:
             suited = " or ".join(other.task for other in EVALUATIONS.values() if key in other.plan_keys)
             message = f"`{key}` needs a {suited} outcome, and this one is {task}. Take it out"
             if LINKS[task].is_by_class and key in EVALUATIONS["binary"].plan_keys:
-                message += Message(", or give ", Key("contrasts"))
+                message += Message(", or give ", Key("contrasts"), " as well")
             raise PlanError(message + ".")
     for column in plan.subgroups:
         if find_name(column, cohort.table.columns, "named in `subgroups`") == cohort.schema.patient:
