@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +9,7 @@ from riskglass import EBMClassifier, EBMRegressor
 from riskglass.estimators.ebm import steps
 from riskglass.estimators.ebm.bags import IN_BAG, SHARP, SMOOTH, STRAIGHT, Bags, Target, pack_terms
 from riskglass.estimators.ebm.grids import make_grid
-from riskglass.estimators.ebm.lanes import zero_lanes
+from riskglass.estimators.ebm.lanes import load, store, zero_lanes
 from riskglass.estimators.ebm.ranking import quadrant_gains
 from riskglass.estimators.ebm.steps import share_variance
 from riskglass.kernel import kernel
@@ -85,3 +86,10 @@ def test_pair_gains_equal_trying_every_split_into_quadrants(seed, height, width)
     quadrant_gains(derivatives, bins, np.array([height, width]), np.array([[0, 1]]), gains, zero_lanes(81, 2))
     for lane in (0, 7):
         assert gains[0, lane] == pytest.approx(plain.quadrant_gain(*derivatives[:, :, lane].T, *bins), abs=1e-3)
+
+
+def test_bounds_checks_reach_the_lanes():
+    copy_lanes = numba.njit(lambda lanes, index: store(lanes, 0, load(lanes, index)), boundscheck=True)
+    copy_lanes(zero_lanes(3), 2)
+    with pytest.raises(IndexError):
+        copy_lanes(zero_lanes(4)[:3], 3)
