@@ -1,7 +1,6 @@
 """The phrases that messages share, and finding a column from the name that a user typed."""
 
 import difflib
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -40,22 +39,6 @@ def count(number: int, noun: str) -> str:
 def row_list(numbers: Iterable[int]) -> str:
     numbers = list(numbers)
     return ("row " if len(numbers) == 1 else "rows ") + join(numbers, 6)
-
-
-def toml(text: object) -> str:
-    """Text as it is typed in a plan."""
-    return '"' + str(text).replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
-def setting(key: str, value: str, column: str | None = None) -> str:
-    """A setting as it is typed in a plan. The web app's forms show the same messages."""
-    return f"the setting {key}{'' if column is None else '.' + toml(column)} = {value} ([data] in a plan)"
-
-
-def without_advice(message: str) -> str:
-    """For a reader who has no plan: the first sentence, and the others that name no `setting`."""
-    first, *rest = re.split(r"(?<=\.) (?=[A-Z])", message)
-    return " ".join([first, *(sentence for sentence in rest if "in a plan)" not in sentence)])
 
 
 def name_key(name: str) -> str:

@@ -7,6 +7,8 @@ from riskglass.report.document import Block, KeyFigures, Paragraph, Table
 from riskglass.report.numbers import MEASURES, measured, threshold_text
 from riskglass.report.outcomes.registry import presentation_of
 from riskglass.report.sections.summary import key_figure
+from riskglass.stats.estimate import Estimate
+from riskglass.stats.measures.summary import AT_THRESHOLD
 from riskglass.study.catalogue import CATALOGUE
 
 
@@ -60,9 +62,15 @@ def description(model: Model) -> str:
     return " ".join(filter(None, [*text, *record.changes]))
 
 
+def shown_performance(model: Model) -> dict[str, Estimate]:
+    """Without the measures of a decision, where the model has no threshold at which to make it."""
+    hidden = (*AT_THRESHOLD, "net_benefit") if model.link.has_event and model.threshold is None else ()
+    return {name: value for name, value in model.performance.items() if name not in hidden}
+
+
 def performance_blocks(model: Model) -> list[Block]:
     """The leading validated measures, then all of them in a folded table. Empty for a model that has none."""
-    if not (measures := model.performance):
+    if not (measures := shown_performance(model)):
         return []
     leading = [name for name in presentation_of(model.schema.outcome).leading.saved_model if name in measures]
     figures = [key_figure(name, measures[name]) for name in leading]
