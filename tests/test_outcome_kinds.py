@@ -9,13 +9,26 @@ import pytest
 import riskglass as rg
 from riskglass.data.outcomes.choice import OUTCOME_READERS
 from riskglass.data.schema import Task
+from riskglass.estimators.comparators.boosting import OBJECTIVES
+from riskglass.estimators.losses import LOSSES
 from riskglass.model.links import LINKS
 from riskglass.report.outcomes.registry import PRESENTATIONS
-from riskglass.web.remedies import CHOICES
+from riskglass.stats.targets.registry import TARGETS
+from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
+from riskglass.synthesis.outcomes import SIMULATED_OUTCOMES
 
 TASKS = set(get_args(Task))
 SOURCE = Path(rg.__file__).parent
-FAMILIES = {"data": OUTCOME_READERS, "model": LINKS, "report": PRESENTATIONS, "web": CHOICES["task"]}
+FAMILIES = {
+    "stats": TARGETS,
+    "data": OUTCOME_READERS,
+    "model": LINKS,
+    "estimators": LOSSES,
+    "xgboost": OBJECTIVES,
+    "study": EVALUATIONS,
+    "synthesis": SIMULATED_OUTCOMES,
+    "report": PRESENTATIONS,
+}
 
 
 @pytest.mark.parametrize("layer", FAMILIES)

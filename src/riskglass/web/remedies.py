@@ -4,6 +4,7 @@ from typing import Any
 
 from riskglass.data.wording import join, listing, quote
 from riskglass.messages import Hint, Remedy, Style, is_complete, worded
+from riskglass.report.outcomes.registry import PRESENTATIONS
 
 NO_PATIENT_COLUMN = "None: every row is another patient"
 LABELS = {
@@ -29,7 +30,7 @@ LABELS = {
     "patient_pattern": "Part of the code that is the patient",
 }
 CHOICES = {
-    "task": {"binary": "One class against the rest", "multiclass": "Several classes", "continuous": "A measurement"},
+    "task": {task: presentation.task_title for task, presentation in PRESENTATIONS.items()},
     "decimal": {".": "Point, as in 7.4", ",": "Comma, as in 7,4"},
     "date_order": {"day-first": "Day first", "month-first": "Month first"},
     "separator": {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"},

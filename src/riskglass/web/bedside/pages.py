@@ -13,7 +13,6 @@ from riskglass.errors import ModelFileError
 from riskglass.model.model import Model
 from riskglass.report import about
 from riskglass.report.document import NOTICE, Block, KeyFigure, KeyFigures, Paragraph
-from riskglass.report.numbers import MEASURES
 from riskglass.web.accounts.models import User
 from riskglass.web.bedside.entries import needed_variables
 from riskglass.web.studies.models import Run, SavedModel, Study
@@ -67,12 +66,7 @@ class Tool:
 
     @property
     def key_figures(self) -> list[KeyFigure]:
-        """Where nobody is classed, a sensitivity or specificity would suggest a threshold that is not there."""
-        figures = [figure for block in self.performance if isinstance(block, KeyFigures) for figure in block.figures]
-        if self.model.threshold is not None:
-            return figures
-        of_threshold = (MEASURES["sensitivity"].title, MEASURES["specificity"].title)
-        return [figure for figure in figures if figure.label not in of_threshold]
+        return [figure for block in self.performance if isinstance(block, KeyFigures) for figure in block.figures]
 
     @property
     def needed(self) -> list[str]:
