@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from riskglass import PlanError, RiskglassError
 from riskglass.estimators.linear.local_linear import LocalLinearRegressor
-from riskglass.model.scorers.nearest import nearest
+from riskglass.model.scorers.nearest import Search
 from riskglass.model.scorers.neighbours import NeighbourScorer
 
 
@@ -37,18 +37,18 @@ def test_each_prediction_is_a_ridge_regression_on_the_nearest_rows(solver, n_nei
 
 @pytest.mark.kernels
 @given(
-    st.sampled_from([1, 7, 130, 2500]),
+    st.sampled_from([1, 7, 130, 2000]),
     st.sampled_from([1, 3, 9, 50]),
     st.sampled_from([1, 5, 30]),
     st.sampled_from([3, 1000]),
     st.integers(1, 12),
 )
-def test_the_search_equals_a_stable_sort_even_among_ties(n_points, n_columns, n_queries, grades, count):
+def test_every_route_of_the_search_equals_a_stable_sort_even_among_ties(n_points, n_columns, n_queries, grades, count):
     rng, count = np.random.default_rng(count), min(count, n_points)
     points, queries = (rng.integers(0, grades, (n, n_columns)) / 7 for n in (n_points, n_queries))
     distances = ((queries[:, None] - points) ** 2).cumsum(axis=2)[..., -1]
     expected = np.sort(np.argsort(distances, kind="stable")[:, :count])
-    assert (nearest(points, np.vecdot(points, points), queries, count) == expected).all()
+    assert (Search(points).nearest(queries, count) == expected).all()
 
 
 @pytest.fixture(scope="module")

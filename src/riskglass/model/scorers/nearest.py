@@ -1,76 +1,74 @@
-"""An exact search for the nearest points, by Euclidean distance.
+"""An exact search for the nearest points, whose answer does not depend on the route that it takes."""
 
-A matrix product quickly rules out most points. The rest are measured one by one, because the product's rounding would
-break ties, and so make one patient's prediction depend on who else is in the table.
-"""
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from riskglass.kernel import kernel
-from riskglass.model.scorers.base import row_blocks
+from riskglass.model.scorers.base import FEW_ROWS, row_blocks
 
-_POINTS_AT_ONCE, _PRODUCTS_AT_ONCE = 512, 2**16  # so that the products stay in the cache
-_RUN = 64  # points that are ruled out together, in vector instructions
-_ROUNDING = 1e-9  # of the squared lengths: far more than a product can be wrong by
-
-
-def nearest(points: np.ndarray, squares: np.ndarray, queries: np.ndarray, count: int) -> np.ndarray:
-    """The places of the `count` nearest points to each query, in the points' order. The earlier wins a tie.
-
-    `squares` are the points' squared lengths.
-    """
-    queries, size = np.ascontiguousarray(queries), max(_POINTS_AT_ONCE, count)
-    found, least = np.zeros((len(queries), count), np.int64), np.full((len(queries), count), np.inf)
-    own_squares = np.vecdot(queries, queries)
-    slack = _ROUNDING * (squares.max() + own_squares)
-    for rows in row_blocks(len(queries), size, _PRODUCTS_AT_ONCE):
-        block, shifts = queries[rows], slack[rows] - own_squares[rows]
-        doubled = -2 * block
-        for first in range(0, len(points), size):
-            products = doubled @ points[first : first + size].T
-            if first == 0:
-                limits = np.partition(products + squares[:size], count - 1)[:, count - 1] + slack[rows]
-            _keep_nearest(points, squares, first, block, products, limits, shifts, found[rows], least[rows])
-    return np.sort(found, axis=1)
+_MOST_COLUMNS_FOR_A_TREE = 12
+_FEWEST_COLUMNS_FOR_PRODUCTS = 48
+_CELLS_AT_ONCE = 2**20
 
 
-@kernel
-def _keep_nearest(
-    points: np.ndarray,
-    squares: np.ndarray,
-    first: int,
-    queries: np.ndarray,
-    products: np.ndarray,
-    limits: np.ndarray,
-    shifts: np.ndarray,
-    found: np.ndarray,
-    least: np.ndarray,
-) -> None:
-    """Bring the points from `first` into each query's `found` and their squared distances, `least`, nearest first.
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Among `points`, of shape (points, columns), by Euclidean distance."""
 
-    A point's square plus its product is its squared distance, less the query's square. `limits` are on that scale,
-    and `shifts` take a squared distance to it, with room for rounding.
-    """
-    last = found.shape[1] - 1
-    for query in range(len(queries)):
-        for start in range(0, products.shape[1], _RUN):
-            run_squares, run_products = squares[first + start :], products[query, start : start + _RUN]
-            limit, n_near = limits[query], 0
-            for point in range(len(run_products)):
-                n_near += run_squares[point] + run_products[point] <= limit
-            if n_near == 0:
-                continue
-            for point in range(len(run_products)):
-                if run_squares[point] + run_products[point] > limit:
-                    continue
-                distance, candidate = 0.0, first + start + point
-                for column in range(points.shape[1]):
-                    distance += (points[candidate, column] - queries[query, column]) ** 2
-                if distance < least[query, last]:
-                    place = last
-                    while place and least[query, place - 1] > distance:
-                        least[query, place], found[query, place] = least[query, place - 1], found[query, place - 1]
-                        place -= 1
-                    least[query, place], found[query, place] = distance, candidate
-                    limit = min(limit, least[query, last] + shifts[query])
-            limits[query] = limit
+    points: np.ndarray
+
+    def nearest(self, queries: np.ndarray, count: int) -> np.ndarray:
+        """The places of the `count` nearest points to each query, in the points' order. The earlier wins a tie.
+
+        The quick routes round in their own ways. Where that could change who is a neighbour, the distances are
+        measured again, so that one patient's prediction never depends on who else is in the table.
+        """
+        n_points, n_columns = self.points.shape
+        if count == n_points:
+            return np.tile(np.arange(count), (len(queries), 1))
+        # A tree prunes only while the points far outnumber the corners of their space.
+        if len(queries) > FEW_ROWS and n_columns <= _MOST_COLUMNS_FOR_A_TREE and n_points >= 200 << n_columns:
+            found, is_clear = self._by_tree(queries, count)
+        elif len(queries) <= FEW_ROWS or n_columns >= _FEWEST_COLUMNS_FOR_PRODUCTS:
+            blocks = [
+                self._by_products(queries[rows], count) for rows in row_blocks(len(queries), n_points, _CELLS_AT_ONCE)
+            ]
+            found, is_clear = map(np.concatenate, zip(*blocks, strict=True))
+        else:
+            found, is_clear = np.empty((len(queries), count), np.intp), np.zeros(len(queries), bool)
+        if not is_clear.all():
+            found[~is_clear] = self._by_measuring(queries[~is_clear], count)
+        return np.sort(found, axis=1)
+
+    def _by_tree(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        distances, found = self._tree.query(queries, count + 1)
+        return found[:, :-1], distances[:, -1] > distances[:, -2] * (1 + 1e-9)
+
+    def _by_products(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        remoteness = self._half_lengths - queries @ self.points.T  # half the squared distance, less the query's part
+        found = np.argpartition(remoteness, count, axis=1)[:, : count + 1]
+        least = np.take_along_axis(remoteness, found, axis=1)
+        rounding = 1e-9 * (self._half_lengths.max() + np.vecdot(queries, queries))
+        return found[:, :-1], least[:, -1] > least[:, :-1].max(axis=1) + rounding
+
+    def _by_measuring(self, queries: np.ndarray, count: int) -> np.ndarray:
+        if len(queries) > FEW_ROWS:
+            from riskglass.model.scorers.scanning import scan
+
+            return scan(queries, self.points, count)
+        distances = np.zeros((len(queries), len(self.points)))
+        for own, theirs in zip(queries.T, self.points.T, strict=True):  # in the kernel's order
+            distances += (theirs - own[:, None]) ** 2
+        return np.argsort(distances, axis=1, kind="stable")[:, :count]
+
+    @cached_property
+    def _half_lengths(self) -> np.ndarray:
+        return np.vecdot(self.points, self.points) / 2
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.points, leafsize=32)

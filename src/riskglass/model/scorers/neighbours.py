@@ -9,6 +9,7 @@ import numpy as np
 from riskglass.errors import RiskglassError
 from riskglass.model.scorers.base import Scorer, row_blocks
 from riskglass.model.scorers.columns import FARTHEST, Columns
+from riskglass.model.scorers.nearest import Search
 
 MOST_NEIGHBOURS = 2_000
 MOST_WORK = 10**12  # differences between values, which take a few minutes
@@ -63,8 +64,6 @@ class NeighbourScorer(Scorer):
         return replace(self, outcomes=slope * self.outcomes + shift)
 
     def scores(self, matrix: np.ndarray) -> np.ndarray:
-        from riskglass.model.scorers.nearest import nearest  # other models need not wait for Numba to load
-
         self._check_width(matrix)
         if len(matrix) * self.points.size > MOST_WORK:
             raise RiskglassError(
@@ -75,12 +74,12 @@ class NeighbourScorer(Scorer):
         count, scores = int(self.n_neighbours[0]), np.empty((len(matrix), 1))
         for rows in row_blocks(len(matrix), count * self.points.shape[1], _CELLS_AT_ONCE):
             queries = self.columns.of(matrix[rows])
-            scores[rows, 0] = self._predict(queries, nearest(self.points, self._squares, queries, count))
+            scores[rows, 0] = self._predict(queries, self._search.nearest(queries, count))
         return scores
 
     @cached_property
-    def _squares(self) -> np.ndarray:
-        return np.vecdot(self.points, self.points)
+    def _search(self) -> Search:
+        return Search(self.points)
 
     def _predict(self, queries: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
         """The intercept is not penalised, so each regression runs through its neighbours' weighted means."""
