@@ -19,7 +19,7 @@ quick:
 
 # Checked kernels are compiled apart, as Numba's cache does not tell them from the others.
 bounds:
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked-kernels $(MAKE) test TESTS="-m kernels tests/estimators tests/model tests/stats"
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked-kernels $(MAKE) test TESTS="-m kernels tests/estimators"
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

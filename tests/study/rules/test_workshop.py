@@ -104,6 +104,7 @@ def test_the_reports_table_applied_by_hand_gives_the_saved_models_risks(study, t
     model, new = load_model(tmp_path / "model.riskglass"), simulated(200, seed=3)[0]
     start, *rows = ([cell.replace("−", "-") for cell in row] for row in compose_report(study).tables["rules"].rows)
     text = "\n".join([f"Start at {start[2]}", *(f"{row[0]}: {row[2]}" for row in rows)])
+    new = new.dropna()  # a blank is averaged over, which no table can do
     predicted = model.predict(new)
     assert predicted["risk"].to_numpy() == pytest.approx(expit(applied_by_hand(text, new)), abs=1e-9)
     for explanation, listed in zip(model.explain_each(new[:20]), predicted["rules"], strict=False):
