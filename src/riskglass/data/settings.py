@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
 from riskglass.data.parsing.levels import is_closed_list, level_key
 from riskglass.data.parsing.missing import is_usual_code
@@ -21,7 +21,7 @@ _SHORT_CODE = 2  # characters, as in "1", "-2" or "AB"
 
 
 class Entry(NamedTuple):
-    """One text of a cell that a setting quotes. `target` is what `recode` turns it into."""
+    """One text of a cell that a setting quotes. `target` is its label, or what `recode` turns it into."""
 
     setting: str
     column: str
@@ -80,6 +80,14 @@ class ReadSettings(BaseModel):
     recode: dict[str, dict[str, str]] = {}
     units: dict[str, dict[str, float]] = {}
 
+    # How to show each column, and which values are possible. A data dictionary gives these, and some of the above.
+    labels: dict[str, str] = {}
+    column_units: dict[str, str] = {}
+    level_labels: dict[str, dict[str, str]] = {}  # by the code that the cells hold
+    minimum: dict[str, FiniteFloat] = {}
+    maximum: dict[str, FiniteFloat] = {}
+    out_of_range: dict[str, Literal["missing", "real"]] = {}  # what the training values beyond those limits are
+
     @field_validator("event", mode="before")
     @classmethod
     def _spell_event(cls, event: Any) -> Any:
@@ -126,6 +134,13 @@ class ReadSettings(BaseModel):
             settings[remedy.key] = _merged(settings[remedy.key], value, adds=remedy.key in _ADDING_UP)
         return self.updated(**settings)
 
+    def over(self, others: "ReadSettings") -> Self:
+        """These settings, with `others` wherever they say nothing. Lists of columns or codes, and tables, add up."""
+        settings = others.model_dump()
+        for key, value in self.model_dump(exclude_defaults=True).items():
+            settings[key] = _merged(settings[key], value, adds=key in _ADDING_UP)
+        return self.updated(**settings)
+
     def for_prediction(self) -> Self:
         """The part that a saved model keeps: what cells mean, and not where one file had them."""
         kept = ("patient_pattern", "names", "missing", "not_missing", "recode", "units")
@@ -164,14 +179,15 @@ class ReadSettings(BaseModel):
     def with_entries(self, change: Callable[[Entry], Entry | None]) -> Self:
         """These settings with `change` applied to every text of a cell that they quote. None takes an entry out."""
         tables: dict[str, dict[str, Any]] = {}
-        for setting in ("missing", "not_missing", "levels", "recode", "units"):
+        for setting in ("missing", "not_missing", "levels", "level_labels", "recode", "units"):
             table = tables.setdefault(setting, {})
+            has_targets = setting in ("recode", "level_labels")
             for column, given in getattr(self, setting).items():
-                entries = (Entry(setting, column, text, given[text] if setting == "recode" else None) for text in given)
+                entries = (Entry(setting, column, text, given[text] if has_targets else None) for text in given)
                 changed = [(old, new) for old in entries if (new := change(old))]
                 if given and not changed:
                     continue
-                if setting == "recode":
+                if has_targets:
                     table[column] = {new.text: new.target or "" for _, new in changed}
                 elif setting == "units":
                     table[column] = {new.text: given[old.text] for old, new in changed}
