@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,6 +35,10 @@ class Sample:
     @property
     def y(self) -> np.ndarray:
         return self.target.values
+
+    @cached_property
+    def observed(self) -> Any:
+        return self.target.observed(self.weights)
 
     @property
     def n_classes(self) -> int:
@@ -82,20 +87,21 @@ def make_sample(
     *,
     min_events: int = 2,
     risks: bool = True,
+    horizon: float | None = None,
 ) -> Sample:
     """Check the arrays. With `risks=False`, a binary outcome's predictions may be scores on any scale."""
     # Each kind of target names its measures, and those take a sample.
     from riskglass.stats.targets.registry import target_type
 
     target, predicted = target_type(task).checked(y, predictions, risks)
-    given = _row_weights(weights, len(target))
+    given = row_weights(weights, len(target))
     share, whole = given / given.sum(), bool(abs(given.sum() - len(given)) < 1e-9 * len(given))
     codes = patient_codes(patients, len(target))
     if not share.all():
         kept = share > 0
         target, predicted, share = target.take(kept), predicted[:, kept], share[kept]
         codes = patient_codes(codes[kept], len(target))
-    return Sample(target, predicted, codes, share, max(min_events, 1), whole)
+    return Sample(target.at(horizon), predicted, codes, share, max(min_events, 1), whole)
 
 
 def prevalence_weights(y: ArrayLike, prevalence: float) -> np.ndarray:
@@ -120,7 +126,7 @@ def patient_codes(patients: ArrayLike | None, n_rows: int) -> np.ndarray:
     return np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)[1]
 
 
-def _row_weights(weights: ArrayLike | None, n_rows: int) -> np.ndarray:
+def row_weights(weights: ArrayLike | None, n_rows: int) -> np.ndarray:
     given = np.ones(n_rows) if weights is None else as_numbers(weights, "weights")
     if given.shape != (n_rows,) or np.any(given < 0) or (n_rows and not given.any()):
         raise DataError(f"Give one weight of 0 or more for each of the {n_rows} rows, and not all of them 0.")

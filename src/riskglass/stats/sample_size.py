@@ -13,7 +13,7 @@ from riskglass.errors import DataError
 
 @dataclass(frozen=True)
 class SampleSize:
-    """`n` is the largest of `by_criterion`. `r2` is the value assumed: Cox-Snell's if the outcome is binary."""
+    """`n` is the largest of `by_criterion`. `r2` is the value assumed: Cox-Snell's unless the outcome is continuous."""
 
     n: int
     by_criterion: dict[str, int]
@@ -42,19 +42,50 @@ def binary_sample_size(
         r2 = 1 - math.exp(-2 * (_expected_log_likelihood(auc, prevalence) - null))
     else:
         r2 = cox_snell_r2 if cox_snell_r2 is not None else max_r2 * (0.15 if nagelkerke_r2 is None else nagelkerke_r2)
+    criteria = _against_overfitting(parameters, r2, max_r2, shrinkage)
+    criteria["a precise overall risk"] = math.ceil((1.96 / 0.05) ** 2 * prevalence * (1 - prevalence))
+    n = max(criteria.values())
+    return SampleSize(n, criteria, parameters, r2, max_r2, n * prevalence)
+
+
+def time_to_event_sample_size(
+    parameters: int,
+    rate: float,
+    horizon: float,
+    mean_follow_up: float,
+    *,
+    cox_snell_r2: float | None = None,
+    nagelkerke_r2: float = 0.15,
+    shrinkage: float = 0.9,
+) -> SampleSize:
+    """`rate` is in events for each unit of time that a patient is followed. `cox_snell_r2` overrules Nagelkerke's."""
+    _check(parameters, shrinkage=shrinkage)
+    share = rate * mean_follow_up  # of the patients, who have the event
+    if not (min(rate, horizon, mean_follow_up) > 0 and round(share, 9) <= 1):
+        raise DataError(
+            f"The rate is {rate}, the horizon {horizon} and the mean follow-up {mean_follow_up}. "
+            "Give numbers above 0, in one unit of time, that mean at most one event for each patient."
+        )
+    max_r2 = 1 - math.exp(2 * (share * math.log(share) - share))
+    r2 = max_r2 * nagelkerke_r2 if cox_snell_r2 is None else cox_snell_r2
+    criteria = _against_overfitting(parameters, r2, max_r2, shrinkage)
+    variance = (horizon * math.exp(-rate * horizon)) ** 2 * rate / mean_follow_up  # of the risk, at a constant hazard
+    criteria["a precise overall risk"] = math.ceil((1.96 / 0.05) ** 2 * variance)
+    n = max(criteria.values())
+    return SampleSize(n, criteria, parameters, r2, max_r2, n * share)
+
+
+def _against_overfitting(parameters: int, r2: float, max_r2: float, shrinkage: float) -> dict[str, int]:
     if not 0 < r2 < min(max_r2, shrinkage):
         raise DataError(f"The Cox-Snell R² is {r2:.3g}. Give one above 0 and below {min(max_r2, shrinkage):.3g}.")
 
     def for_shrinkage(factor: float) -> int:
         return math.ceil(parameters / ((factor - 1) * math.log(1 - r2 / factor)))
 
-    criteria = {
+    return {
         "little overfitting": for_shrinkage(shrinkage),
         "little optimism in R²": for_shrinkage(r2 / (r2 + 0.05 * max_r2)),
-        "a precise overall risk": math.ceil((1.96 / 0.05) ** 2 * prevalence * (1 - prevalence)),
     }
-    n = max(criteria.values())
-    return SampleSize(n, criteria, parameters, r2, max_r2, n * prevalence)
 
 
 def continuous_sample_size(parameters: int, r2: float, mean: float, sd: float, *, shrinkage: float = 0.9) -> SampleSize:

@@ -124,18 +124,30 @@ def _coefficients(sample: Sample, level: float, with_slope: bool) -> list[Estima
 
 
 def _gaps(sample: Sample, level: float) -> list[Estimate]:
+    smoothed = [lowess(risk, sample.y, sample.weights) for risk in sample.predictions]
+    return calibration_index(sample, smoothed, lowess_covariance(sample, index_grid(sample)), level)
+
+
+def index_grid(sample: Sample) -> np.ndarray:
+    """Risks that each stand for an equal share of the rows."""
+    return quantiles(sample.predictions[0], sample.weights, (np.arange(25) + 0.5) / 25)
+
+
+def calibration_index(
+    sample: Sample, smoothed: list[np.ndarray], covariance: np.ndarray, level: float
+) -> list[Estimate]:
+    """ICI, E50, E90 and Emax, from each repeat's curve at its rows, and the mean curve's covariance on `index_grid`."""
     summaries, influence = [], np.zeros(len(sample.y))
-    for risk in sample.predictions:
-        gaps = np.abs(lowess(risk, sample.y, sample.weights) - risk)
+    for risk, curve in zip(sample.predictions, smoothed, strict=True):
+        gaps = np.abs(curve - risk)
         influence += weighted_mean(gaps, sample.weights)[1] / len(sample.predictions)
         summaries.append([sample.weights @ gaps, *quantiles(gaps, sample.weights, [0.5, 0.9]), gaps.max()])
     ici, *others = np.mean(summaries, axis=0).tolist()
     # On given risks the index errs by no more than the curve's mean absolute error, which is simulated here.
     # A bootstrap interval would never reach 0, and so never cover a model that is well calibrated.
-    grid = quantiles(sample.predictions[0], sample.weights, (np.arange(25) + 0.5) / 25)
-    variances, axes = np.linalg.eigh(lowess_covariance(sample, grid))
+    variances, axes = np.linalg.eigh(covariance)
     root = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T
-    errors = np.abs(np.random.default_rng(0).standard_normal((2000, len(grid))) @ root).mean(axis=1)
+    errors = np.abs(np.random.default_rng(0).standard_normal((2000, len(root))) @ root).mean(axis=1)
     margin = float(np.hypot(np.quantile(errors, level), critical_value(level) * sandwich_error(sample, influence)))
     return [Estimate(ici, max(ici - margin, 0.0), ici + margin), *map(Estimate, others)]
 

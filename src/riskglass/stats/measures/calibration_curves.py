@@ -48,12 +48,16 @@ def calibration_curve(
         sample.require_events()
     except NotEstimable as reason:
         return CalibrationCurve(np.empty(0), np.empty(0), np.empty(0), np.empty(0), reason.note)
-    first, last = np.quantile(sample.predictions, [0.01, 0.99])
-    grid = np.unique(np.linspace(first, last, n_points))
+    grid = calibration_grid(sample, n_points)
     observed = _each_curve(sample, grid).mean(axis=0)
     margin = critical_value(level, sample.n_patients - 1) * np.sqrt(np.abs(np.diag(lowess_covariance(sample, grid))))
     curves = np.array([observed, observed - margin, observed + margin])
     return CalibrationCurve(grid, *np.clip(curves, *sample.target.prediction_range))
+
+
+def calibration_grid(sample: Sample, n_points: int) -> np.ndarray:
+    first, last = np.quantile(sample.predictions, [0.01, 0.99])
+    return np.unique(np.linspace(first, last, n_points))
 
 
 def calibration_curves(

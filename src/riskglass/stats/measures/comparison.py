@@ -11,6 +11,8 @@ from riskglass.stats.measures.summary import find_measure
 from riskglass.stats.sample import make_sample
 from riskglass.stats.targets.base import Task, as_numbers
 
+OF_RANKS = ("auc", "auc_pr", "concordance", "harrell_concordance")  # which take scores on any scale
+
 
 def compare(
     y: ArrayLike,
@@ -19,6 +21,7 @@ def compare(
     measure: str = "auc",
     *,
     task: Task = "binary",
+    horizon: float | None = None,
     threshold: float | None = None,
     patients: ArrayLike | None = None,
     weights: ArrayLike | None = None,
@@ -29,8 +32,11 @@ def compare(
 
     `measure` is a name from `point_measures`. The two may differ in their repeats, as an existing score has one.
     """
-    chosen, risks = find_measure(task, measure, threshold), measure not in ("auc", "auc_pr")
-    a, b = (make_sample(task, y, p, patients, weights, min_events=min_events, risks=risks) for p in (first, second))
+    chosen, risks = find_measure(task, measure, threshold), measure not in OF_RANKS
+    a, b = (
+        make_sample(task, y, p, patients, weights, min_events=min_events, risks=risks, horizon=horizon)
+        for p in (first, second)
+    )
     try:
         (value_a, influence_a), (value_b, influence_b) = chosen.over_repeats(a), chosen.over_repeats(b)
     except NotEstimable as reason:

@@ -38,7 +38,7 @@ def net_benefit(
 
 
 def net_benefit_measure(threshold: float) -> Measure:
-    odds = _odds(as_numbers(threshold, "thresholds"))
+    odds = threshold_odds(as_numbers(threshold, "thresholds"))
     return Measure(lambda y, risk, weights: weighted_mean((risk >= threshold) * (y - (1 - y) * odds), weights))
 
 
@@ -69,7 +69,9 @@ def decision_curve(
         loadings = gains - benefit[:, None]
     variances = np.diag(curve_covariance(sample, cells, np.broadcast_to(sample.weights, cells.shape), loadings))
     margin = critical_value(level, sample.n_patients - 1) * np.sqrt(np.abs(variances))
-    return DecisionCurve(cuts, benefit, benefit - margin, benefit + margin, prevalence - (1 - prevalence) * _odds(cuts))
+    return DecisionCurve(
+        cuts, benefit, benefit - margin, benefit + margin, prevalence - (1 - prevalence) * threshold_odds(cuts)
+    )
 
 
 def decision_curves(
@@ -87,10 +89,10 @@ def _cells(sample: Sample, thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarr
     passed, case = np.divmod(np.arange(2 * len(ordered) + 2), 2)
     positive = passed > np.searchsorted(ordered, thresholds)[:, None]
     masses = np.array([np.bincount(of_repeat, sample.weights, len(case)) for of_repeat in cells])
-    return cells, masses, positive * (case - (1 - case) * _odds(thresholds)[:, None])
+    return cells, masses, positive * (case - (1 - case) * threshold_odds(thresholds)[:, None])
 
 
-def _odds(thresholds: np.ndarray) -> np.ndarray:
+def threshold_odds(thresholds: np.ndarray) -> np.ndarray:
     if np.any((thresholds < 0) | (thresholds >= 1)):
         raise DataError("Net benefit needs thresholds from 0 to below 1. Give 0.2 for 20%.")
     return thresholds / (1 - thresholds)

@@ -6,7 +6,7 @@ over the repeats, so each patient enters the variance once.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse, special
@@ -29,13 +29,13 @@ def sandwich_error(sample: Sample, influence: np.ndarray) -> float:
 
 @dataclass(frozen=True)
 class Measure:
-    """`linearise(y, prediction, weights)` gives one repeat's value, and each row's influence on it.
+    """`linearise(observed, prediction, weights)` gives one repeat's value, and each row's influence on it.
 
     The interval is symmetric on `scale`, where "unit" is linear but cut to [0, 1] and "complement" is log(1 - x).
     It uses Student's t on the number of patients less one, unless `normal`.
     """
 
-    linearise: Callable[[np.ndarray, np.ndarray, np.ndarray], Linearised]
+    linearise: Callable[[Any, np.ndarray, np.ndarray], Linearised]
     scale: Scale = "linear"
     standard_error: Callable[[Sample, np.ndarray], float] = sandwich_error
     normal: bool = False
@@ -44,7 +44,7 @@ class Measure:
         sample.require_events()
         total, influences = 0.0, np.zeros(len(sample.y))
         for prediction in sample.predictions:
-            value, influence = self.linearise(sample.y, prediction, sample.weights)
+            value, influence = self.linearise(sample.observed, prediction, sample.weights)
             total += value
             influences += influence
         return float(total / len(sample.predictions)), influences / len(sample.predictions)

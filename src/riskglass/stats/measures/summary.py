@@ -24,6 +24,7 @@ def performance(
     y: ArrayLike,
     predictions: ArrayLike,
     *,
+    horizon: float | None = None,
     threshold: float | None = None,
     patients: ArrayLike | None = None,
     weights: ArrayLike | None = None,
@@ -33,6 +34,7 @@ def performance(
     """Every measure with its interval. None is estimated with fewer than `min_events` patients in a class.
 
     `predictions` has shape (rows,), or (rows, classes) if multiclass, with repeats on an axis before those.
+    For a time to an event, `y` has the fields `status` and `time`, and the predictions are the risks by `horizon`.
 
     Returns
     -------
@@ -43,8 +45,11 @@ def performance(
         Multiclass: auc (the mean of each class against the rest), brier, scaled_brier, log_loss, accuracy and
         balanced_accuracy.
         Continuous: rmse, mae, r2, calibration_intercept (observed less predicted) and calibration_slope.
+        Time to an event: auc, concordance (Uno's), harrell_concordance, brier, scaled_brier, log_loss,
+        calibration_slope, observed_expected, ici and observed_risk; with a `threshold`, also sensitivity,
+        specificity, ppv, npv and net_benefit.
     """
-    sample = make_sample(task, y, predictions, patients, weights, min_events=min_events)
+    sample = make_sample(task, y, predictions, patients, weights, min_events=min_events, horizon=horizon)
     return sample.target.performance(sample, threshold, level)
 
 
@@ -74,12 +79,13 @@ def point_measures(
     predictions: ArrayLike,
     *,
     names: list[str] | None = None,
+    horizon: float | None = None,
     threshold: float | None = None,
     weights: ArrayLike | None = None,
     min_events: int = 2,
 ) -> dict[str, float]:
     """The measures of `measures_of`, without intervals, for a fold or a refit. NaN where there is no estimate."""
-    sample, values = make_sample(task, y, predictions, None, weights, min_events=min_events), {}
+    sample, values = make_sample(task, y, predictions, None, weights, min_events=min_events, horizon=horizon), {}
     for name in names or measures_of(task, threshold):
         try:
             values[name] = find_measure(task, name, threshold).over_repeats(sample)[0]

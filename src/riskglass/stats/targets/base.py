@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from riskglass.stats.measures.influence import Measure
     from riskglass.stats.sample import Sample
 
-Task = Literal["binary", "multiclass", "continuous"]
+Task = Literal["binary", "multiclass", "continuous", "time-to-event"]
+_HIGHEST_RISK = 1 + 1e-9  # allows for rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,21 @@ class Target(ABC):
     task: ClassVar[Task]
     prediction_axes: ClassVar[tuple[str, ...]] = ("rows",)
     prediction_range: ClassVar[tuple[float, float]] = (0, 1)
+
+    @classmethod
+    def of(cls, outcome: np.ndarray, n_classes: int = 0) -> Self:
+        """From a cohort's array of outcomes."""
+        return cls(outcome, n_classes)
+
+    def at(self, horizon: float | None) -> Self:
+        """To be judged at a horizon, which only a time to an event has."""
+        if horizon is not None:
+            raise DataError(f"A {self.task} outcome has no horizon. Leave it out.")
+        return self
+
+    def observed(self, weights: np.ndarray) -> Any:
+        """The outcomes as this kind's measures take them."""
+        return self.values
 
     def __len__(self) -> int:
         return len(self.values)
@@ -47,6 +63,11 @@ class Target(ABC):
     def n_events(self) -> int | None:
         """In rows. None where there is no one event."""
         return None
+
+    @property
+    def event_share(self) -> float:
+        """The observed risk, where there is one event."""
+        return float(self.values.mean())
 
     @property
     @abstractmethod
@@ -112,6 +133,11 @@ def as_numbers(values: ArrayLike, name: str) -> np.ndarray:
     if not np.isfinite(numbers).all():
         raise DataError(f"Some {name} are missing or infinite. Leave those rows out first.")
     return numbers
+
+
+def check_risks(predicted: np.ndarray) -> None:
+    if np.any((predicted < 0) | (predicted > _HIGHEST_RISK)):
+        raise DataError("Some risks lie outside 0 to 1. Give probabilities, not percentages or log-odds.")
 
 
 def class_codes(outcome: np.ndarray, n_classes: int) -> np.ndarray:

@@ -5,7 +5,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskglass.errors import DataError
 from riskglass.stats.estimate import Estimate
 from riskglass.stats.measures import calibration, discrimination, losses
 from riskglass.stats.measures.classification import AT_THRESHOLD, accuracies, accuracy_measures, measures_at
@@ -13,9 +12,8 @@ from riskglass.stats.measures.decisions import net_benefit_measure
 from riskglass.stats.measures.influence import Measure
 from riskglass.stats.sample import Sample
 from riskglass.stats.splitting import n_distinct
-from riskglass.stats.targets.base import Target, class_codes
+from riskglass.stats.targets.base import Target, check_risks, class_codes
 
-_HIGHEST_RISK = 1 + 1e-9  # allows for rounding
 _SCORES = {"brier": losses.BRIER, "scaled_brier": losses.EXPLAINED_SHARE, "log_loss": losses.LOG_LOSS}
 
 
@@ -32,8 +30,8 @@ class ClassTarget(Target):
         outcome, predicted = cls._arrays(y, predictions)
         n_classes = predicted.shape[-1] if "classes" in cls.prediction_axes else 2
         codes = class_codes(outcome, n_classes)
-        if risks and np.any((predicted < 0) | (predicted > _HIGHEST_RISK)):
-            raise DataError("Some risks lie outside 0 to 1. Give probabilities, not percentages or log-odds.")
+        if risks:
+            check_risks(predicted)
         return cls(codes, n_classes), predicted
 
 

@@ -4,8 +4,11 @@ from riskglass.errors import DataError
 from riskglass.stats.targets.base import Target, Task
 from riskglass.stats.targets.classes import BinaryTarget, MulticlassTarget
 from riskglass.stats.targets.continuous import ContinuousTarget
+from riskglass.stats.targets.time_to_event import TimeToEventTarget
 
-TARGETS: dict[Task, type[Target]] = {kind.task: kind for kind in (BinaryTarget, MulticlassTarget, ContinuousTarget)}
+TARGETS: dict[Task, type[Target]] = {
+    kind.task: kind for kind in (BinaryTarget, MulticlassTarget, ContinuousTarget, TimeToEventTarget)
+}
 
 
 def target_type(task: Task) -> type[Target]:

@@ -1,0 +1,1 @@
+"""Statistics of a time to an event, with censoring and competing causes."""

@@ -1,0 +1,119 @@
+"""An outcome that is a time to an event, which is judged at a horizon."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from riskglass.errors import DataError
+from riskglass.stats.estimate import Estimate
+from riskglass.stats.measures.influence import Measure
+from riskglass.stats.sample import Sample
+from riskglass.stats.splitting import n_distinct
+from riskglass.stats.survival import calibration, measures
+from riskglass.stats.survival.follow_up import CENSORED, EVENT, FollowUp, followed_through, status_and_time
+from riskglass.stats.targets.base import Target, check_risks
+
+_QUARTERS = (0.25, 0.5, 0.75)
+
+
+@dataclass(frozen=True, eq=False)
+class TimeToEventTarget(Target):
+    """`values` has each row's status. The two classes that a measure needs are those at the `horizon`."""
+
+    time: np.ndarray = field(kw_only=True)
+    horizon: float = np.inf
+
+    task = "time-to-event"
+
+    @classmethod
+    def of(cls, outcome: np.ndarray, n_classes: int = 0) -> Self:
+        status, time = status_and_time(outcome)
+        return cls(status, max(n_classes, int(status.max(initial=EVENT)) + 1), time=time)
+
+    def at(self, horizon: float | None) -> Self:
+        if horizon is None or not 0 < horizon < np.inf:
+            raise DataError(f"The horizon is {horizon}. Give the time, above 0, by which the risks are predicted.")
+        return replace(self, horizon=float(horizon))
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, values=self.values[rows], time=self.time[rows])
+
+    def observed(self, weights: np.ndarray) -> FollowUp:
+        return FollowUp.until(self.horizon, self.values, self.time, weights)
+
+    def strata(self) -> np.ndarray:
+        """The status, and within it the quarter of the times, so that every fold has its share of long follow-up."""
+        quarters = np.searchsorted(np.quantile(self.time, _QUARTERS), self.time)
+        events_last = np.select([self.values == EVENT, self.values > EVENT], [2, 1])
+        return events_last * (len(_QUARTERS) + 1) + quarters
+
+    @property
+    def n_events(self) -> int:
+        return int(self.class_sizes[EVENT])
+
+    @property
+    def event_share(self) -> float:
+        return self.observed(np.ones(len(self)) / len(self)).observed_risk()[0]
+
+    @property
+    def class_sizes(self) -> np.ndarray:
+        return np.bincount(self.values, minlength=self.n_classes)
+
+    @cached_property
+    def at_horizon(self) -> np.ndarray:
+        """1 for the event by the horizon, 0 for a row that is known not to have had it, and NaN for the censored."""
+        through = followed_through(self.horizon, self.values, self.time)
+        return np.select([through, self.values == CENSORED], [0.0, np.nan], self.values == EVENT)
+
+    def patients_by_class(self, patients: np.ndarray) -> list[int]:
+        """Without and with the event by the horizon. If follow-up ends before it, nobody stands for the event-free."""
+        without, with_event = (n_distinct(patients[self.at_horizon == code]) for code in (0, 1))
+        ends_early = np.isnan(self.at_horizon[self.time == self.time.max(initial=0)]).any()
+        return [0 if ends_early else without, with_event]
+
+    def shortage(self, patients_by_class: list[int], fewest: int) -> str:
+        return f"there are {self.too_few(patients_by_class, fewest)}"
+
+    def too_few(self, patients_by_class: list[int], fewest: int) -> str:
+        without, with_event = patients_by_class
+        if with_event < fewest:
+            return f"fewer than {fewest} patients with the event by the horizon"
+        return f"fewer than {fewest} patients followed to the horizon without the event" if without < fewest else ""
+
+    @classmethod
+    def checked(cls, y: ArrayLike, predictions: ArrayLike, risks: bool) -> tuple[Self, np.ndarray]:
+        target = cls.of(np.asarray(y))
+        predicted = cls._arrays(target.values, predictions)[1]
+        if risks:
+            check_risks(predicted)
+        return target, predicted
+
+    @classmethod
+    def measures(cls) -> dict[str, Measure]:
+        return {
+            "auc": measures.AUC,
+            "concordance": measures.UNO,
+            "harrell_concordance": measures.HARRELL,
+            "brier": measures.BRIER,
+            "scaled_brier": measures.SCALED_BRIER,
+            "log_loss": measures.LOG_LOSS,
+            "calibration_slope": measures.SLOPE,
+            "observed_expected": measures.OBSERVED_EXPECTED,
+        }
+
+    @classmethod
+    def decision_measures(cls, threshold: float | None) -> dict[str, Measure]:
+        return {} if threshold is None else measures.threshold_measures(threshold)
+
+    @classmethod
+    def performance(cls, sample: Sample, threshold: float | None, level: float) -> dict[str, Estimate]:
+        results = {
+            name: calibration.slope_estimate(sample, level) if each is measures.SLOPE else each.estimate(sample, level)
+            for name, each in cls.measures().items()
+        }
+        results["ici"] = calibration.gaps(sample, level)[0]
+        results["observed_risk"] = measures.OBSERVED_RISK.estimate(sample, level)
+        return results | {name: each.estimate(sample, level) for name, each in cls.decision_measures(threshold).items()}
