@@ -8,7 +8,7 @@ N_ROWS = 30
 OUTCOMES = {"binary": np.arange(N_ROWS) % 3 // 2, "multiclass": np.arange(N_ROWS) % 4, "continuous": np.arange(N_ROWS)}
 
 
-@pytest.fixture(params=LOSSES)
+@pytest.fixture(params=OUTCOMES)
 def problem(request):
     rng, loss, y = np.random.default_rng(0), LOSSES[request.param], OUTCOMES[request.param].astype(float)
     weights = rng.dirichlet(np.full(N_ROWS, 5))
@@ -29,7 +29,7 @@ def test_the_derivatives_equal_finite_differences_of_scikit_learns_loss(problem)
     below, at, above = (theirs(scores + sign * step * change) for sign in (-1, 0, 1))
     fitted = loss.fitted(scores)
     slope = -np.sum(loss.negative_gradient(targets, fitted, weights[None]) * change)
-    curvature = loss.curvature(fitted, weights[None], loss.hessian(targets, fitted, weights[None]), change)
+    curvature = loss.curvature(targets, fitted, weights[None], loss.hessian(targets, fitted, weights[None]), change)
     assert slope == pytest.approx((above - below) / (2 * step), abs=1e-5)
     assert curvature[0] == pytest.approx((above - 2 * at + below) / step**2, abs=1e-5)
     assert loss.mean(targets, fitted, weights)[0] == pytest.approx(at if loss.link.gives_risks else 2 * at)

@@ -27,6 +27,10 @@ class ScorerEstimator(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    def _outcome_columns(self, y: ArrayLike) -> tuple[np.ndarray, np.ndarray | None]:
+        """Each row's outcome, and its time if it has one."""
+        return _complete_column(y, "y"), None
+
     def _encode_outcome(self, y: np.ndarray, counted: np.ndarray) -> tuple[Loss, np.ndarray]:
         raise NotImplementedError
 
@@ -41,7 +45,7 @@ class ScorerEstimator(BaseEstimator):
     ) -> TrainingSet:
         """Check the arguments of `fit`, and set `layout_` and scikit-learn's fitted attributes."""
         table = as_table(X)
-        outcome = _complete_column(y, "y")
+        outcome, times = self._outcome_columns(y)
         weights = np.ones(len(outcome)) if sample_weight is None else np.asarray(sample_weight, np.float64)
         patients = None if groups is None else _complete_column(groups, "groups")
         if weights.ndim != 1 or not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
@@ -60,7 +64,8 @@ class ScorerEstimator(BaseEstimator):
             )
         self.loss_, codes = self._encode_outcome(outcome, weights > 0)
         self.task_ = self.loss_.task
-        return gather_training_set(self.loss_, matrix, codes, weights, patients, self._offset(offset, len(codes)))
+        offsets = self._offset(offset, len(codes))
+        return gather_training_set(self.loss_, matrix, codes, weights, patients, offsets, times)
 
     def _matrix(self, X: Any) -> np.ndarray:
         if not hasattr(self, "scorer_"):

@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from riskglass.data.schema import Task
+from riskglass.estimators.partial_likelihood import events_and_ranks, risk_sets
 from riskglass.model.links import LINKS, Link, softmax
 
 LEAST_RISK = 1e-12  # in boosting, which divides by risks
@@ -61,7 +62,9 @@ class Loss(ABC):
     def hessian(self, targets: np.ndarray, fitted: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Its diagonal, in the shape of `fitted`."""
 
-    def curvature(self, fitted: np.ndarray, weights: np.ndarray, hessian: np.ndarray, change: np.ndarray) -> np.ndarray:
+    def curvature(
+        self, targets: np.ndarray, fitted: np.ndarray, weights: np.ndarray, hessian: np.ndarray, change: np.ndarray
+    ) -> np.ndarray:
         """Each fit's second derivative along a `change` of scores. Override it if the Hessian is not diagonal."""
         return np.vecdot(hessian * change, change).sum(axis=0)
 
@@ -70,7 +73,7 @@ class Loss(ABC):
         """Each fit's mean loss, or a fixed multiple of it. The fits share their `weights`, of shape (rows,)."""
 
     def identified(self, coefficients: np.ndarray) -> np.ndarray:
-        """Of all the coefficients (columns, outputs) that make the same predictions, those that are reported."""
+        """Of all the coefficients (..., outputs) that make the same predictions, those that are reported."""
         return coefficients
 
     @abstractmethod
@@ -197,12 +200,14 @@ class MultinomialLoss(LogLoss):
         odds = np.exp(np.maximum(scores - scores.max(axis=0), _LOWEST_LOG_ODDS))
         return odds / odds.sum(axis=0)
 
-    def curvature(self, fitted: np.ndarray, weights: np.ndarray, hessian: np.ndarray, change: np.ndarray) -> np.ndarray:
+    def curvature(
+        self, targets: np.ndarray, fitted: np.ndarray, weights: np.ndarray, hessian: np.ndarray, change: np.ndarray
+    ) -> np.ndarray:
         centred = change - (fitted * change).sum(axis=0)
         return np.vecdot(weights * fitted * centred, centred).sum(axis=0)
 
     def identified(self, coefficients: np.ndarray) -> np.ndarray:
-        return coefficients - coefficients.mean(axis=1, keepdims=True)
+        return coefficients - coefficients.mean(axis=-1, keepdims=True)
 
     def scores_of_logs(self, logs: np.ndarray) -> np.ndarray:
         return logs
@@ -211,7 +216,74 @@ class MultinomialLoss(LogLoss):
         return (targets * fitted).sum(axis=0)
 
 
-LOSSES: dict[Task, Loss] = {loss.task: loss for loss in (BinomialLoss(), MultinomialLoss(), SquaredError())}
+class CoxLoss(Loss):
+    """Minus the log partial likelihood of one cause. Its fitted values are hazard ratios, and it has one output.
+
+    `encode` and `start` take a training set's `outcome_of` the cause. The two lines of `targets` are the events and the
+    ranks of the times. Derivatives need the rows in order of time.
+    """
+
+    task = "time-to-event"
+    is_logistic = False
+    strongest_penalty = 10
+
+    def classes(self, y: np.ndarray) -> np.ndarray:
+        return y.astype(np.intp)
+
+    def encode(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float, float]:
+        return np.column_stack(events_and_ranks(y[:, 0] > 0, y[:, 1], weights)), 0.0, 1.0
+
+    def baseline(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.zeros((1, len(weights)))
+
+    def fitted(self, scores: np.ndarray) -> np.ndarray:
+        return np.exp(np.clip(scores, _LOWEST_LOG_ODDS, -_LOWEST_LOG_ODDS))
+
+    def negative_gradient(self, targets: np.ndarray, fitted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The martingale residuals."""
+        events, ranks = targets[:, 0]
+        return weights * (np.sign(events) - fitted * risk_sets(events, ranks, fitted[0], weights).exposures)
+
+    def hessian(self, targets: np.ndarray, fitted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The events stand in for their expected number. The totals are equal, and that is all that the solver uses."""
+        return weights * np.sign(targets[:1])
+
+    def curvature(
+        self, targets: np.ndarray, fitted: np.ndarray, weights: np.ndarray, hessian: np.ndarray, change: np.ndarray
+    ) -> np.ndarray:
+        """The variance of the change in each event's risk set, summed over the events."""
+        sums = risk_sets(targets[0, 0], targets[1, 0], fitted[0], weights, change[0])
+        squares = np.vecdot(weights * fitted[0] * sums.exposures, change[0] ** 2)
+        return np.maximum(squares - sums.squared_means, _LEAST_SHARE * squares).astype(fitted.dtype)
+
+    def mean(self, targets: np.ndarray, fitted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The exponential of the loss for each event. The loss itself has no natural zero, to measure a share from."""
+        order = np.argsort(targets[1].ravel(), kind="stable")
+        events, ranks = targets.reshape(2, -1)[:, order]
+        ratios, weights = fitted.reshape(-1, len(order))[:, order].astype(np.float64), weights[order]
+        totals = risk_sets(events, ranks, ratios, np.broadcast_to(weights, ratios.shape), with_logs=True).log_totals
+        of_events = np.where(events > 0, weights, 0)
+        return np.exp((totals - np.log(ratios) @ of_events) / (of_events.sum() or 1)).reshape(fitted.shape[1:-1])
+
+    def start(self, y: np.ndarray, weights: np.ndarray, offset: np.ndarray | None) -> Start:
+        """The fitted values are the events that each row is expected to have, where no variable matters."""
+        order, expected = np.argsort(y[:, 1]), np.empty((1, len(y)))
+        events, ranks = self.encode(y[order], weights[order])[0].T
+        expected[:, order] = risk_sets(events, ranks, np.ones((1, len(y))), weights[None, order]).exposures
+        # Folds are balanced on the events, and among them on the times.
+        strata = np.where(y[:, 0] > 0, 1 + expected[0], 0)
+        return Start(np.zeros(1), 1.0, y[None, :, 0].astype(np.float32), expected, strata)
+
+    def boosted_losses(self, fitted: np.ndarray) -> np.ndarray:
+        """Poisson's, from three lines: each row's expected events, its hazard at its end, and its event."""
+        expected, hazards, events = fitted
+        return expected - events * np.log(hazards)
+
+    def information(self, fitted: np.ndarray) -> float:
+        return float(np.mean(fitted)) + _LEAST_SHARE
+
+
+LOSSES: dict[Task, Loss] = {loss.task: loss for loss in (BinomialLoss(), MultinomialLoss(), SquaredError(), CoxLoss())}
 
 
 def log_loss_for(n_classes: int) -> LogLoss:

@@ -1,12 +1,13 @@
 """The rows that an estimator learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.estimators.losses import Loss
-from riskglass.stats.splitting import resample_patients
+from riskglass.stats.splitting import n_distinct, resample_patients
 
 _BLOCK_ROWS = 512
 _LIKELY_MATCH = 0.05  # where chance would give a row this many equals or more, an equal row is another patient
@@ -25,10 +26,11 @@ class TrainingSet:
 
     loss: Loss
     matrix: np.ndarray  # (rows, variables), stored by column
-    y: np.ndarray  # class codes or values, as floats
+    y: np.ndarray  # class codes, values or statuses, as floats
     weights: np.ndarray  # positive, with a mean of 1
     patients: np.ndarray  # codes from 0
     offset: np.ndarray | None  # (rows, outputs), on the scale of the scores
+    times: np.ndarray | None = None  # of a time to an event
 
     @property
     def classes(self) -> np.ndarray:
@@ -44,11 +46,27 @@ class TrainingSet:
             copies = np.bincount(resample_patients(self.patients, rng), minlength=len(self.y))
             if self.has_every_class(copies > 0):
                 break
-        rows = np.flatnonzero(copies)
-        weights = (self.weights * copies)[rows]
-        offset = None if self.offset is None else self.offset[rows]
+        return replace(self, weights=self.weights * copies)._take(np.flatnonzero(copies))
+
+    def in_order_of_time(self) -> "TrainingSet":
+        assert self.times is not None
+        return self._take(np.argsort(self.times, kind="stable"))
+
+    def causes_to_learn(self) -> list[int]:
+        """Those that five patients have. The hazard ratios of a rarer cause would show who had it."""
+        causes = range(1, int(self.y.max()) + 1)
+        return [cause for cause in causes if n_distinct(self.patients[self.y == cause]) >= FEWEST_PATIENTS]
+
+    def outcome_of(self, cause: int) -> np.ndarray:
+        """Shape (rows, 2): whether the row ends with this cause, and its time."""
+        assert self.times is not None
+        return np.column_stack([self.y == cause, self.times])
+
+    def _take(self, rows: np.ndarray) -> "TrainingSet":
+        offset, times = (None if column is None else column[rows] for column in (self.offset, self.times))
         matrix, patients = _take_rows(self.matrix, rows), pd.factorize(self.patients[rows])[0]
-        return TrainingSet(self.loss, matrix, self.y[rows], weights / weights.mean(), patients, offset)
+        weights = self.weights[rows]
+        return TrainingSet(self.loss, matrix, self.y[rows], weights / weights.mean(), patients, offset, times)
 
 
 def gather_training_set(
@@ -58,12 +76,13 @@ def gather_training_set(
     weights: np.ndarray,
     groups: np.ndarray | None,
     offset: np.ndarray | None,
+    times: np.ndarray | None = None,
 ) -> TrainingSet:
     order = np.flatnonzero(weights)
     starts = np.arange(len(order)) == 0
     _sort_within_runs(order, starts, [*matrix.T, *([] if offset is None else offset.T)])
     pattern_starts = starts.copy()
-    _sort_within_runs(order, starts, [y])
+    _sort_within_runs(order, starts, [y] if times is None else [y, times])
     patients = None if groups is None else pd.factorize(groups, sort=True)[0]
     if patients is not None:
         _sort_within_runs(order, starts, [patients])
@@ -88,6 +107,7 @@ def gather_training_set(
         merged[shuffle] / merged.mean(),
         np.arange(len(rows)) if patients is None else pd.factorize(patients[rows])[0],
         None if offset is None else offset[rows],
+        None if times is None else times[rows],
     )
 
 
@@ -101,13 +121,13 @@ def _take_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return taken
 
 
-def _repeats_are_copies(n_rows: int, n_distinct: int, n_patterns: int) -> bool:
+def _repeats_are_copies(n_rows: int, n_unique: int, n_patterns: int) -> bool:
     """Whether equal rows are one patient copied, rather than patients who are alike in a few coarse variables.
 
     Copies are a modest share of a table, and never disagree on the outcome. Patients who are merely alike do.
     """
-    n_repeats, n_disagreeing = n_rows - n_patterns, n_distinct - n_patterns
-    return n_distinct >= _LEAST_DISTINCT * n_rows and n_disagreeing <= _MOST_DISAGREEING * n_repeats
+    n_repeats, n_disagreeing = n_rows - n_patterns, n_unique - n_patterns
+    return n_unique >= _LEAST_DISTINCT * n_rows and n_disagreeing <= _MOST_DISAGREEING * n_repeats
 
 
 def _could_be_several(

@@ -48,10 +48,11 @@ OBJECTIVES: dict[Task, Objective] = {
     "binary": Objective("binary:logistic", 0.25, logit, 0.5),
     "multiclass": Objective("multi:softprob", 0.5, np.log, 0.0),
     "continuous": Objective("reg:squarederror", 1.0, np.asarray, 0.0),
+    "time-to-event": Objective("survival:cox", 1.0, lambda _: np.zeros(1), 1.0),
 }
 
 
-class _Boosting(Comparator):
+class Boosting(Comparator):
     def __init__(
         self,
         preset: str = "standard",
@@ -85,24 +86,36 @@ class _Boosting(Comparator):
 
     def _learn(self, training: TrainingSet, targets: np.ndarray, rng: np.random.Generator) -> CalibratedScorer:
         self.design_ = TreeDesign(training.matrix, training.patients, self.layout_)
-        columns, settings = self.design_.columns(training.matrix), self._settings() | {"seed": rng.integers(2**31)}
-        needs_folds = self.n_rounds == "auto" or training.loss.link.gives_risks
-        folds = needed_folds(training, rng) if needs_folds else []
-        self.n_rounds_ = ROUNDS_WITHOUT_FOLDS if self.n_rounds == "auto" else self.n_rounds
-        masks = [np.ones(len(columns), bool), *(~fold for fold in folds)]
-        with threaded_map(self.n_jobs, len(columns)) as each:
-            final, *runs = each(lambda kept: _Run(training, columns, targets, kept, settings), masks)
-            if folds and self.n_rounds == "auto":
-                self.n_rounds_, held_out = _best_rounds(final, runs, training, targets, folds, each)
-                final.boost_to(self.n_rounds_)
-            else:
-                *held_out, _ = each(lambda run: run.boost_to(self.n_rounds_), [*runs, final])
-        self.booster_ = final.booster.reset()  # which lets go of the training rows
-        scorer = self.design_.scorer(TreeScorer, _trees(self.booster_, len(final.base)), final.base)
+        final, folds, held_out = self._boost(Run, training, self.design_.columns(training.matrix), targets, rng)
+        self.n_rounds_, self.booster_ = final.n_rounds, final.booster.reset()  # which lets go of the training rows
+        scorer = self.design_.scorer(TreeScorer, trees_of(self.booster_, len(final.base)), final.base)
         return calibrate(scorer, training, folds, held_out)
 
+    def _boost(
+        self,
+        kind: type["Run"],
+        training: TrainingSet,
+        columns: np.ndarray,
+        targets: np.ndarray,
+        rng: np.random.Generator,
+    ) -> tuple["Run", list[np.ndarray], list[np.ndarray]]:
+        """The run on all the rows; then the inner folds, and their held-out scores after as many rounds."""
+        settings = self._settings() | {"seed": rng.integers(2**31)}
+        needs_folds = self.n_rounds == "auto" or training.loss.link.gives_risks
+        folds = needed_folds(training, rng) if needs_folds else []
+        n_rounds = ROUNDS_WITHOUT_FOLDS if self.n_rounds == "auto" else self.n_rounds
+        masks = [np.ones(len(columns), bool), *(~fold for fold in folds)]
+        with threaded_map(self.n_jobs, len(columns)) as each:
+            final, *runs = each(lambda kept: kind(training, columns, targets, kept, settings), masks)
+            if folds and self.n_rounds == "auto":
+                n_rounds, held_out = _best_rounds(final, runs, training, targets, folds, each)
+                final.boost_to(n_rounds)
+            else:
+                *held_out, _ = each(lambda run: run.boost_to(n_rounds), [*runs, final])
+        return final, folds, held_out
 
-class XGBoostClassifier(ScorerClassifier, _Boosting):
+
+class XGBoostClassifier(ScorerClassifier, Boosting):
     """Gradient-boosted trees, calibrated in inner folds. Each patient counts once, and each leaf holds five or more.
 
     Parameters
@@ -126,11 +139,11 @@ class XGBoostClassifier(ScorerClassifier, _Boosting):
     """
 
 
-class XGBoostRegressor(ScorerRegressor, _Boosting):
+class XGBoostRegressor(ScorerRegressor, Boosting):
     """As `XGBoostClassifier`, for a continuous outcome. It is standardised, so `gamma` does not depend on its unit."""
 
 
-class _Run:
+class Run:
     """Boosting on the rows in `kept`, with the others held out."""
 
     def __init__(
@@ -157,18 +170,21 @@ class _Run:
     def boost_to(self, n_rounds: int) -> np.ndarray:
         """Add rounds until there are this many, and give the held-out rows' scores."""
         for number in range(self.n_rounds, n_rounds):
-            self.booster.update(self.rows, number)
+            self._add_round(number)
         self.n_rounds = n_rounds
         scores = np.zeros(0) if self.held_out is None else self.booster.predict(self.held_out, output_margin=True)
         return np.asarray(scores, np.float64).reshape(-1, len(self.base))
+
+    def _add_round(self, number: int) -> None:
+        self.booster.update(self.rows, number)
 
     def _table(self, columns: np.ndarray, **more: np.ndarray) -> xgboost.DMatrix:
         return xgboost.DMatrix(columns, base_margin=np.tile(self.base, (len(columns), 1)), nthread=1, **more)
 
 
 def _best_rounds(
-    final: _Run,
-    runs: list[_Run],
+    final: Run,
+    runs: list[Run],
     training: TrainingSet,
     targets: np.ndarray,
     folds: list[np.ndarray],
@@ -185,7 +201,7 @@ def _best_rounds(
     least, best, held_out = np.inf, 0, []
     for n_rounds in range(ROUNDS_IN_A_STEP, MOST_ROUNDS + 1, ROUNDS_IN_A_STEP):
         goals = [best if final.is_movable else 0, *[n_rounds] * len(runs)]
-        _, *scores = each(_Run.boost_to, [final, *runs], goals)
+        _, *scores = each(Run.boost_to, [final, *runs], goals)
         loss = float(training.loss.mean(targets, training.loss.fitted(np.concatenate(scores).T), weights))
         if loss < least:
             least, best, held_out = loss, n_rounds, scores
@@ -194,7 +210,7 @@ def _best_rounds(
     return best, held_out
 
 
-def _trees(booster: xgboost.Booster, n_outputs: int) -> list[Tree]:
+def trees_of(booster: xgboost.Booster, n_outputs: int) -> list[Tree]:
     model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
     return [_arrays(tree, np.eye(n_outputs)[k]) for tree, k in zip(model["trees"], model["tree_info"], strict=True)]
 

@@ -63,7 +63,7 @@ def assemble(
     intercept = target.start.intercept.copy()
     for (variable,), table in final.items():
         if variable in monotone:  # the kernels hold this in single precision only
-            table[1:] = monotone[variable] * np.maximum.accumulate(monotone[variable] * table[1:])
+            table[1:, 0] = monotone[variable] * np.maximum.accumulate(monotone[variable] * table[1:, 0])
         hidden = grid.rare[grid.axes.of(variable)]
         if hidden.any() and not grid.axes.nominal[variable]:
             hidden = _borrow_from_neighbours(table, hidden, weights[variable,])
@@ -73,8 +73,7 @@ def assemble(
         table -= mean
         table[hidden | _never_seen(grid, variable, weights[variable,])] = 0
     final |= {pair: pure[pair] for pair in pairs}
-    if len(intercept) > 1:  # adding the same to every class changes no risk
-        final = {term: table - table.mean(axis=-1, keepdims=True) for term, table in final.items()}
+    final = {term: target.loss.identified(table) for term, table in final.items()}
     scorer = TableScorer.from_tables(intercept, grid.edges, [grid.pair_bins], final)
     return scorer, {term: weights[term] for term in final}
 

@@ -3,13 +3,13 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from riskglass.estimators.ebm.grids import Grid
 from riskglass.estimators.ebm.lanes import WIDTH, zero_lanes
-from riskglass.estimators.ebm.steps import Prior, Rows, Terms, boost_round, share_variance
+from riskglass.estimators.ebm.steps import ERROR, ODDS, Prior, Rows, Terms, boost_round, share_variance
 from riskglass.estimators.losses import Loss, Start
 from riskglass.estimators.training import TrainingSet
 from riskglass.stats.splitting import split_by_patient
@@ -59,24 +59,29 @@ class Target:
         start = training.loss.start(training.y, training.weights, training.offset)
         return cls(training.loss, start, training.classes, training.weights, training.patients)
 
+    def bags(self, grid: Grid, style: Style, rng: np.random.Generator) -> "Bags":
+        return Bags(grid, self, style, rng)
+
 
 class Bags:
     """Each bag holds out one of eight folds of patients, so their held-out loss is a cross-validation."""
 
     def __init__(self, grid: Grid, target: Target, style: Style, rng: np.random.Generator) -> None:
         self.grid, self.loss, self.style, self.rng = grid, target.loss, style, rng
-        n_rows, start = len(target.weights), target.start
-        folds = split_by_patient(target.patients, WIDTH, rng, start.strata)
-        self.states = zero_lanes(*start.fitted.shape)
-        self.states[:] = start.fitted[..., None]
-        weights = target.weights.astype(np.float32)
-        self.rows = Rows(self.loss.is_logistic, start.targets, weights, folds.astype(np.uint8), IN_BAG)
-        self._held_out = (np.arange(n_rows) + n_rows * target.classes) * WIDTH + folds
+        n_rows = len(target.weights)
+        self._begin(target, split_by_patient(target.patients, WIDTH, rng, target.start.strata).astype(np.uint8))
         # More rows make each step surer, so longer steps lose nothing.
         self.prior = style.prior._replace(rate=min(style.prior.rate * max(n_rows / 500, 1) ** 0.5, 0.6))
         self.held_out_loss = self._held_out_loss()
 
-    def fork(self) -> "Bags":
+    def _begin(self, target: Target, folds: np.ndarray) -> None:
+        start, state = target.start, ODDS if self.loss.is_logistic else ERROR
+        self.states = zero_lanes(*start.fitted.shape)
+        self.states[:] = start.fitted[..., None]
+        self.rows = Rows(state, start.targets, target.weights.astype(np.float32), folds, IN_BAG)
+        self._held_out = (np.arange(len(folds)) + len(folds) * target.classes) * WIDTH + folds
+
+    def fork(self) -> Self:
         """A copy to boost further, leaving these bags as they are."""
         forked = copy.copy(self)
         forked.states, forked.rng = zero_lanes(*self.states.shape[:2]), copy.deepcopy(self.rng)
@@ -109,7 +114,7 @@ class Bags:
             for first, last, focus in kinds:
                 share_variance(variance, sizes, allowed, first, last, focus, variances)
             order = self.rng.permutation(len(listed))
-            boost_round(self.states, self.rows, terms, order, variances, self.prior, noise, tables, sizes, scratch)
+            self._round(terms, order, variances, self.prior, noise, tables, sizes, scratch)
             previous, loss = loss, self._held_out_loss()
             waited = 0 if loss < best_loss * (1 - _PROGRESS) else waited + 1
             if loss < best_loss:
@@ -118,8 +123,15 @@ class Bags:
                 break
             if loss > previous * (1 - self.style.hold):
                 variance = min(variance * _GROWTH, _LARGEST_VARIANCE)
-        self.states[:], self.held_out_loss = best_states, best_loss
+        self._go_back(best_states)
+        self.held_out_loss = best_loss
         return {term: best_tables[:, terms.starts[t] : terms.starts[t + 1]] for t, term in enumerate(listed)}
+
+    def _round(self, *arguments: Any) -> None:
+        boost_round(self.states, self.rows, *arguments)
+
+    def _go_back(self, states: np.ndarray) -> None:
+        self.states[:] = states
 
     def derivatives(self, output: int, rows: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
         """The weighted negative gradient and the Hessian of each row's loss in each lane, as (rows, 8)."""
@@ -133,9 +145,12 @@ class Bags:
 
     def _first_variance(self, n_terms: int) -> float:
         """Small enough that the first round hardly fits: a tenth of the variance of an estimated slope."""
-        n_rows, fitted = self.states.shape[1], self.states[-len(self.rows.targets) :, :, 0]
-        information = n_rows * self.loss.information(fitted)
+        n_rows = self.states.shape[1]
+        information = n_rows * self._information()
         return 0.1 / information * (max(n_rows / 1000, 1) / max(n_terms / 10, 1)) ** 0.5
+
+    def _information(self) -> float:
+        return self.loss.information(self.states[-len(self.rows.targets) :, :, 0])
 
 
 def pack_terms(grid: Grid, listed: Sequence[Term], monotone: Mapping[int, int]) -> Terms:

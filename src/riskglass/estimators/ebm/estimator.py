@@ -27,7 +27,7 @@ from riskglass.model.intervals import Intervals, shape_band
 from riskglass.model.scorers.tables import TableScorer
 
 
-class _EBM(ScorerEstimator):
+class EBM(ScorerEstimator):
     """A sum of one table for each variable and one for each chosen pair, learned by bagged boosting.
 
     Text, categories and missing values need no preparation. A variable is given by its name or position, and a
@@ -63,7 +63,6 @@ class _EBM(ScorerEstimator):
 
     scorer_: TableScorer
     refits_: tuple[TableScorer, ...]
-    _intervals: Intervals | None
     _cell_weights: Tables
 
     def __init__(
@@ -89,37 +88,6 @@ class _EBM(ScorerEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(
-        self,
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-        offset: ArrayLike | None = None,
-    ) -> Self:
-        """Learn the tables.
-
-        Parameters
-        ----------
-        sample_weight : array of shape (rows,), optional
-            Relative weights, or the counts of a frequency table.
-        groups : array of shape (rows,), optional
-            Each row's patient. Early stopping and refits keep a patient's rows together.
-        offset : array of shape (rows,) or (rows, classes), optional
-            A known part of the score, such as the log-odds of an existing model. Give it again to predict.
-        """
-        if not isinstance(self.n_refits, Integral) or not (self.n_refits == 0 or self.n_refits >= 20):
-            raise PlanError(f"n_refits must be 0, or 20 or more, not {self.n_refits!r}.")
-        training = self._training_set(X, y, sample_weight, groups, offset, self.variable_types)
-        seed = as_seed(self.random_state)
-        refits = [delayed(self._refit)(training, [seed, 1 + refit]) for refit in range(self.n_refits)]
-        problem, kept = self._problem(training), training if refits else None
-        del training  # the bins are a quarter of its size, and all that boosting needs
-        self.scorer_, self._cell_weights = Fit(*problem, seed, self.n_jobs).finish()
-        self.refits_ = tuple(Parallel(self.n_jobs, prefer="threads")(refits)) if refits else ()
-        self._intervals = None if kept is None else refit_intervals(self.scorer_, self.refits_, kept)
-        return self
-
     def rank_pairs(
         self,
         X: Any,
@@ -139,36 +107,31 @@ class _EBM(ScorerEstimator):
         ranking["strength"] = np.hstack(gains).mean(axis=1, dtype=np.float64)
         return ranking.sort_values("strength", ascending=False, kind="stable", ignore_index=True)
 
-    def fit_each_pair_count(
-        self,
-        counts: Sequence[int],
-        X: Any,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-    ) -> list[TableScorer]:
-        """The `scorer_` that each count would give as `interactions`, fitting the main effects and ranking once."""
-        if not all(isinstance(count, Integral) and count >= 0 for count in counts):
-            raise PlanError(f"Each count of pairs must be a whole number from 0, not {list(counts)!r}.")
-        mains = clone(self).set_params(interactions=0)._mains_of(X, y, sample_weight, groups, None)
-        return [mains.finish(int(count))[0] for count in counts]
+    def _check_refits(self) -> None:
+        if not isinstance(self.n_refits, Integral) or not (self.n_refits == 0 or self.n_refits >= 20):
+            raise PlanError(f"n_refits must be 0, or 20 or more, not {self.n_refits!r}.")
 
     def _mains_of(self, X: Any, y: ArrayLike, weights: Any, groups: Any, offset: Any) -> Fit:
         problem = self._problem(self._training_set(X, y, weights, groups, offset, self.variable_types))
         return Fit(*problem, as_seed(self.random_state), self.n_jobs)
 
     def _problem(self, training: TrainingSet) -> tuple[Grid, Target, Request]:
+        grid, request = self._grid_and_request(training)
+        return grid, Target.of(training), request
+
+    def _grid_and_request(self, training: TrainingSet) -> tuple[Grid, Request]:
         grid = make_grid(
             training.matrix, training.patients, self.layout_, *check_bins(self.max_bins, self.max_pair_bins)
         )
         request = make_request(
             self.layout_, grid, self.loss_.link, self.interactions, self.exclude, self.monotone or {}
         )
-        return grid, Target.of(training), request
+        return grid, request
 
-    def _refit(self, training: TrainingSet, seeds: list[int]) -> TableScorer:
-        rng = np.random.default_rng(seeds)
-        return Fit(*self._problem(training.resampled(rng)), int(rng.integers(2**31)), 1).finish()[0]
+    @property
+    def _outputs(self) -> pd.Index | None:
+        """The names of the scorer's outputs, where it has several."""
+        return pd.Index(self.classes_, name="class") if self.loss_.link.is_by_class else None
 
     @property
     def terms_(self) -> list[tuple[str, ...]]:
@@ -180,15 +143,15 @@ class _EBM(ScorerEstimator):
 
     @property
     def intercept_(self) -> float | np.ndarray:
-        return self.scorer_.intercept if self.loss_.link.is_by_class else float(self.scorer_.intercept[0])
+        return float(self.scorer_.intercept[0]) if self._outputs is None else self.scorer_.intercept
 
     def term_contributions(self, X: Any) -> pd.DataFrame:
         """A column for each term, or for each term and class. With `intercept_` they sum to the score."""
         matrix = self._matrix(X)
         contributions = self.scorer_.contributions(matrix).reshape(len(matrix), -1)
         columns: Any = self.term_names_
-        if self.loss_.link.is_by_class:
-            columns = pd.MultiIndex.from_product([columns, self.classes_], names=["term", "class"])
+        if self._outputs is not None:
+            columns = pd.MultiIndex.from_product([columns, self._outputs], names=["term", self._outputs.name])
         return pd.DataFrame(contributions, X.index if isinstance(X, pd.DataFrame) else None, columns)
 
     def term_importances(self) -> pd.Series:
@@ -203,29 +166,19 @@ class _EBM(ScorerEstimator):
     def term_table(self, term: NamedTerm) -> pd.DataFrame:
         """A term's contribution in each bin, with the share of the training rows there.
 
-        After a fit with `n_refits`, a main effect of a binary or continuous outcome also has its 95% band.
+        After a fit with `n_refits`, a main effect also has the 95% band of its first column, except among several
+        classes.
         """
         index = self._index_of(term)
         variables, layout = self.scorer_.terms[index], self.layout_
-        table = self.scorer_.table(index, layout.names, layout.levels, getattr(self, "classes_", ()))
+        table = self.scorer_.table(
+            index, layout.names, layout.levels, [] if self._outputs is None else list(self._outputs)
+        )
         if self.refits_ and len(variables) == 1 and not self.loss_.link.is_by_class:
             low, high = shape_band(self.scorer_, self.refits_, variables[0], _inside_bins(self.scorer_.cuts(index)))
             table["low"], table["high"] = low[:, 0], high[:, 0]
         weights = self._cell_weights[variables].ravel()
         return table.assign(share_of_rows=weights / weights.sum())
-
-    def predict_interval(self, X: Any, offset: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The 95% interval, low and high, for each row's risk, or for its expected outcome in regression.
-
-        It needs a fit with `n_refits`. With three or more classes each array has a column for each class.
-        """
-        matrix = self._matrix(X)
-        if not self.refits_ or self._intervals is None:
-            raise PlanError("Intervals come from refits on resampled patients. Fit with n_refits=200.")
-        link = self.loss_.link
-        below, above = self._intervals.margins(link.on_interval_scale(self.scorer_.scores(matrix)), matrix)
-        scores = link.on_interval_scale(self._scores(X, offset))
-        return link.squeezed(link.limit(scores - below)), link.squeezed(link.limit(scores + above))
 
     def without_term(self, term: NamedTerm) -> Self:
         """A new model that lacks the term. Validate it again."""
@@ -253,6 +206,73 @@ class _EBM(ScorerEstimator):
         return self.scorer_.terms.index(columns)
 
 
+class _RowEBM(EBM):
+    """For an outcome that is predicted from the scores alone, with no baseline hazard."""
+
+    _intervals: Intervals | None
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+    ) -> Self:
+        """Learn the tables.
+
+        Parameters
+        ----------
+        sample_weight : array of shape (rows,), optional
+            Relative weights, or the counts of a frequency table.
+        groups : array of shape (rows,), optional
+            Each row's patient. Early stopping and refits keep a patient's rows together.
+        offset : array of shape (rows,) or (rows, classes), optional
+            A known part of the score, such as the log-odds of an existing model. Give it again to predict.
+        """
+        self._check_refits()
+        training = self._training_set(X, y, sample_weight, groups, offset, self.variable_types)
+        seed = as_seed(self.random_state)
+        refits = [delayed(self._refit)(training, [seed, 1 + refit]) for refit in range(self.n_refits)]
+        problem, kept = self._problem(training), training if refits else None
+        del training  # the bins are a quarter of its size, and all that boosting needs
+        self.scorer_, self._cell_weights = Fit(*problem, seed, self.n_jobs).finish()
+        self.refits_ = tuple(Parallel(self.n_jobs, prefer="threads")(refits)) if refits else ()
+        self._intervals = None if kept is None else refit_intervals(self.scorer_, self.refits_, kept)
+        return self
+
+    def fit_each_pair_count(
+        self,
+        counts: Sequence[int],
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> list[TableScorer]:
+        """The `scorer_` that each count would give as `interactions`, fitting the main effects and ranking once."""
+        if not all(isinstance(count, Integral) and count >= 0 for count in counts):
+            raise PlanError(f"Each count of pairs must be a whole number from 0, not {list(counts)!r}.")
+        mains = clone(self).set_params(interactions=0)._mains_of(X, y, sample_weight, groups, None)
+        return [mains.finish(int(count))[0] for count in counts]
+
+    def predict_interval(self, X: Any, offset: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The 95% interval, low and high, for each row's risk, or for its expected outcome in regression.
+
+        It needs a fit with `n_refits`. With three or more classes each array has a column for each class.
+        """
+        matrix = self._matrix(X)
+        if not self.refits_ or self._intervals is None:
+            raise PlanError("Intervals come from refits on resampled patients. Fit with n_refits=200.")
+        link = self.loss_.link
+        below, above = self._intervals.margins(link.on_interval_scale(self.scorer_.scores(matrix)), matrix)
+        scores = link.on_interval_scale(self._scores(X, offset))
+        return link.squeezed(link.limit(scores - below)), link.squeezed(link.limit(scores + above))
+
+    def _refit(self, training: TrainingSet, seeds: list[int]) -> TableScorer:
+        rng = np.random.default_rng(seeds)
+        return Fit(*self._problem(training.resampled(rng)), int(rng.integers(2**31)), 1).finish()[0]
+
+
 def _inside_bins(edges: np.ndarray) -> np.ndarray:
     """A value in each bin: missing, then the middle of each, or just inside the two open ones."""
     if not len(edges):
@@ -260,9 +280,9 @@ def _inside_bins(edges: np.ndarray) -> np.ndarray:
     return np.concatenate([[np.nan, np.nextafter(edges[0], -np.inf)], edges[:-1] / 2 + edges[1:] / 2, edges[-1:]])
 
 
-class EBMClassifier(_EBM, ScorerClassifier):
-    __doc__ = _EBM.__doc__
+class EBMClassifier(_RowEBM, ScorerClassifier):
+    __doc__ = EBM.__doc__
 
 
-class EBMRegressor(_EBM, ScorerRegressor):
-    __doc__ = _EBM.__doc__
+class EBMRegressor(_RowEBM, ScorerRegressor):
+    __doc__ = EBM.__doc__

@@ -40,7 +40,7 @@ class Fit:
         self.n_jobs = n_jobs if grid.bins.size >= _WORTH_THREADS else 1
         styles = (LONG, SHARP) if len(target.weights) >= _MANY_ROWS else (STRAIGHT, SHARP, SMOOTH)
         rngs = np.random.default_rng(seed).spawn(len(styles))
-        self.bags = self._each(lambda style, rng: Bags(grid, target, style, rng), styles, rngs)
+        self.bags = self._each(lambda style, rng: target.bags(grid, style, rng), styles, rngs)
         self.mains = self._each(lambda bags: bags.boost(request.mains, request.monotone), self.bags)
 
     @cached_property
@@ -52,7 +52,11 @@ class Fit:
 
     def finish(self, wanted: Pairs | None = None) -> tuple[TableScorer, Tables]:
         """The scorer with the request's pairs, or with others, and the weight of the training rows in its cells."""
-        wanted = self.request.pairs if wanted is None else wanted
+        _, tables, pairs = self._with_pairs(self.request.pairs if wanted is None else wanted)
+        return assemble(self.grid, self.target, tables, pairs, self.request.monotone)
+
+    def _with_pairs(self, wanted: Pairs) -> tuple[list[Any], Tables, list[Term]]:
+        """The bags as they end, their mean tables, and the pairs among those that have a place."""
         tried, pairs = self._pairs_to_try(wanted)
         if any(tried):
             continued = [bags.fork() for bags in self.bags]
@@ -62,10 +66,8 @@ class Fit:
                 gains = self._each(partial(selection.held_out_gains, patients=self.target.patients), continued, added)
                 pairs = selection.earn_their_place(gains, shares)
         if pairs:
-            tables = average([*self.mains, *added], np.tile(shares, 2))
-        else:
-            tables = average(self.mains, self._shares(self.bags))
-        return assemble(self.grid, self.target, tables, pairs, self.request.monotone)
+            return continued, average([*self.mains, *added], np.tile(shares, 2)), pairs
+        return self.bags, average(self.mains, self._shares(self.bags)), pairs
 
     def _pairs_to_try(self, wanted: Pairs) -> tuple[list[Tables], list[Term]]:
         """For each style, the lanes that try each pair; and the pairs that are sure of a place."""

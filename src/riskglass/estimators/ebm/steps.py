@@ -19,6 +19,9 @@ LINE, QUADRATIC, CUBIC = 0, 1, 2  # standardised curves along an ordered variabl
 OWN = 3  # prior SD of an effect that is the bin's own: being missing, or a nominal level
 SPACING = 4  # distance to the next bin
 
+# What a row's state is. A step adds to an error, and multiplies odds or a Poisson rate.
+ERROR, ODDS, RATE = 0, 1, 2
+
 TINY = 1e-12
 LARGEST_STEP = 1.0  # in log-odds: Newton steps are unreliable beyond it
 LARGEST_GAIN = 10.0  # a chi-squared past which a cut is beyond doubt
@@ -38,8 +41,8 @@ class Prior(NamedTuple):
 
 
 class Rows(NamedTuple):
-    logistic: bool
-    targets: np.ndarray  # (outputs, rows): 1 for the class and 0 for the rest; 0 in regression
+    state: int  # ERROR, ODDS or RATE
+    targets: np.ndarray  # (outputs, rows): 1 for the class and 0 for the rest; 0 in regression. A RATE's are lanes.
     weights: np.ndarray
     folds: np.ndarray  # the lane that holds each row out
     in_bag: np.ndarray  # (8, 8): for each fold, 1 in the lanes that learn from it
@@ -66,18 +69,23 @@ def update_and_count(
 ) -> None:
     """Apply the last term's step to every row while summing the next term's histograms: one pass for each step.
 
-    The state is a row's odds, which `change` multiplies, so that no row needs an exponential; or its error.
+    The state is a row's odds or rate, which `change` multiplies, so that no row needs an exponential; or its error.
     """
     weights, folds, in_bag = rows.weights, rows.folds, rows.in_bag
     for row in range(np.uint64(len(weights))):
         weight, cell = load(in_bag, folds[row]) * weights[row], cells[row]
-        if rows.logistic:
+        if rows.state == ODDS:
             odds = load(state, row) * load(change, changed_cells[row])
             store(state, row, odds)
             against = 1 / (1 + odds)
             weight *= against
             store(gradient, cell, load(gradient, cell) + weight * (target[row] - (np.float32(1) - target[row]) * odds))
             store(hessian, cell, load(hessian, cell) + weight * odds * against)
+        elif rows.state == RATE:
+            rate = load(state, row) * load(change, changed_cells[row])
+            store(state, row, rate)
+            store(gradient, cell, load(gradient, cell) + weight * (load(target, row) - rate))
+            store(hessian, cell, load(hessian, cell) + weight * rate)
         else:
             error = load(state, row) + load(change, changed_cells[row])
             store(state, row, error)
@@ -296,12 +304,12 @@ def keep_monotone(table: np.ndarray, step: np.ndarray, hessian: np.ndarray, dire
 
 
 @inner_kernel
-def take_step(table: np.ndarray, step: np.ndarray, hessian: np.ndarray, logistic: bool, change: np.ndarray) -> Any:
+def take_step(table: np.ndarray, step: np.ndarray, hessian: np.ndarray, multiplies: bool, change: np.ndarray) -> Any:
     """Add the step to the table, set the change for `update_and_count`, and return the table's variance."""
     weight, first, second = spread(TINY), spread(0), spread(0)
     for cell in range(len(table)):
         move = load(step, cell)
-        if logistic:
+        if multiplies:
             move = larger(smaller(move, LARGEST_STEP), -LARGEST_STEP)
             even, odd = 1 + move * move * 0.1, move * (0.5 + move * move * (1 / 120))
             store(change, cell, (even + odd) / (even - odd))  # Padé's exp, within 1e-5
@@ -331,9 +339,9 @@ def _sweep(
 ) -> None:
     """One step for each term, for one output."""
     gradient, hessian, change, step, work = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
-    last = order[0]
+    last, multiplies = order[0], rows.state != ERROR
     for cell in range(terms.starts[last + 1] - terms.starts[last]):
-        store(change, cell, rows.logistic)
+        store(change, cell, multiplies)
     for term in order:
         table = tables[terms.starts[term] : terms.starts[term + 1]]
         for cell in range(len(table)):
@@ -355,11 +363,11 @@ def _sweep(
                 store(step, cell, (load(step, cell) + constant) * prior.rate)
             if terms.monotone[term]:
                 keep_monotone(table, step, hessian, terms.monotone[term], work)
-        store(sizes, term, take_step(table, step, hessian, rows.logistic, change))
+        store(sizes, term, take_step(table, step, hessian, multiplies, change))
         last = term
     cells = terms.cells[last]
     for row in range(np.uint64(len(cells))):
-        if rows.logistic:
+        if multiplies:
             store(state, row, load(state, row) * load(change, cells[row]))
         else:
             store(state, row, load(state, row) + load(change, cells[row]))
@@ -389,20 +397,20 @@ def boost_round(
 ) -> None:
     """Take one step for each output and term, updating `states`, `tables` and `sizes`.
 
-    `states` holds errors as (1, rows, 8) or risks as (classes, rows, 8). With the other classes held still, a
-    class is a binary problem in its odds against them. Of two classes, only the second has tables.
+    `states` holds errors or rates as (outputs, rows, 8), or risks as (classes, rows, 8). With the other classes held
+    still, a class is a binary problem in its odds against them. Of two classes, only the second has tables.
     `variances` is (outputs, terms, 2, 8), for slopes and for curves. `sizes` gets each table's variance.
     """
     n_classes, n_rows = states.shape[0], states.shape[1]
     for output in range(len(tables)):
         own = n_classes - len(tables) + output
         state, target = states[own], rows.targets[output]
-        for row in range(n_rows if rows.logistic else 0):
+        for row in range(n_rows if rows.state == ODDS else 0):
             store(state, row, load(state, row) / _risk_of_others(states, own, row))
         _sweep(
             state, rows, target, terms, order, variances[output], prior, noise, tables[output], sizes[output], scratch
         )
-        for row in range(n_rows if rows.logistic else 0):
+        for row in range(n_rows if rows.state == ODDS else 0):
             odds, others = smaller(load(state, row), 1 / TINY), _risk_of_others(states, own, row)
             store(state, row, odds * others)
             scale = 1 / (others + odds * others)

@@ -23,7 +23,7 @@ WORTHWHILE = 0.998  # more bend must bring the held-out loss below this share of
 ENOUGH_HELD_OUT = 4000  # patients; further folds would not change the choice
 
 
-class _PenalisedRegression(ScorerEstimator):
+class PenalisedRegression(ScorerEstimator):
     def __init__(
         self,
         penalty: float | Literal["auto"] = "auto",
@@ -42,15 +42,21 @@ class _PenalisedRegression(ScorerEstimator):
         training = self._training_set(X, y, sample_weight, groups)
         design = Design(training, self.layout_, curved=bool(self.splines))
         by_row, centre, spread = training.loss.encode(training.y, training.weights)
+        intercept, slopes, self.penalty_, self.splines_ = self._regress(training, design, by_row, spread)
+        self.scorer_ = design.scorer(centre + intercept, slopes, self.penalty_)
+        return self
+
+    def _regress(
+        self, training: TrainingSet, design: Design, by_row: np.ndarray, spread: float = 1.0
+    ) -> tuple[np.ndarray, np.ndarray, float, bool]:
+        """The intercept and the columns' coefficients, both times `spread`; the penalty; and whether curves bend."""
         targets = np.ascontiguousarray(by_row.T)[:, None]
-        self.penalty_, bend = self._choose(training, design, targets)
-        self.splines_ = bend > 0
+        penalty, bend = self._choose(training, design, targets)
         axes = Axes.of(design.columns, _scales(design, bend), training.weights)
         shares = training.weights[None] / training.weights.sum()
-        coefficients, _ = solve(training.loss, axes, targets, shares, np.array([self.penalty_]), *FINAL_PRECISION)
+        coefficients, _ = solve(training.loss, axes, targets, shares, np.array([penalty]), *FINAL_PRECISION)
         fitted = training.loss.identified(coefficients[:, 0].T)
-        self.scorer_ = design.scorer(centre + spread * fitted[0], spread * axes.loadings @ fitted[1:], self.penalty_)
-        return self
+        return spread * fitted[0], spread * axes.loadings @ fitted[1:], penalty, bend > 0
 
     def _check_settings(self) -> None:
         check_number("penalty", self.penalty, 1e-15, 1e15, auto=True)
@@ -84,7 +90,7 @@ class _PenalisedRegression(ScorerEstimator):
         return folds == np.arange(min(n_folds, -(-ENOUGH_HELD_OUT * n_folds // n_patients)))[:, None]
 
 
-class PenalisedClassifier(ScorerClassifier, _PenalisedRegression):
+class PenalisedClassifier(ScorerClassifier, PenalisedRegression):
     """Ridge logistic regression, multinomial for more than two classes.
 
     Numbers are standardised and categories one-hot coded. A missing value is imputed by the mean and has an
@@ -109,7 +115,7 @@ class PenalisedClassifier(ScorerClassifier, _PenalisedRegression):
     """
 
 
-class PenalisedRegressor(ScorerRegressor, _PenalisedRegression):
+class PenalisedRegressor(ScorerRegressor, PenalisedRegression):
     """Ridge linear regression, whose loss is half the squared error. Otherwise as `PenalisedClassifier`."""
 
 

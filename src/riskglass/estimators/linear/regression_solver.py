@@ -89,7 +89,7 @@ def solve(
         last_downhill, last_gain = downhill, gain
         change, descent = _times(direction, columns), _dot(downhill, direction)
         pull, stiffness = _dot(ridge * coefficients, direction), _dot(ridge * direction, direction)
-        step = descent / (loss.curvature(fitted, weights, hessian, change) + stiffness + 1e-30)
+        step = descent / (loss.curvature(targets, fitted, weights, hessian, change) + stiffness + 1e-30)
         step[gain <= tolerance / 100] = 0  # these fits are done, and wait for the others
         for _ in range(30):  # Newton's step along the line can overshoot: shorten any that ends by climbing steeply.
             moved = scores + step[:, None] * change

@@ -26,7 +26,7 @@ class CalibratedScorer(Scorer):
 
     def __post_init__(self) -> None:
         self._store(np.float64, "slope", "shift")
-        if self.slope.shape != (1,) or self.shift.ndim != 1 or len(self.shift) in (0, 2) or not self.slope[0] > 0:
+        if self.slope.shape != (1,) or self.shift.ndim != 1 or not len(self.shift) or not self.slope[0] > 0:
             raise ValueError("its calibration is impossible")
 
     @property

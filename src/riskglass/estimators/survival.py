@@ -1,0 +1,109 @@
+"""What the estimators of a time to an event share: checking the outcome, and absolute risks from a baseline."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from riskglass.errors import DataError, PlanError
+from riskglass.estimators.base import ScorerEstimator
+from riskglass.estimators.baseline_hazard import SortedOutcomes
+from riskglass.estimators.losses import LOSSES, Loss
+from riskglass.estimators.settings import check_number
+from riskglass.estimators.training import TrainingSet
+from riskglass.model.hazards import BaselineHazard
+
+MOST_CAUSES = 20  # a larger status is likelier to be a time, or a code for missing
+
+
+class ScorerSurvival(ScorerEstimator):
+    """A subclass's `fit` sets `scorer_`, with log hazard ratios for each cause, and `baseline_`."""
+
+    horizons: Sequence[float]
+    n_causes: int | None
+    baseline_: BaselineHazard
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def _outcome_columns(self, y: ArrayLike) -> tuple[np.ndarray, np.ndarray | None]:
+        return status_and_times(y)
+
+    def _encode_outcome(self, y: np.ndarray, counted: np.ndarray) -> tuple[Loss, np.ndarray]:
+        _checked_times("horizons", self.horizons, may_be_zero=False)
+        if self.n_causes is not None:
+            check_number("n_causes", self.n_causes, 1, MOST_CAUSES)
+        if not y[counted].any():
+            raise DataError("y has no event: every row is censored. A hazard cannot be learned from that.")
+        self.n_causes_ = int(self.n_causes or y.max())
+        if y.max() > self.n_causes_:
+            raise DataError(f"y has a status of {y.max():g}, but n_causes is {self.n_causes_}.")
+        return LOSSES["time-to-event"], y
+
+    def _sorted_outcomes(self, training: TrainingSet) -> SortedOutcomes:
+        assert training.times is not None
+        horizons = _checked_times("horizons", self.horizons, may_be_zero=False).tolist()
+        return SortedOutcomes(training.y, training.times, training.weights, training.patients, horizons)
+
+    def predict_risk(self, X: Any, times: ArrayLike, cause: int = 1) -> np.ndarray:
+        """The chance of an event by each time, allowing for the events that compete with it.
+
+        Parameters
+        ----------
+        times : float or array of shape (times,)
+            In the unit of `y`. The risk stays level after `baseline_.times[-1]`, where follow-up gives out.
+        cause : int
+            The event's status in `y`.
+
+        Returns
+        -------
+        array of shape (rows, times)
+        """
+        scores = self._scores(X, None)
+        check_number("cause", cause, 1, self.n_causes_)
+        return self.baseline_.risks(scores, _checked_times("times", times, may_be_zero=True))[:, cause - 1]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The log hazard ratio of the event of interest against the average patient, as a mean over the follow-up."""
+        scores, baseline = self._scores(X, None), self.baseline_
+        return scores[:, : baseline.n_shapes] @ baseline.mean_shapes(0, baseline.times[-1])
+
+
+def status_and_times(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """From an array with the fields `status` and `time`, or with any two in that order, as scikit-survival's has."""
+    table = y.to_records(index=False) if hasattr(y, "to_records") else np.asarray(y)
+    names = table.dtype.names or ()
+    if len(names) != 2 or table.ndim != 1:
+        raise DataError(
+            "y must have two fields, the status and then the time. "
+            'Make it with np.rec.fromarrays([status, time], names="status,time").'
+        )
+    if names[0] == "time" or names[1] == "status" or table.dtype[1].kind == "b":
+        names = names[::-1]
+    for name in names:
+        if table.dtype[name].kind not in "biuf":
+            raise DataError(f"The field {name!r} of y must hold numbers, not {table.dtype[name]}.")
+    status, times = (table[name].astype(np.float64) for name in names)
+    is_status, is_time = np.isin(status, np.arange(MOST_CAUSES + 1)), np.isfinite(times) & (times >= 0)
+    if not is_status.all():
+        raise DataError(
+            f"The status in y is {status[is_status.argmin()]:g} at position {is_status.argmin()}. "
+            f"It must be 0 for censored, 1 for the event, or 2 to {MOST_CAUSES} for a competing event."
+        )
+    if not is_time.all():
+        raise DataError(
+            f"The time in y is {times[is_time.argmin()]:g} at position {is_time.argmin()}. It must be 0 or more."
+        )
+    return status, times
+
+
+def _checked_times(name: str, given: Any, may_be_zero: bool) -> np.ndarray:
+    times = np.atleast_1d(given)
+    are_numbers = times.ndim == 1 and times.dtype.kind in "iuf" and np.isfinite(times).all()
+    if are_numbers and (times >= 0 if may_be_zero else times > 0).all():
+        return times.astype(np.float64)
+    raise PlanError(f"{name} must be a list of numbers {'from' if may_be_zero else 'above'} 0, not {given!r}.")
