@@ -60,6 +60,21 @@ PatientLevel = Annotated[
         help="Also write held-out predictions, a case review and models that hold rows, in a folder of their own.",
     ),
 ]
+Time = Annotated[
+    str | None, typer.Option(metavar="COL", help="The follow-up time, or its end date, for a time to an event.")
+]
+Start = Annotated[str | None, typer.Option(metavar="COL", help="The date on which follow-up began.")]
+TimeUnit = Annotated[str | None, typer.Option(metavar="UNIT", help="Of follow-up: days, weeks, months or years.")]
+Horizon = Annotated[
+    list[float] | None, typer.Option(metavar="N", help="A time to give risks for. Repeatable; the first leads.")
+]
+Competing = Annotated[
+    list[str] | None,
+    typer.Option(metavar="VALUE", help="A status that rules the event out, such as death. Repeatable."),
+]
+Task = Annotated[
+    str | None, typer.Option(metavar="KIND", help="binary, multiclass or continuous, where the values do not say.")
+]
 AcceptLikeliest = Annotated[
     bool, typer.Option("--accept-likeliest", help="Give every question about the table its likeliest answer.")
 ]
@@ -136,6 +151,12 @@ def inspect(
     file: Table,
     outcome: Outcome = None,
     event: Event = None,
+    task: Task = None,
+    time: Time = None,
+    start: Start = None,
+    time_unit: TimeUnit = None,
+    horizon: Horizon = None,
+    competing: Competing = None,
     patient: Patient = None,
     exclude: Exclude = None,
     plan: PlanFile = None,
@@ -145,7 +166,24 @@ def inspect(
     from riskglass.cli.inspection import show_inspection
     from riskglass.data.inspection import inspect_table
 
-    show_inspection(inspect_table(file, choose_plan(plan, outcome, event, patient, exclude).read_settings))
+    show_inspection(
+        inspect_table(
+            file,
+            choose_plan(
+                plan,
+                outcome,
+                event,
+                patient,
+                exclude,
+                task=task,
+                time=time,
+                start=start,
+                time_unit=time_unit,
+                horizons=horizon or None,
+                competing=competing or None,
+            ).read_settings,
+        )
+    )
 
 
 @app.command()
@@ -154,6 +192,12 @@ def fit(
     out: Folder,
     outcome: Outcome = None,
     event: Event = None,
+    task: Task = None,
+    time: Time = None,
+    start: Start = None,
+    time_unit: TimeUnit = None,
+    horizon: Horizon = None,
+    competing: Competing = None,
     patient: Patient = None,
     exclude: Exclude = None,
     model: Models = None,
@@ -174,7 +218,21 @@ def fit(
     from riskglass.cli.choices import choose_plan
     from riskglass.cli.studies import Destination, develop
 
-    chosen = choose_plan(plan, outcome, event, patient, exclude, model, seed)
+    chosen = choose_plan(
+        plan,
+        outcome,
+        event,
+        patient,
+        exclude,
+        model,
+        seed,
+        task=task,
+        time=time,
+        start=start,
+        time_unit=time_unit,
+        horizons=horizon or None,
+        competing=competing or None,
+    )
     if accept_likeliest:
         chosen = chosen.changed(data=chosen.data.updated(accept_likeliest=True))
     if chosen.data.outcome is None:

@@ -1,6 +1,7 @@
 """From a plan file and the options to one plan."""
 
 from pathlib import Path
+from typing import Any
 
 from riskglass.study.planning.plan import Plan
 
@@ -13,15 +14,27 @@ def choose_plan(
     exclude: list[str] | None = None,
     models: list[str] | None = None,
     seed: int | None = None,
+    **reading: Any,
 ) -> Plan:
     """An option replaces the plan's choice, except that excluded columns add up."""
     plan = Plan.load(path) if path else Plan()
     data = plan.data
     if outcome is not None and data.outcome not in (None, outcome):
-        data = data.model_copy(update={"event": None, "task": None})  # they described the other outcome
+        # These described the other outcome.
+        data = data.model_copy(
+            update={
+                "event": None,
+                "task": None,
+                "time": None,
+                "start": None,
+                "horizons": (),
+                "competing": (),
+                "censored": (),
+            }
+        )
     excluded = tuple(dict.fromkeys((*data.exclude, *(exclude or ()))))
     return plan.changed(
-        data=data.updated(outcome=outcome, event=event, patient=patient, exclude=excluded),
+        data=data.updated(outcome=outcome, event=event, patient=patient, exclude=excluded, **reading),
         models=models or plan.models,
         seed=plan.seed if seed is None else seed,
     )

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from riskglass.messages import Hint, Remedy, Style, as_option
 
-_SINGULAR = {"models": "model", "thresholds": "threshold", "subgroups": "subgroup"}  # a repeatable option's name
+# The names of repeatable options.
+_SINGULAR = {"horizons": "horizon", "models": "model", "thresholds": "threshold", "subgroups": "subgroup"}
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The steps from a source to typed columns with roles, which `read_cohort` and `inspect_table` share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -65,7 +66,7 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
     cells.check_distinct(set(cells.names) - set(settings.exclude))
     outcome = None
     if settings.outcome:
-        cells, outcome = rows_with_outcome(cells, settings.outcome, settings)
+        cells, outcome = rows_with_outcomes(cells, outcome_columns(settings), settings)
     images = [cells[name] for name in dict.fromkeys(settings.images) if name not in settings.exclude]
     cells = replace(cells, columns=[raw for raw in cells.columns if raw not in images])  # A path is no value.
     type_reader = TypeReader(cells, settings)
@@ -107,7 +108,7 @@ def _with_file_names(settings: ReadSettings, cells: Cells) -> ReadSettings:
         return find_name(name, names, f"given for {key}{where}", key=key)
 
     changes: dict[str, Any] = {}
-    for key in ("outcome", "patient"):
+    for key in ("outcome", "time", "start", "patient"):
         changes[key] = spelled(name, key) if (name := getattr(settings, key)) is not None else None
     for key in ("exclude", "include", "set_aside", "images"):
         changes[key] = tuple(spelled(name, key) for name in getattr(settings, key))
@@ -125,7 +126,14 @@ def _with_file_names(settings: ReadSettings, cells: Cells) -> ReadSettings:
     return settings.model_copy(update=changes)
 
 
-def rows_with_outcome(cells: Cells, name: str, settings: ReadSettings) -> tuple[Cells, TypedColumn]:
+def rows_with_outcomes(cells: Cells, names: Sequence[str], settings: ReadSettings) -> tuple[Cells, TypedColumn]:
+    """The rows that have every column of the outcome, and the first of those columns."""
+    for name in names[1:]:
+        cells, _ = _rows_with(cells, name, settings)
+    return _rows_with(cells, names[0], settings)
+
+
+def _rows_with(cells: Cells, name: str, settings: ReadSettings) -> tuple[Cells, TypedColumn]:
     """Leave out the rows whose outcome is missing, before their cells can sway how other columns are read."""
     # "ND" and "NR" may be classes: no dementia, no response.
     unknown = (*settings.missing.get(name, ()), *(word for word in UNKNOWN_WORDS if len(word) > 2))

@@ -62,7 +62,9 @@ def read_cohort(
         row_numbers=found.cells.row_numbers,
         table=as_table(found.columns.values()),
         findings=tuple(found.findings),
-        settings=found.settings.model_copy(update={"task": described.task, "event": described.event}),
+        settings=found.settings.model_copy(
+            update={"task": described.task, "event": described.event, "horizons": described.horizons}
+        ),
         source=source_name(source),
         flow=found.cells.flow,
         asked=settings,

@@ -1,6 +1,6 @@
 """What a model knows about its table: variables, outcome and patient column. It holds no patient's values."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from riskglass.data.parsing.levels import POOLED as POOLED
 
 Kind = Literal["numeric", "ordinal", "nominal"]
-Task = Literal["binary", "multiclass", "continuous"]
+Task = Literal["binary", "multiclass", "continuous", "time-to-event"]
 
 FEWEST_PATIENTS = 5  # a level that fewer hold is not listed, but counted under POOLED
 FEWEST_FOR_MISSING_EFFECT = 20  # patients without a value; from fewer, the effect of lacking it is mostly noise
@@ -19,6 +19,13 @@ _SMALL_COHORT = 150  # patients, assumed for a stored schema that states no leew
 def leeway_for(n_variables: int, n_patients: int) -> float:
     """A table's `Variable.leeway`. One stray value withholds a whole row, so a wide table needs wider limits."""
     return max(1.0, round(_PATIENTS_PER_VARIABLE * n_variables / max(1, n_patients), 1))
+
+
+def time_text(time: float, unit: str) -> str:
+    """Such as "5 years", or "time 1826" where the unit is not known."""
+    if not unit:
+        return f"time {time:g}"
+    return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}"
 
 
 class Column(BaseModel):
@@ -79,14 +86,21 @@ class Outcome(Column):
     """What is predicted. A binary outcome's `levels` are (the other class, the event).
 
     After a contrast, `members` lists the file's classes that make up each level.
+
+    For a time to an event, `levels` are (censored, the event, each competing event), `time` is the column of follow-up
+    times or end dates, and `start` that of any start dates. Risks are for the `horizons`, of which the first leads.
     """
 
     task: Task
     members: tuple[tuple[str, ...], ...] = ()
+    time: str | None = None
+    start: str | None = None
+    time_unit: str = ""
+    horizons: tuple[Annotated[float, Field(gt=0, allow_inf_nan=False)], ...] = ()
 
     @property
     def event(self) -> str | None:
-        return self.levels[1] if len(self.levels) == 2 else None
+        return self.levels[1] if len(self.levels) == 2 or self.horizons else None
 
 
 class Schema(BaseModel):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
@@ -16,7 +16,8 @@ from riskglass.questions import Answer
 EVERY_COLUMN = "*"
 # What stands in a saved plan or model for a text that too few patients hold. See `sealing`.
 SEALED = re.compile(r"\((?:(?P<rows>rows? [\w, ]+), )?sealed (?P<cipher>(?:[\w-]{4})+)\)", re.ASCII)
-_ADDING_UP = ("exclude", "include", "set_aside", "fill_down", "missing", "not_missing")  # other lists have an order
+# The other lists have an order.
+_ADDING_UP = ("competing", "censored", "exclude", "include", "set_aside", "fill_down", "missing", "not_missing")
 _SHORT_CODE = 2  # characters, as in "1", "-2" or "AB"
 
 
@@ -38,6 +39,12 @@ class ReadSettings(BaseModel):
     outcome: str | None = None
     event: str | None = None
     task: Task | None = None
+    time: str | None = None  # of follow-up, or the date on which it ended
+    start: str | None = None  # the date on which it began
+    time_unit: Literal["days", "weeks", "months", "years"] | None = None
+    horizons: tuple[Annotated[float, Field(gt=0, allow_inf_nan=False)], ...] = ()
+    competing: tuple[str, ...] = ()
+    censored: tuple[str, ...] = ()
     patient: str | None = None
     patient_pattern: str | None = None
     independent_rows: bool = False
@@ -93,7 +100,9 @@ class ReadSettings(BaseModel):
     def _spell_event(cls, event: Any) -> Any:
         return event if event is None else str(event)
 
-    @field_validator("exclude", "fill_down", "include", "set_aside", "images", "visits", mode="before")
+    @field_validator(
+        "exclude", "fill_down", "include", "set_aside", "images", "visits", "competing", "censored", mode="before"
+    )
     @classmethod
     def _allow_one_name(cls, names: Any) -> Any:
         return (names,) if isinstance(names, str) else names

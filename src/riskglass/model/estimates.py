@@ -15,7 +15,7 @@ _CELLS_AT_ONCE = 2**20  # of the filled rows
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """`scores`, `values`, `low` and `high` have the shape (rows, outputs). A model without intervals has no limits.
+    """`scores`, `values`, `low` and `high` have the shape (rows, outputs). Limits may cover few outputs, or none.
 
     `most_useful` has, for each row, the unknown variable that would narrow its prediction most, or `NONE`.
     """
@@ -61,7 +61,8 @@ def estimate(
     if intervals is None or low is None or high is None:
         return Estimates(scores, values, None, None, most_useful)
     low, high = np.clip(link.limit(low), *intervals.bounds), np.clip(link.limit(high), *intervals.bounds)
-    return Estimates(scores, values, np.minimum(low, values), np.maximum(high, values), most_useful)
+    within = values[:, : low.shape[1]]
+    return Estimates(scores, values, np.minimum(low, within), np.maximum(high, within), most_useful)
 
 
 def _mean(drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:

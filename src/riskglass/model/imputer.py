@@ -97,7 +97,8 @@ class Imputer(PlainArrays):
 
     def rescaled(self, slope: float, shift: float | np.ndarray) -> Self:
         """For a model of classes that is moved to other patients, among whom the classes are more or less common."""
-        shifts = np.append(0, shift) if len(self.log_priors) == 2 else shift
+        shifts = np.zeros(len(self.log_priors))
+        shifts[1 if np.size(shift) == 1 else slice(None)] = np.squeeze(shift)  # the event's, or each class's
         return replace(self, log_priors=slope * self.log_priors + shifts)
 
     def draw(self, matrix: np.ndarray, unknown: np.ndarray) -> Draws:

@@ -1,14 +1,18 @@
 """From a scorer's scores to predictions and their intervals: one link for each kind of outcome.
 
-Scores and `values` both end with an axis of outputs, which has one entry unless each class has its own.
+Scores and `values` both end with an axis of outputs, which has one entry unless each class has its own. A time
+to an event has scores for each cause, and values for each horizon.
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
 
-from riskglass.data.schema import Outcome, Task
+from riskglass.data.schema import Outcome, Task, time_text
+from riskglass.errors import RiskglassError
+from riskglass.model.hazards import BaselineHazard
 
 
 class Link(ABC):
@@ -27,8 +31,8 @@ class Link(ABC):
         """The risks or predicted values, as a new array."""
 
     @abstractmethod
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        """The inverse of `values`."""
+    def scores_of_mean(self, drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The scores that give the weighted mean of the values of `drawn`, which is (rows, draws, scores)."""
 
     @abstractmethod
     def columns(self, outcome: Outcome) -> list[str]:
@@ -42,12 +46,36 @@ class Link(ABC):
     def scale(self, outcome: Outcome) -> str:
         """What the scores are measured in."""
 
-    def scores_of_mean(self, drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The scores that give the weighted mean of the values of `drawn`, which is (rows, draws, outputs)."""
-        return self.scores(np.vecmat(weights, self.values(drawn)))
+    def fitted(self, outcome: Outcome, baseline: BaselineHazard | None) -> "Link":
+        """With what a model has learned beside its scorer. Most links need nothing."""
+        return self
 
     def n_outputs(self, outcome: Outcome) -> int:
+        """Of the scorer."""
         return len(self.targets(outcome))
+
+    def n_intervals(self, outcome: Outcome) -> int:
+        """How many of the values, from the first, can have an interval."""
+        return self.n_outputs(outcome)
+
+    def centred(self, scores: np.ndarray) -> np.ndarray:
+        """Scores or contributions as they are shown."""
+        return scores
+
+    def explained(self, scores: np.ndarray, output: int) -> np.ndarray:
+        """What scores or contributions do for one output, on the `scale`."""
+        return scores[..., output]
+
+    def leading(self, values: np.ndarray) -> int:
+        """The output that one row's explanation is of, unless another is asked for."""
+        return 0
+
+    def shifts(self, shift: float | np.ndarray) -> float | np.ndarray:
+        """What a recalibration's `shift` adds to the scores."""
+        return shift
+
+    def labelled_risks(self, outcome: Outcome, values: np.ndarray) -> dict[str, float]:
+        return dict(zip(outcome.levels, self.class_risks(values).tolist(), strict=False))
 
     def predictions(self, scores: np.ndarray) -> np.ndarray:
         """`values` as measures take them."""
@@ -71,11 +99,11 @@ class Link(ABC):
 
     def limit(self, end: np.ndarray) -> np.ndarray:
         """From one end of an interval on that scale, to a risk or value."""
-        return self.values(end)
+        return logistic(end) if self.gives_risks else end
 
     def from_limit(self, values: np.ndarray) -> np.ndarray:
         """The inverse of `limit`."""
-        return self.scores(values)
+        return log_odds(values) if self.gives_risks else values
 
 
 class LogitLink(Link):
@@ -88,9 +116,6 @@ class LogitLink(Link):
 
     def values(self, scores: np.ndarray) -> np.ndarray:
         return logistic(scores)
-
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        return log_odds(values)
 
     def scores_of_mean(self, drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """From both tails, as a risk next to 1 has few digits left."""
@@ -123,9 +148,15 @@ class SoftmaxLink(Link):
     def values(self, scores: np.ndarray) -> np.ndarray:
         return softmax(scores)
 
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        logs = np.log(np.maximum(values, _SMALLEST_RISK))
-        return logs - logs.mean(axis=-1, keepdims=True)
+    def scores_of_mean(self, drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return self.centred(np.log(np.maximum(np.vecmat(weights, softmax(drawn)), _SMALLEST_RISK)))
+
+    def centred(self, scores: np.ndarray) -> np.ndarray:
+        """Among several classes only differences matter, so each is shown against their mean."""
+        return scores - scores.mean(axis=-1, keepdims=True)
+
+    def leading(self, values: np.ndarray) -> int:
+        return int(values.argmax())
 
     def columns(self, outcome: Outcome) -> list[str]:
         return [f"risk_{level}" for level in outcome.levels]
@@ -143,12 +174,6 @@ class SoftmaxLink(Link):
         """Each class's log-odds against all the others."""
         return log_odds(softmax(scores))
 
-    def limit(self, end: np.ndarray) -> np.ndarray:
-        return logistic(end)
-
-    def from_limit(self, values: np.ndarray) -> np.ndarray:
-        return log_odds(values)
-
 
 class IdentityLink(Link):
     task = "continuous"
@@ -161,8 +186,8 @@ class IdentityLink(Link):
     def values(self, scores: np.ndarray) -> np.ndarray:
         return scores.copy()
 
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        return values
+    def scores_of_mean(self, drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.vecmat(weights, drawn)
 
     def columns(self, outcome: Outcome) -> list[str]:
         return ["prediction"]
@@ -174,7 +199,97 @@ class IdentityLink(Link):
         return outcome.unit or f"units of {outcome.title}"
 
 
-LINKS: dict[Task, Link] = {link.task: link for link in (LogitLink(), SoftmaxLink(), IdentityLink())}
+@dataclass(frozen=True, eq=False)
+class SurvivalLink(Link):
+    """Its values are the event's risk at each horizon, and then, where events compete, the risk of any of those."""
+
+    task = "time-to-event"
+    name = "survival"
+
+    horizons: tuple[float, ...] = ()
+    baseline: BaselineHazard = field(
+        default_factory=lambda: BaselineHazard(np.ones(1), np.ones((1, 1)), np.ones((1, 1)))
+    )
+
+    def fitted(self, outcome: Outcome, baseline: BaselineHazard | None) -> Link:
+        if baseline is None or baseline.n_causes != len(outcome.levels) - 1:
+            raise RiskglassError("A model of a time to an event needs a baseline hazard for each of its causes.")
+        return SurvivalLink(outcome.horizons, baseline)
+
+    def suits(self, outcome: Outcome) -> bool:
+        return len(outcome.levels) > 1 and bool(outcome.horizons)
+
+    def values(self, scores: np.ndarray) -> np.ndarray:
+        risks = self.baseline.risks(scores, self.horizons)
+        competing = [risks[..., 1:, :].sum(axis=-2)] if self.baseline.n_causes > 1 else []
+        return np.concatenate([risks[..., 0, :], *competing], axis=-1)
+
+    def scores_of_mean(self, drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The mean scores, with the event's moved until the leading risk is the mean one: at once if none competes."""
+
+        def log_hazard(risks: np.ndarray) -> np.ndarray:
+            return np.log(-np.log1p(-np.clip(risks[..., 0], _SMALLEST_RISK, _NEARLY_CERTAIN)))
+
+        wanted, scores = log_hazard(np.vecmat(weights, self.values(drawn))), np.vecmat(weights, drawn)
+        for _ in range(STEPS_TO_THE_MEAN):
+            scores[:, 0] += wanted - log_hazard(self.values(scores))
+        return scores
+
+    def columns(self, outcome: Outcome) -> list[str]:
+        kinds = ["risk", "competing_risk"] if len(outcome.levels) > 2 else ["risk"]
+        return [kind + at for kind in kinds for at in ("", *(f"_at_{time:g}" for time in outcome.horizons[1:]))]
+
+    def targets(self, outcome: Outcome) -> tuple[str, ...]:
+        return tuple(
+            f"{cause} by {time_text(time, outcome.time_unit)}"
+            for cause in cause_names(outcome)
+            for time in outcome.horizons
+        )
+
+    def scale(self, outcome: Outcome) -> str:
+        return "log hazard ratio"
+
+    def n_outputs(self, outcome: Outcome) -> int:
+        return self.baseline.n_scores
+
+    def n_intervals(self, outcome: Outcome) -> int:
+        return 1
+
+    def explained(self, scores: np.ndarray, output: int) -> np.ndarray:
+        """The event's log hazard ratio. Where that changes with time, its mean up to the first horizon."""
+        return scores[..., : self.baseline.n_shapes] @ self.baseline.mean_shapes(0, self.horizons[0])
+
+    def shifts(self, shift: float | np.ndarray) -> np.ndarray:
+        """Of the event's log hazard alone."""
+        return np.append(shift, np.zeros(self.baseline.n_scores - 1))
+
+    def labelled_risks(self, outcome: Outcome, values: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.targets(outcome), values.tolist(), strict=True))
+
+    def on_interval_scale(self, scores: np.ndarray) -> np.ndarray:
+        return log_odds(self.values(scores)[..., :1])
+
+    def from_limit(self, values: np.ndarray) -> np.ndarray:
+        return log_odds(values[..., :1])
+
+
+def cause_names(outcome: Outcome) -> list[str]:
+    """The event in words and, if there are any, the competing events taken together."""
+
+    def is_telling(text: str) -> bool:
+        return any(map(str.isalpha, text)) and text.casefold() not in _UNTELLING
+
+    event, *competing = outcome.levels[1:]
+    name = next(filter(is_telling, [event] if competing else [event, outcome.label or outcome.name]), "the event")
+    if not competing:
+        return [name]
+    return [name, " or ".join(competing) if all(map(is_telling, competing)) else "a competing event"]
+
+
+LINKS: dict[Task, Link] = {link.task: link for link in (LogitLink(), SoftmaxLink(), IdentityLink(), SurvivalLink())}
+STEPS_TO_THE_MEAN = 20
+_NEARLY_CERTAIN = 1 - 1e-9  # above which a risk has too few digits to give its hazard back
+_UNTELLING = {"yes", "y", "true", "status", "event", "outcome", "cnsr", "cens", "censor", "censored", "delta"}
 _SMALLEST_RISK, _LARGEST_RISK = 1e-300, 1 - 1e-16  # so that a risk which has rounded to 0 or 1 has finite log-odds
 _LOWEST_LOG_ODDS = -700  # below which the exponential overflows
 

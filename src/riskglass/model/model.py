@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.conform.new_patients import Confirmed, Conformed, conform
@@ -20,9 +21,10 @@ from riskglass.model.blanks import unknown_cells, with_blanks_not_measured, with
 from riskglass.model.estimates import Estimates, estimate
 from riskglass.model.explain.attribution import Attribution, attribute
 from riskglass.model.explain.explanation import Explanation
+from riskglass.model.hazards import BaselineHazard
 from riskglass.model.imputer import Imputer
 from riskglass.model.intervals import Intervals, IntervalTable
-from riskglass.model.links import LINKS, Link
+from riskglass.model.links import LINKS, Link, SurvivalLink
 from riskglass.model.predictions import Predictions, predict_rows
 from riskglass.model.provenance import Provenance
 from riskglass.model.reference import Reference
@@ -47,6 +49,8 @@ class Model:
         What gives each prediction its 95% interval.
     imputer : Imputer or None
         What a value that is not known could be. Without one, a row that needs it gets no prediction.
+    baseline : BaselineHazard or None
+        For a time to an event.
     threshold, threshold_reason
         A binary model predicts the event at this risk or more. Unless the study stated one, it gives risks alone.
     performance : dict of Estimate
@@ -64,6 +68,7 @@ class Model:
     scorer: Scorer
     intervals: Intervals | None = None
     imputer: Imputer | None = None
+    baseline: BaselineHazard | None = None
     threshold: float | None = None
     threshold_reason: str = ""
     performance: dict[str, Estimate] = field(default_factory=dict)
@@ -75,9 +80,10 @@ class Model:
 
     def __post_init__(self) -> None:
         _check_schema(self.schema)
-        if not self.scorer.fits(self.schema):
+        outcome = self.schema.outcome
+        if not self.scorer.fits(self.schema) or self.scorer.n_outputs != self.link.n_outputs(outcome):
             raise RiskglassError("The scorer must have the schema's variables, levels and classes.")
-        if self.intervals is not None and self.intervals.n_outputs != self.scorer.n_outputs:
+        if self.intervals is not None and self.intervals.n_outputs != self.link.n_intervals(outcome):
             raise RiskglassError("The intervals are not those of the model's classes.")
         if self.imputer is not None and not self.imputer.fits(self.schema):
             raise RiskglassError("The imputer is not that of the model's variables and levels.")
@@ -92,9 +98,9 @@ class Model:
     def task(self) -> Task:
         return self.schema.outcome.task
 
-    @property
+    @cached_property
     def link(self) -> Link:
-        return LINKS[self.task]
+        return LINKS[self.task].fitted(self.schema.outcome, self.baseline)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -177,6 +183,16 @@ class Model:
         values = estimate(self.scorer, self.link, conformed.matrix, self.unknown(conformed), self.imputer).values
         return self.link.squeezed(values)
 
+    def risks_at(self, source: Any, times: ArrayLike) -> np.ndarray:
+        """For a time to an event, each row's risk of it by each of `times`: shape (rows, times), withheld rows too."""
+        if self.baseline is None:
+            raise RiskglassError(f"{self.schema.outcome.name!r} is no time to an event, so its risks have no time.")
+        conformed, at = self.conform(source), tuple(np.atleast_1d(np.asarray(times, float)).tolist())
+        if not all(0 <= time <= self.baseline.times[-1] for time in at):
+            raise RiskglassError(f"The model gives risks for times from 0 to {self.baseline.times[-1]:g}.")
+        link = SurvivalLink(at, self.baseline)
+        return estimate(self.scorer, link, conformed.matrix, self.unknown(conformed), self.imputer).values[:, : len(at)]
+
     def unknown(self, conformed: Conformed) -> np.ndarray:
         """Which cells are blank and have no effect of their own."""
         return unknown_cells(conformed, self.schema, self.imputer is not None)
@@ -226,7 +242,7 @@ class Model:
             imputer = self.imputer and self.imputer.rescaled(slope, shift)
         return replace(
             self,
-            scorer=self.scorer.rescaled(slope, shift),
+            scorer=self.scorer.rescaled(slope, self.link.shifts(shift)),
             intervals=intervals,
             imputer=imputer,
             performance={},

@@ -41,7 +41,7 @@ class Predictions:
         columns: dict[str, Any] = dict(conformed.identifier_cells)
         for output, name in enumerate(model.link.columns(model.schema.outcome)):
             for suffix, part in (("", found.values), ("_low", found.low), ("_high", found.high)):
-                if part is not None:
+                if part is not None and output < part.shape[1]:
                     columns[name + suffix] = part[:, output]
         threshold = model.unchosen_threshold if model.threshold is None else model.threshold
         if (decisions := model.link.decisions(found.values, threshold)) is not None:
@@ -60,6 +60,7 @@ class Predictions:
         reasons = reasons_by_row(
             model.scorer,
             model.schema,
+            model.link,
             model.reference,
             matrix[given],
             self.unknown[given],
@@ -74,7 +75,7 @@ class Predictions:
     def _explanation(self, row: int, output: int | None, reasons: Reasons | None, decision: int | None) -> Explanation:
         model, found = self.model, self.estimates
         values = found.values[row]
-        output = int(values.argmax()) if output is None else output
+        output = model.link.leading(values) if output is None else output
         target, scale = model.link.targets(model.schema.outcome)[output], model.link.scale(model.schema.outcome)
         matrix, warnings = self.conformed.matrix, self.conformed.warnings
         withheld = Explanation(model.link, target, scale, matrix[row].copy(), self.unknown[row].copy(), warnings[row])
@@ -87,9 +88,9 @@ class Predictions:
             scale="risk" if reasons.in_risk else scale,
             terms=reasons.titles,
             values=reasons.values,
-            contributions=reasons.contributions[:, output],
+            contributions=model.link.explained(reasons.contributions, output),
             method=reasons.method,
-            baseline=float(reasons.baseline[output]),
+            baseline=float(model.link.explained(reasons.baseline, output)),
             baseline_label=reasons.baseline_label,
             baseline_prediction=float(at_baseline[output]),
             typical_values=reasons.typical_values,
@@ -97,9 +98,11 @@ class Predictions:
             low=None if found.low is None else float(found.low[row, output]),
             high=None if found.high is None else float(found.high[row, output]),
             decision=None if decision is None else model.classes[decision],
-            risks=dict(zip(model.classes, model.link.class_risks(values).tolist(), strict=False)),
+            risks=model.link.labelled_risks(model.schema.outcome, values),
             most_useful=None if most_useful == NONE else model.schema.variables[most_useful].name,
-            calibration=None if reasons.calibration is None else float(reasons.calibration[output]),
+            calibration=None
+            if reasons.calibration is None
+            else float(model.link.explained(reasons.calibration, output)),
             variables=reasons.terms,
             rules=reasons.rules,
         )

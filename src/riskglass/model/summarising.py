@@ -46,8 +46,10 @@ def describe_reference(cohort: Cohort, scorer: Scorer | None = None, extremes: b
 
 
 def outcome_groups(cohort: Cohort, n_slices: int) -> np.ndarray:
-    """Each row's class, or which of `n_slices` equal slices of a continuous outcome it is in."""
-    values = cohort.outcome
+    """Each row's class, its status at the first horizon, or which of `n_slices` slices of a measurement it is in."""
+    values, horizons = cohort.outcome, cohort.schema.outcome.horizons
+    if horizons:
+        return np.where(values["time"] <= horizons[0], values["status"], 0)
     if cohort.schema.outcome.levels:
         return values
     cuts = np.quantile(values, np.arange(1, n_slices) / n_slices)

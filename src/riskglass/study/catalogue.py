@@ -1,22 +1,22 @@
 """The models that a plan can name. A new method is one estimator file and one entry here."""
 
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
+import riskglass
 from riskglass.data.schema import Task
 from riskglass.errors import PlanError
 
 
 @dataclass(frozen=True)
 class Entry:
-    """Estimators are named as text, so that reading a plan does not import them."""
+    """Estimators are given by their public names, so that reading a plan does not import them."""
 
     title: str
-    module: str
     classifier: str
     regressor: str
     method: str
+    survival: str = ""
     holds_rows: bool = False  # so that it is saved only as patient-level output
     most_refits: int = 200  # unless the plan says how many, for a model whose refits are slow or large
 
@@ -26,9 +26,11 @@ class Entry:
 
         name = getattr(self, EVALUATIONS[task].estimator_type)
         if not name:
-            predicts = "classes" if self.classifier else "a measurement"
-            raise PlanError(f"{self.title} predicts {predicts}, and this outcome is {task}. Choose another model.")
-        return getattr(import_module(self.module), name)()
+            kinds = [kind for kind, own in (("classes", self.classifier), ("a measurement", self.regressor)) if own]
+            raise PlanError(
+                f"{self.title} predicts {' or '.join(kinds)}, and this outcome is {task}. Choose another model."
+            )
+        return getattr(riskglass, name)()
 
 
 COMPARATOR = "regression"
@@ -36,35 +38,34 @@ COMPARATOR = "regression"
 CATALOGUE = {
     "ebm": Entry(
         "Explainable Boosting Machine",
-        "riskglass.estimators.ebm.estimator",
         "EBMClassifier",
         "EBMRegressor",
         "The Explainable Boosting Machine adds one curve for each variable and one table for each chosen pair of "
         "variables, learned by bagged gradient boosting with early stopping on held-out patients. A missing value "
         "has an effect of its own, so nothing is imputed.",
+        survival="EBMSurvival",
     ),
     COMPARATOR: Entry(
         "Penalised regression",
-        "riskglass.estimators.linear.regression",
         "PenalisedClassifier",
         "PenalisedRegressor",
         "The comparator is ridge regression, logistic for classes and linear for a continuous outcome. Inner folds "
         "chose its penalty and whether to use splines. A missing value takes the mean of the training rows, and has "
         "an indicator of its own.",
+        survival="PenalisedSurvival",
     ),
     "xgboost": Entry(
         "XGBoost",
-        "riskglass.estimators.comparators.boosting",
         "XGBoostClassifier",
         "XGBoostRegressor",
         "XGBoost adds up gradient-boosted trees, in which each patient counts once and each leaf holds five patients "
         "or more. Three inner folds by patient chose the number of rounds, unless the plan states it, and "
         "calibrated any risks by Platt's method. Each split learned which way to send a missing value.",
+        survival="XGBoostSurvival",
         most_refits=50,
     ),
     "forest": Entry(
         "Random forest",
-        "riskglass.estimators.comparators.forest",
         "ForestClassifier",
         "ForestRegressor",
         "The random forest averages trees, each grown on one row from each patient of a bootstrap sample, with five "
@@ -74,7 +75,6 @@ CATALOGUE = {
     ),
     "svm": Entry(
         "Support vector machine",
-        "riskglass.estimators.comparators.svm",
         "SVMClassifier",
         "SVMRegressor",
         "The support vector machine has a radial kernel on standardised variables, and learned from a random sample "
@@ -85,7 +85,6 @@ CATALOGUE = {
     ),
     "rules": Entry(
         "Rule set",
-        "riskglass.estimators.rules.estimator",
         "RuleSetClassifier",
         "",
         "The rule set was extracted from a random forest grown on resampled patients, and reduced to a few rules, "
@@ -94,7 +93,6 @@ CATALOGUE = {
     ),
     "c50": Entry(
         "C5.0",
-        "riskglass.estimators.c50.estimator",
         "CalibratedC50Classifier",
         "",
         "C5.0 grows a decision tree by gain ratio and prunes it, and boosts further trees if the plan asks for them. A "
@@ -103,7 +101,6 @@ CATALOGUE = {
     ),
     "bayes": Entry(
         "Naive Bayes classifier",
-        "riskglass.estimators.bayes.estimator",
         "NaiveBayesClassifier",
         "",
         "Naive Bayes multiplies each class's prior by the likelihood of each variable, as if the variables were "
@@ -112,7 +109,6 @@ CATALOGUE = {
     ),
     "least-squares": Entry(
         "Least squares",
-        "riskglass.estimators.linear.least_squares",
         "",
         "LeastSquaresRegressor",
         "Least squares fits straight lines with no penalty, on variables that were standardised on the training rows. "
@@ -120,7 +116,6 @@ CATALOGUE = {
     ),
     "steepest-descent": Entry(
         "Steepest descent",
-        "riskglass.estimators.linear.least_squares",
         "",
         "SteepestDescentRegressor",
         "Steepest descent approaches the least-squares fit by steps down the gradient, and stops when the gradient's "
@@ -128,7 +123,6 @@ CATALOGUE = {
     ),
     "local-linear": Entry(
         "Local linear regression",
-        "riskglass.estimators.linear.local_linear",
         "",
         "LocalLinearRegressor",
         "Local linear regression predicts each row by a ridge regression on its nearest training rows, with variables "

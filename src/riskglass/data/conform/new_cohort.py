@@ -11,7 +11,7 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.conform.new_patients import Conformed, conform_cells, load_needed
 from riskglass.data.conform.new_values import known_positions
 from riskglass.data.conform.ranges import ranges_of
-from riskglass.data.examination import find_patient_column, rows_with_outcome
+from riskglass.data.examination import find_patient_column, rows_with_outcomes
 from riskglass.data.holders import Holders
 from riskglass.data.images.column import with_scores
 from riskglass.data.io.cells import Cells, RawColumn
@@ -58,21 +58,25 @@ class NewCohort:
 
 def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None = None) -> NewCohort:
     given = settings or ReadSettings()
-    name = given.outcome or schema.outcome.name
-    whole, settings = load_needed(source, given, [*(variable.name for variable in schema.variables), name])
+    name, reader = given.outcome or schema.outcome.name, OUTCOME_READERS[schema.outcome.task]
+    times = {} if given.time else {"time": schema.outcome.time, "start": schema.outcome.start}
+    names = reader.columns(given := given.model_copy(update={"outcome": name, **times}))
+    whole, settings = load_needed(source, given, [*(variable.name for variable in schema.variables), *names])
     settings = with_labels_recoded(whole, settings)
-    cells, outcome = rows_with_outcome(whole, name, settings)
+    cells, outcome = rows_with_outcomes(whole, names, settings)
     outcome.check()
-    cells, values = OUTCOME_READERS[schema.outcome.task].conform(outcome, cells, schema.outcome)
+    cells, values = reader.conform(outcome, cells, schema.outcome, settings)
     cells = with_scores(cells, schema, source, settings)
-    reader = TypeReader(cells, settings)
-    columns = {raw.name: reader.type(raw) for raw in cells.columns}
+    types = TypeReader(cells, settings)
+    columns = {raw.name: types.type(raw) for raw in cells.columns}
     patient = find_name(given.patient, columns, "given for patient", key="patient") if given.patient else None
     patient = patient or match_name(schema.patient or "", columns)
     settings = settings.model_copy(
         update={"outcome": name, "patient": patient, "patient_pattern": given.patient_pattern if patient else None}
     )
-    roles = {column.name: record_role(column) or "other" for column in columns.values()} | {name: "outcome"}
+    roles = {column.name: record_role(column) or "other" for column in columns.values()} | dict.fromkeys(
+        names, "outcome"
+    )
     patients = find_patient_column(columns, roles, settings, cells.row_numbers)
     conformed = conform_cells(cells, schema, settings, patient_codes=patients.codes)
     repeats = [] if patients.column else hidden_repeats(list(columns.values()))

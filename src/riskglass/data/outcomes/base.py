@@ -49,7 +49,9 @@ class OutcomeReader(ABC):
         """Describe a training table's outcome, from the prepared column, and give each row's value."""
 
     @abstractmethod
-    def conform(self, column: TypedColumn, cells: Cells, outcome: Outcome) -> tuple[Cells, np.ndarray]:
+    def conform(
+        self, column: TypedColumn, cells: Cells, outcome: Outcome, settings: ReadSettings
+    ) -> tuple[Cells, np.ndarray]:
         """A new cohort's rows that have one of a fitted model's outcomes, and each one's value."""
 
     def describe(self, column: TypedColumn, **details: Any) -> Outcome:

@@ -1,6 +1,7 @@
 """An outcome of two classes, or one class against all the others, and which is the event."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class BinaryReader(ClassReader):
     def read(self, column: TypedColumn, table: TrainingTable) -> ReadOutcome:
         warnings = check_class_sizes(column, table)
         given = table.settings.event
-        position = _evident_event(column) if given is None else _given_event(column, given)
+        position = _find_event(column) if given is None else given_class(column, given, "event")
         event = column.levels[position]
         others = tuple(column.levels[:position] + column.levels[position + 1 :])
         levels = (" or ".join(others), event)
@@ -48,24 +49,31 @@ class BinaryReader(ClassReader):
         return ReadOutcome(outcome, is_event.astype(np.intp), [Finding("outcome", "note", message), *warnings])
 
 
-def _given_event(column: TypedColumn, event: str) -> int:
+def given_class(column: TypedColumn, event: str, key: str) -> int:
+    """The position of a class that the setting `key` names."""
     position = level_positions(column.levels, column.codes).get(level_key(event))
     if position is None:
         message = (
             f"The outcome {quote(column.name)} has no value {quote(event)}. Choose one of {listing(column.levels)}"
         )
-        raise DataError(Message(message, " as the event", Hint(Remedy("data.event")), "."), setting="event")
+        raise DataError(
+            Message(message, " as the event" if key == "event" else "", Hint(Remedy(f"data.{key}")), "."), setting=key
+        )
     return position
 
 
-def _evident_event(column: TypedColumn) -> int:
+def evident_event(names: Sequence[str]) -> int | None:
+    """Which of two classes is the event, if their names say."""
+    first, second = map(level_key, names)
+    illness = [_illness(first, second), _illness(second, first)]
+    return None if illness[0] == illness[1] else illness.index(max(illness))
+
+
+def _find_event(column: TypedColumn) -> int:
     """The class that the labels, or failing them codes of 0 and 1, show to be the event."""
     for names in (column.levels, column.codes):
-        if len(names) == 2:
-            first, second = map(level_key, names)
-            illness = [_illness(first, second), _illness(second, first)]
-            if illness[0] != illness[1]:
-                return illness.index(max(illness))
+        if len(names) == 2 and (position := evident_event(names)) is not None:
+            return position
     name, values = quote(column.name), listing(column.levels)
     evidence = f"The outcome {name} has the values {values}, and nothing says which is the event."
     rarest_first = np.argsort(np.bincount(column.positions), kind="stable")

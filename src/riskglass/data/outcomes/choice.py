@@ -8,6 +8,7 @@ from riskglass.data.outcomes.binary import BinaryReader
 from riskglass.data.outcomes.classes import FEW_IN_CLASS
 from riskglass.data.outcomes.continuous import ContinuousReader
 from riskglass.data.outcomes.multiclass import MulticlassReader
+from riskglass.data.outcomes.time_to_event import TimeToEventReader
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.levels import spell_number
 from riskglass.data.parsing.quantities import FEW_NUMBERS
@@ -17,7 +18,7 @@ from riskglass.data.wording import OTHER_OUTCOME, join, quote, row_list
 from riskglass.errors import DataError
 
 OUTCOME_READERS: dict[Task, OutcomeReader] = {
-    reader.task: reader for reader in (BinaryReader(), MulticlassReader(), ContinuousReader())
+    reader.task: reader for reader in (BinaryReader(), MulticlassReader(), ContinuousReader(), TimeToEventReader())
 }
 _LONGEST_GRADING = 6  # grades; more whole numbers than that, some of them rare, are a count or a score
 _FEW_SLIPS, _SHARE_OF_SLIPS = 3, 0.05  # either may be typing errors in a column of two classes
@@ -25,26 +26,36 @@ _FEW_SLIPS, _SHARE_OF_SLIPS = 3, 0.05  # either may be typing errors in a column
 
 def outcome_columns(settings: ReadSettings) -> tuple[str, ...]:
     """The columns that make up the outcome. A task that is left to the values has only the one."""
-    return OUTCOME_READERS[settings.task or BinaryReader.task].columns(settings)
+    return (_declared_reader(settings) or BinaryReader()).columns(settings)
 
 
 def choose_reader(column: TypedColumn, settings: ReadSettings, row_numbers: np.ndarray) -> OutcomeReader:
     """The reader for the task that the settings give, or else for the one that the values show."""
     column.check()
     name = quote(column.name)
-    if len(column.distinct) < 2:
+    if len(column.distinct) < 2 and settings.time is None:  # every patient may have had the event
         message = (
             f"The outcome {name} has one value only. A model needs patients with different outcomes: add them, or "
         )
         raise DataError(message + OTHER_OUTCOME + ".", setting="outcome")
     if column.form == "date":
         raise DataError(f"The outcome {name} holds dates, not a measurement: " + OTHER_OUTCOME + ".", setting="outcome")
-    if settings.task:
-        return OUTCOME_READERS[settings.task]
+    if declared := _declared_reader(settings):
+        return declared
     if column.form == "number" and not _holds_classes(column, settings):
         _check_not_nearly_binary(column, row_numbers)
         return ContinuousReader()
     return BinaryReader() if len(column.distinct) == 2 or settings.event is not None else MulticlassReader()
+
+
+def _declared_reader(settings: ReadSettings) -> OutcomeReader | None:
+    reader = OUTCOME_READERS[settings.task] if settings.task else None
+    if settings.time is None and not (settings.horizons or settings.competing):
+        return reader
+    if reader is not None and reader.task != TimeToEventReader.task:
+        message = f"A follow-up time, a horizon or a competing event does not go with a {reader.task} outcome."
+        raise DataError(f"{message} Leave out one or the other.", setting="task")
+    return TimeToEventReader()
 
 
 def _holds_classes(column: TypedColumn, settings: ReadSettings) -> bool:

@@ -11,6 +11,7 @@ from riskglass.data.outcomes.base import IF_MEASUREMENT, OutcomeReader, Training
 from riskglass.data.parsing.categories import recode_example
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.schema import FEWEST_PATIENTS, Outcome
+from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import OTHER_OUTCOME, count, listing, quote, row_list
 from riskglass.errors import DataError
 from riskglass.findings import Finding
@@ -30,7 +31,9 @@ class ClassReader(OutcomeReader):
             )
         return column
 
-    def conform(self, column: TypedColumn, cells: Cells, outcome: Outcome) -> tuple[Cells, np.ndarray]:
+    def conform(
+        self, column: TypedColumn, cells: Cells, outcome: Outcome, settings: ReadSettings
+    ) -> tuple[Cells, np.ndarray]:
         column, name = column.as_categories(), quote(column.name)
         members = outcome.members or tuple((level,) for level in outcome.levels)
         classes = [member for group in members for member in group]

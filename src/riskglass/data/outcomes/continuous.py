@@ -8,6 +8,7 @@ from riskglass.data.outcomes.base import OutcomeReader, ReadOutcome, TrainingTab
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.quantities import FEW_NUMBERS
 from riskglass.data.schema import FEWEST_PATIENTS, Outcome
+from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import OTHER_OUTCOME, count, quote
 from riskglass.errors import DataError
 from riskglass.findings import Finding
@@ -39,7 +40,9 @@ class ContinuousReader(OutcomeReader):
         findings = [Finding("outcome", "note", message), *unlikely_outcome(column, table.row_numbers)]
         return ReadOutcome(self.describe(column), column.values, findings)
 
-    def conform(self, column: TypedColumn, cells: Cells, outcome: Outcome) -> tuple[Cells, np.ndarray]:
+    def conform(
+        self, column: TypedColumn, cells: Cells, outcome: Outcome, settings: ReadSettings
+    ) -> tuple[Cells, np.ndarray]:
         if column.form != "number":
             raise DataError(
                 f"The outcome {quote(column.name)} should hold numbers, as it did when the model was fitted."

@@ -9,7 +9,7 @@ import numpy as np
 from riskglass.data.schema import Schema
 from riskglass.model.explain.explanation import shown_value, term_title
 from riskglass.model.explain.shapley import shapley_values
-from riskglass.model.links import LINKS, Link
+from riskglass.model.links import Link
 from riskglass.model.reference import Reference
 from riskglass.model.scorers.base import AdditiveScorer, Scorer
 from riskglass.model.scorers.calibrated import CalibratedScorer
@@ -58,6 +58,7 @@ class Reasons(NamedTuple):
 def reasons_by_row(
     scorer: Scorer,
     schema: Schema,
+    link: Link,
     reference: Reference | None,
     matrix: np.ndarray,
     unknown: np.ndarray,
@@ -65,24 +66,24 @@ def reasons_by_row(
 ) -> Iterator[Reasons]:
     """A term with an `unknown` value contributes nothing. One more term then leads to the row's averaged `scores`."""
     if isinstance(scorer, RuleScorer):
-        of_known = _fired_rules(scorer, schema, matrix, unknown)
+        of_known = _fired_rules(scorer, schema, link, matrix, unknown)
     else:
-        of_known = _terms(scorer, schema, reference, matrix, unknown)
+        of_known = _terms(scorer, schema, link, reference, matrix, unknown)
     is_used = np.isin(np.arange(scorer.n_variables), scorer.used_variables)
     for reasons, own, score in zip(of_known, unknown & is_used, scores, strict=True):
-        yield _with_unknown_term(reasons, schema, np.flatnonzero(own), score) if own.any() else reasons
+        yield _with_unknown_term(reasons, link, np.flatnonzero(own), score) if own.any() else reasons
 
 
 def _terms(
-    scorer: Scorer, schema: Schema, reference: Reference | None, matrix: np.ndarray, unknown: np.ndarray
+    scorer: Scorer, schema: Schema, link: Link, reference: Reference | None, matrix: np.ndarray, unknown: np.ndarray
 ) -> Iterator[Reasons]:
     has_typical = reference is not None and bool(reference.typical)
     typical = np.array(reference.typical if reference and has_typical else [None] * scorer.n_variables, float)
-    parts = attribute(scorer, np.where(unknown, typical, matrix), LINKS[schema.outcome.task], reference)
+    parts = attribute(scorer, np.where(unknown, typical, matrix), link, reference)
     terms, titles = tuple(parts.terms), tuple(term_title(schema, term) for term in parts.terms)
     baseline, contributions, label, typical_values = parts.baseline, parts.contributions, AVERAGE, tuple[str, ...]()
     if has_typical and isinstance(scorer, AdditiveScorer):
-        of_typical = _centred(scorer.contributions(typical[None]))[0]
+        of_typical = link.centred(scorer.contributions(typical[None]))[0]
         baseline, contributions = baseline + of_typical.sum(axis=0), contributions - of_typical
         label, typical_values = TYPICAL, _shown(schema, typical, terms)
     for place, own in enumerate(contributions):
@@ -102,21 +103,23 @@ def _terms(
         )
 
 
-def _fired_rules(scorer: RuleScorer, schema: Schema, matrix: np.ndarray, unknown: np.ndarray) -> Iterator[Reasons]:
+def _fired_rules(
+    scorer: RuleScorer, schema: Schema, link: Link, matrix: np.ndarray, unknown: np.ndarray
+) -> Iterator[Reasons]:
     """The rules that fire explain a rule set exactly, and differ from row to row."""
-    wording, baseline, method = Wording.of(schema), _centred(scorer.intercept), "points of the rules that fired"
+    wording, baseline, method = Wording.of(schema), link.centred(scorer.intercept), "points of the rules that fired"
     for row, fires in zip(matrix, scorer.surely_fired(matrix, unknown), strict=True):
         rules = {number + 1: scorer.rules[number].conditions for number in np.flatnonzero(fires).tolist()}
         terms = tuple(tuple(condition.variable for condition in rule) for rule in rules.values()) or ((),)
         titles = tuple(f"Rule {number}: {wording.rule(rule)}" for number, rule in rules.items()) or (NO_RULE,)
         points = scorer.points[fires] if rules else np.zeros((1, scorer.n_outputs))
         values = _shown(schema, row, terms)
-        yield Reasons(terms, titles, values, baseline, _centred(points), method, WITHOUT_RULES, rules=titles)
+        yield Reasons(terms, titles, values, baseline, link.centred(points), method, WITHOUT_RULES, rules=titles)
 
 
-def _with_unknown_term(reasons: Reasons, schema: Schema, variables: np.ndarray, score: np.ndarray) -> Reasons:
+def _with_unknown_term(reasons: Reasons, link: Link, variables: np.ndarray, score: np.ndarray) -> Reasons:
     if reasons.in_risk:
-        score = LINKS[schema.outcome.task].values(score)
+        score = link.values(score)
     rest = score - reasons.baseline - reasons.contributions.sum(axis=0)
     if reasons.calibration is not None:
         rest -= reasons.calibration
@@ -136,23 +139,18 @@ def _shown(schema: Schema, row: np.ndarray, terms: tuple[tuple[int, ...], ...]) 
 
 def attribute(scorer: Scorer, matrix: np.ndarray, link: Link, reference: Reference | None = None) -> Attribution:
     if isinstance(scorer, AdditiveScorer):
-        baseline, contributions = _centred(scorer.intercept), _centred(scorer.contributions(matrix))
+        baseline, contributions = link.centred(scorer.intercept), link.centred(scorer.contributions(matrix))
         return Attribution(scorer.terms, baseline, contributions, "exact terms of an additive model")
     terms: list[tuple[int, ...]] = [(variable,) for variable in range(scorer.n_variables)]
     baseline, contributions, method = shapley_values(scorer, matrix, reference)
     if not isinstance(scorer, CalibratedScorer):
-        return Attribution(terms, _centred(baseline), _centred(contributions), method)
+        return Attribution(terms, link.centred(baseline), link.centred(contributions), method)
     if not link.gives_risks:  # A straight line to the outcome's unit, which every term can take.
         return Attribution(terms, scorer.slope * baseline + scorer.shift, scorer.slope * contributions, method)
     final = scorer.scores(matrix)
     if scorer.votes:
         final = link.values(final)
     else:
-        final, baseline, contributions = map(_centred, (final, baseline, contributions))
+        final, baseline, contributions = map(link.centred, (final, baseline, contributions))
     step = final - baseline - contributions.sum(axis=1)
     return Attribution(terms, baseline, contributions, method, step, scorer.votes)
-
-
-def _centred(scores: np.ndarray) -> np.ndarray:
-    """Among several classes only differences matter, so each is shown against their mean."""
-    return scores if scores.shape[-1] == 1 else scores - scores.mean(axis=-1, keepdims=True)

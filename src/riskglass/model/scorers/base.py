@@ -14,7 +14,6 @@ import numpy as np
 
 from riskglass.data.schema import Schema
 from riskglass.model.arrays import PlainArrays
-from riskglass.model.links import LINKS
 
 # Up to so many rows are scored in a few NumPy calls, so that one patient, with the draws for his unknown values, does
 # not wait for Numba to load or compile.
@@ -51,9 +50,8 @@ class Scorer(PlainArrays, ABC):
         """The scorer whose scores are `slope * scores + shift`, for recalibration."""
 
     def fits(self, schema: Schema) -> bool:
-        """Whether it can be read with this schema's variables and classes."""
-        n_outputs = LINKS[schema.outcome.task].n_outputs(schema.outcome)
-        return (self.n_variables, self.n_outputs) == (len(schema.variables), n_outputs)
+        """Whether it can be read with this schema's variables."""
+        return self.n_variables == len(schema.variables)
 
     def _check_width(self, matrix: np.ndarray) -> None:
         if matrix.ndim != 2 or matrix.shape[1] != self.n_variables:

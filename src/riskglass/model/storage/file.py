@@ -14,6 +14,7 @@ from riskglass.data.settings import ReadSettings
 from riskglass.errors import ModelFileError, RiskglassError
 from riskglass.messages import Hint, Message, Remedy
 from riskglass.model.arrays import LARGEST_NUMBER, PlainArrays
+from riskglass.model.hazards import BaselineHazard
 from riskglass.model.imputer import Imputer
 from riskglass.model.intervals import IntervalTable
 from riskglass.model.model import Model
@@ -70,7 +71,11 @@ class _Format1Manifest(_Description):
 
 
 _AS_IN_MODEL = ("name", "threshold", "threshold_reason", "performance", "provenance", "settings", "reference")
-_OPTIONAL_PARTS: dict[str, type[PlainArrays]] = {"intervals": IntervalTable, "imputer": Imputer}
+_OPTIONAL_PARTS: dict[str, type[PlainArrays]] = {
+    "intervals": IntervalTable,
+    "imputer": Imputer,
+    "baseline": BaselineHazard,
+}
 
 
 def save_model(model: Model, path: str | Path, patient_level: bool = False) -> None:

@@ -35,7 +35,7 @@ def upgraded(
 
 
 def _intervals(model: Model, refits: tuple[Scorer, ...], error_range: tuple[float, float] | None) -> Intervals | None:
-    if not all(refit.fits(model.schema) for refit in refits):
+    if not all(refit.fits(model.schema) and refit.n_outputs == model.scorer.n_outputs for refit in refits):
         raise ValueError("its refits do not match its variables")
     if not model.link.gives_risks:
         if error_range is None:

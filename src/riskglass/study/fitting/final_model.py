@@ -50,6 +50,7 @@ def final_model(
         schema=fitted.preprocessing.schema or cohort.schema,
         scorer=fitted.scorer,
         intervals=intervals,
+        baseline=fitted.baseline,
         imputer=fit_imputer(cohort, plan.prevalence),
         threshold=fitted.threshold if has_threshold else None,
         threshold_reason=threshold_reason(plan) if has_threshold else "",

@@ -6,11 +6,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import logit
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Outcome
-from riskglass.model.links import LINKS, softmax
+from riskglass.model.hazards import BaselineHazard
+from riskglass.model.links import LINKS, Link, softmax
 from riskglass.model.scorers.base import Scorer
 from riskglass.stats.splitting import n_distinct, split_by_patient
 from riskglass.study.catalogue import CATALOGUE
@@ -54,6 +56,16 @@ class Fitted:
     chosen: int | None = None  # a position in the search's values
     search_scores: np.ndarray | None = None  # (values, inner folds)
     preprocessing: Preprocessing = field(default_factory=Preprocessing)
+    baseline: BaselineHazard | None = None
+
+    @property
+    def link(self) -> Link:
+        return LINKS[self.outcome.task].fitted(self.outcome, self.baseline)
+
+    def risks(self, matrix: np.ndarray, times: ArrayLike) -> np.ndarray:
+        """For a time to an event, its risk by each time: shape (rows, times)."""
+        assert self.baseline is not None
+        return self.baseline.risks(self.scorer.scores(self.preprocessing.transform(matrix)), times)[:, 0]
 
     def predict_cohort(self, cohort: Cohort, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """As for new patients, whose images are scored by this fit's own heads."""
@@ -62,8 +74,8 @@ class Fitted:
     def predict(self, matrix: np.ndarray) -> np.ndarray:
         """`matrix` has every variable of the cohort, selected or not."""
         scores, seen = self.scorer.scores(self.preprocessing.transform(matrix)), self.class_sizes > 0
-        if seen.all():
-            return LINKS[self.outcome.task].predictions(scores)
+        if seen.all() or not self.link.is_by_class:
+            return self.link.predictions(scores)
         # A class that training never saw gets the risk of half a row: zero would claim that it cannot occur.
         risks = np.full((len(matrix), len(seen)), 0.5 / (self.class_sizes.sum() + 1))
         scores = np.column_stack([np.zeros(len(matrix)), scores]) if seen.sum() == 2 else scores
@@ -165,7 +177,8 @@ def _fit_values(spec: ModelSpec, cohort: Cohort, seed: int) -> list[Fitted]:
     search, estimator = spec.search, _estimator(spec.model, spec.settings, cohort, seed)
     if search is None:
         return []
-    if search.setting == "interactions" and all(type(value) is int for value in search.values):
+    shares_curves = search.setting == "interactions" and not cohort.schema.outcome.horizons
+    if shares_curves and all(type(value) is int for value in search.values):
         scorers = estimator.fit_each_pair_count(
             search.values, cohort.predictors, cohort.outcome, groups=cohort.patients
         )
@@ -175,13 +188,15 @@ def _fit_values(spec: ModelSpec, cohort: Cohort, seed: int) -> list[Fitted]:
 
 def _estimator(model: str, settings: dict[str, Any], cohort: Cohort, seed: int) -> Any:
     estimator = CATALOGUE[model].estimator(cohort.schema.outcome.task)
-    ours = {key: value for key, value in (("random_state", seed), ("n_jobs", 1)) if hasattr(estimator, key)}
-    return estimator.set_params(**settings, **ours)
+    outcome = cohort.schema.outcome
+    ours = {"random_state": seed, "n_jobs": 1, "horizons": outcome.horizons, "n_causes": len(outcome.levels) - 1}
+    return estimator.set_params(**settings, **{key: value for key, value in ours.items() if hasattr(estimator, key)})
 
 
 def _fit(model: str, settings: dict[str, Any], cohort: Cohort, seed: int) -> Fitted:
     estimator = _estimator(model, settings, cohort, seed)
-    return as_fitted(estimator.fit(cohort.predictors, cohort.outcome, groups=cohort.patients).scorer_, cohort)
+    estimator.fit(cohort.predictors, cohort.outcome, groups=cohort.patients)
+    return replace(as_fitted(estimator.scorer_, cohort), baseline=getattr(estimator, "baseline_", None))
 
 
 def as_fitted(scorer: Scorer, cohort: Cohort) -> Fitted:

@@ -7,7 +7,7 @@ from typing import Any
 from riskglass.data.conform.new_cohort import read_new_cohort, with_labels_recoded
 from riskglass.data.conform.new_patients import load_needed
 from riskglass.data.conform.new_values import known_positions
-from riskglass.data.examination import rows_with_outcome
+from riskglass.data.examination import rows_with_outcomes
 from riskglass.data.io.cells import Cells
 from riskglass.data.io.sources import load_cells
 from riskglass.data.parsing.columns import TypedColumn
@@ -91,7 +91,7 @@ def predictor_questions(run: Run) -> list[Question]:
 
 
 def _outcome_levels(cells: Cells, name: str, settings: ReadSettings) -> TypedColumn:
-    column = rows_with_outcome(cells, name, settings)[1]
+    column = rows_with_outcomes(cells, [name], settings)[1]
     column.check()
     return column if column.form == "category" else column.with_numbers_as_levels()
 

@@ -44,7 +44,7 @@ class Evaluation(ABC):
     compared: ClassVar[tuple[str, ...]]  # between models. Variables are selected by the first.
     loss: ClassVar[str]  # the measure that a search minimises
     plan_keys: ClassVar[tuple[str, ...]] = ()  # of those that suit only some kinds of outcome
-    estimator_type: ClassVar[Literal["classifier", "regressor"]]  # a field of the catalogue's entries
+    estimator_type: ClassVar[Literal["classifier", "regressor", "survival"]]  # a field of the catalogue's entries
     curve_task: ClassVar[Task]  # of the one prediction a row that a calibration curve takes
 
     def measures(self, tested: HeldOutSample) -> dict[str, Estimate]:

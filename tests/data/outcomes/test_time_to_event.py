@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import riskglass as rg
+
+N = 240
+
+
+def table(**changed):
+    rng = np.random.default_rng(0)
+    columns = {
+        "age": rng.normal(60, 9, N).round(),
+        "days": rng.integers(0, 3000, N),
+        "status": np.arange(N) % 2,
+    }
+    return pd.DataFrame(columns | changed)
+
+
+def read(frame, outcome="status", **settings):
+    return rg.read_cohort(frame, outcome, **{"time": "days"} | settings)
+
+
+@pytest.mark.parametrize(("censored", "event"), [(0, 1), ("alive", "dead"), ("No", "Yes"), ("Censored", "Relapse")])
+def test_each_usual_coding_gives_the_same_outcome(censored, event):
+    clean = table()
+    cohort = read(table(status=np.where(clean.status, event, censored)))
+
+    assert cohort.outcome["status"].tolist() == clean.status.tolist()
+    assert cohort.outcome["time"].tolist() == clean.days.tolist()
+    assert [variable.name for variable in cohort.schema.variables] == ["age"]
+
+
+def test_in_cdisc_tables_0_is_the_event_and_any_other_number_is_censoring():
+    frame = table(status=np.arange(N) % 3).rename(columns={"status": "CNSR"})
+
+    assert read(frame, "CNSR").outcome["status"].tolist() == (frame.CNSR == 0).tolist()
+
+
+def test_a_column_named_for_censoring_is_asked_about():
+    frame = table().rename(columns={"status": "cens"})
+    with pytest.raises(rg.DataError) as stopped:
+        read(frame, "cens")
+
+    assert [question.code for question in stopped.value.questions] == ["event"]
+    assert read(frame, "cens", event="0").outcome["status"].tolist() == (1 - frame.cens).tolist()
+
+
+def test_a_third_status_is_competing_or_censored_as_the_user_says():
+    frame = table(status=np.arange(N) % 3)
+    with pytest.raises(rg.DataError):
+        read(frame, event="1")
+
+    assert read(frame, event="1", competing=["2"]).outcome["status"].tolist() == frame.status.tolist()
+    assert read(frame, event="1", censored=["2"]).outcome["status"].tolist() == (frame.status == 1).tolist()
+
+
+def test_two_dates_give_the_days_between_them():
+    clean = table()
+    entered = pd.Timestamp("2001-03-01") + pd.to_timedelta(np.arange(N), unit="D")
+    frame = clean.assign(entered=entered, left=entered + pd.to_timedelta(clean.days, unit="D")).drop(columns="days")
+
+    assert read(frame, time="left", start="entered").outcome["time"].tolist() == clean.days.tolist()
+    with pytest.raises(rg.DataError, match="before"):
+        read(frame, time="entered", start="left")
+
+
+def test_a_horizon_is_chosen_that_the_follow_up_supports():
+    cohort = read(table())
+
+    assert cohort.schema.outcome.horizons[0] == pytest.approx(5 * 365.25, abs=1)
+    assert "horizon-chosen" in [finding.code for finding in cohort.findings]
+
+
+@pytest.mark.parametrize(
+    ("changed", "settings", "cause"),
+    [
+        ({"days": np.arange(N) - 3}, {}, "negative"),
+        ({}, {"horizons": [2990]}, "followed"),
+        ({"entry": np.arange(N)}, {"start": "entry"}, "late entry"),
+    ],
+)
+def test_what_cannot_be_modelled_is_refused_by_name(changed, settings, cause):
+    with pytest.raises(rg.DataError, match=cause):
+        read(table(**changed), **settings)
