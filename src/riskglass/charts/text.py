@@ -56,6 +56,11 @@ def event_text(outcome: Outcome) -> str:
     return f"{outcome.title} = {outcome.event}"
 
 
+def follow_up_title(outcome: Outcome) -> str:
+    """Of an axis of time."""
+    return f"{(outcome.time_unit or 'time').capitalize()} of follow-up"
+
+
 def in_sentence(title: str) -> str:
     """A model's title after "the": a proper name keeps its capitals."""
     return title.lower() if title[1:].islower() else title

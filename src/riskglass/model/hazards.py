@@ -75,6 +75,10 @@ class BaselineHazard(PlainArrays):
             risks[rows] = np.minimum(earlier[..., interval] + within, 1)
         return risks.reshape(*scores.shape[:-1], self.n_causes, len(wanted))
 
+    def times_to(self, horizon: float) -> np.ndarray:
+        """Those through which a curve is drawn."""
+        return np.array([0, *self.times[self.times < horizon], horizon])
+
     def shares_passed(self, times: np.ndarray) -> np.ndarray:
         """How much of each interval lies before each time: shape (times, intervals)."""
         lengths = np.diff(self.times, prepend=0)

@@ -6,7 +6,7 @@ to an event has scores for each cause, and values for each horizon.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -69,6 +69,10 @@ class Link(ABC):
     def leading(self, values: np.ndarray) -> int:
         """The output that one row's explanation is of, unless another is asked for."""
         return 0
+
+    def constants(self) -> dict[str, Any]:
+        """What the calculator needs beside the link's name."""
+        return {}
 
     def shifts(self, shift: float | np.ndarray) -> float | np.ndarray:
         """What a recalibration's `shift` adds to the scores."""
@@ -258,6 +262,10 @@ class SurvivalLink(Link):
     def explained(self, scores: np.ndarray, output: int) -> np.ndarray:
         """The event's log hazard ratio. Where that changes with time, its mean up to the first horizon."""
         return scores[..., : self.baseline.n_shapes] @ self.baseline.mean_shapes(0, self.horizons[0])
+
+    def constants(self) -> dict[str, Any]:
+        weights = self.baseline.mean_shapes(0, self.horizons[0])
+        return self.baseline.arrays() | {"horizons": self.horizons, "meanShapes": weights, "steps": STEPS_TO_THE_MEAN}
 
     def shifts(self, shift: float | np.ndarray) -> np.ndarray:
         """Of the event's log hazard alone."""

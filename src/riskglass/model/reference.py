@@ -50,6 +50,8 @@ class Reference(_Summary):
     background, background_shares
         Typical rows, each the rounded medians of many patients (None is missing), and the share that each stands
         for. Shapley values are measured against them. Empty for a model that has no need of them.
+    incidence : tuple
+        For a time to an event, (time, the share who had had it, the share who had had any competing event).
     """
 
     groups: tuple[str, ...]
@@ -59,6 +61,7 @@ class Reference(_Summary):
     typical: tuple[float | None, ...] = ()
     background: tuple[tuple[float | None, ...], ...] = Field(default=(), max_length=100)
     background_shares: tuple[Annotated[float, Field(gt=0, le=1)], ...] = ()
+    incidence: tuple[tuple[float, Share, Share], ...] = ()
 
     def fits(self, schema: Schema) -> bool:
         n_groups, variables = len(schema.outcome.levels) or 2, schema.variables

@@ -4,9 +4,11 @@ import numpy as np
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.model.hazards import BaselineHazard
 from riskglass.model.reference import Box, Reference
 from riskglass.model.scorers.base import AdditiveScorer, Scorer
 from riskglass.model.scorers.trees import TreeScorer
+from riskglass.stats.survival.curves import cumulative_incidence
 
 PERCENTILES = np.array([2.5, 25, 50, 75, 97.5])
 FEWEST_IN_A_GROUP = 2 * FEWEST_PATIENTS
@@ -15,7 +17,9 @@ MOST_PATIENTS = 5_000  # in a group; more would not move a rounded percentile
 _MOST_SCORED = 1_000
 
 
-def describe_reference(cohort: Cohort, scorer: Scorer | None = None, extremes: bool = False) -> Reference:
+def describe_reference(
+    cohort: Cohort, scorer: Scorer | None = None, extremes: bool = False, baseline: BaselineHazard | None = None
+) -> Reference:
     """With a `scorer` that needs one, the reference has a background for its Shapley values."""
     outcome, variables = cohort.schema.outcome, cohort.schema.variables
     groups = outcome.levels or (f"lower {outcome.name}", f"higher {outcome.name}")
@@ -42,7 +46,17 @@ def describe_reference(cohort: Cohort, scorer: Scorer | None = None, extremes: b
         typical=_typical(cohort, cohort.matrix[one_row_each(cohort, np.arange(len(cohort)))], FEWEST_IN_A_GROUP),
         background=background,
         background_shares=shares,
+        incidence=() if baseline is None else _incidence(cohort, baseline.times_to(max(outcome.horizons))),
     )
+
+
+def _incidence(cohort: Cohort, times: np.ndarray) -> tuple[tuple[float, float, float], ...]:
+    """The baseline's times are no patient's own. Two digits hide how many patients a step holds."""
+    causes = range(1, len(cohort.schema.outcome.levels))
+    risks = np.array([cumulative_incidence(cohort.outcome, times, cause=cause).risk for cause in causes])
+    of_event, of_others = risks[0], risks[1:].sum(axis=0)
+    shares = [rounded(own, np.floor(np.log10(own[-1] or 1)) - 1).tolist() for own in (of_event, of_others)]
+    return tuple(zip(times.tolist(), *shares, strict=True))
 
 
 def outcome_groups(cohort: Cohort, n_slices: int) -> np.ndarray:

@@ -9,7 +9,9 @@ import numpy as np
 
 from riskglass.data.schema import POOLED, Schema, Variable
 from riskglass.data.wording import find_name
+from riskglass.model.estimates import estimate
 from riskglass.model.explain.explanation import Explanation
+from riskglass.model.links import SurvivalLink
 from riskglass.model.model import Model
 from riskglass.model.reference import Box, Reference
 
@@ -88,6 +90,26 @@ class WhatIf:
     values: np.ndarray
     predictions: np.ndarray
     limits: tuple[np.ndarray, np.ndarray] | None
+
+
+class RiskCurves(NamedTuple):
+    """Rows for the event and for any competing events, and a column for each time. A model may lack `of_cohort`."""
+
+    times: np.ndarray
+    own: np.ndarray
+    of_cohort: np.ndarray
+
+
+def risk_curves(model: Model, patient: Explanation) -> RiskCurves | None:
+    """To the last horizon, beyond which nothing was validated. None unless the outcome is a time to an event."""
+    if model.baseline is None:
+        return None
+    times = model.baseline.times_to(max(model.schema.outcome.horizons))
+    link = SurvivalLink(tuple(times.tolist()), model.baseline)
+    own = estimate(model.scorer, link, patient.row[None], patient.unknown[None], model.imputer).values
+    observed = np.reshape(model.reference.incidence if model.reference else (), (-1, 3)).T
+    of_cohort = [np.interp(times, observed[0], shares) for shares in observed[1:] if len(shares)]
+    return RiskCurves(times, own.reshape(-1, len(times)), np.array(of_cohort))
 
 
 def dial(reference: Reference, variable: Variable, target: int) -> Dial | None:

@@ -10,6 +10,7 @@ import numpy as np
 from riskglass.charts.bedside.contributions import contribution_bars, paired_bars
 from riskglass.charts.bedside.gauges import Groups, Reading, gauges
 from riskglass.charts.bedside.radar import FEWEST_AXES, radar
+from riskglass.charts.bedside.risk_curves import risk_over_time
 from riskglass.charts.bedside.what_if import what_if_curves
 from riskglass.charts.parts import Chart
 from riskglass.charts.text import brief, class_label, shortened, titles
@@ -17,7 +18,7 @@ from riskglass.data.conform.new_patients import Confirmed
 from riskglass.data.conform.row_warnings import join_warnings
 from riskglass.errors import RiskglassError
 from riskglass.model.blanks import OF_BLANKS
-from riskglass.model.explain.bedside import columns_named, dial, leading_variables, what_if
+from riskglass.model.explain.bedside import columns_named, dial, leading_variables, risk_curves, what_if
 from riskglass.model.explain.explanation import Explanation, shown_value
 from riskglass.model.model import Model
 from riskglass.report.about import model_caveats
@@ -83,6 +84,22 @@ class Bedside:
         return Figure(f"{self.name}-bars", "What moves the prediction.", chart, note)
 
     @cached_property
+    def over_time(self) -> Figure | None:
+        """None unless the outcome is a time to an event."""
+        curves = risk_curves(self.model, self._with_prediction)
+        if curves is None:
+            return None
+        note = "Dots mark the times for which the model was validated. The dashed line is what happened in the study."
+        chart = partial(risk_over_time, self.model.schema.outcome, curves)
+        return Figure(f"{self.name}-over-time", "The risk over time.", chart, note)
+
+    @property
+    def further_risks(self) -> list[tuple[str, str]]:
+        """Each title and risk beside the leading one: at the other horizons, and of competing events."""
+        risks = self.explanation.risks if self.model.baseline else {}
+        return [(f"Risk of {target}", risk_text(risk)) for target, risk in risks.items()][1:]
+
+    @cached_property
     def gauges(self) -> Figure | None:
         """None for a model without reference ranges."""
         readings = list(self.readings(_recorded_first(self.explanation), MOST_GAUGES).values())
@@ -144,7 +161,7 @@ class Bedside:
         """Empty where the prediction is withheld."""
         if self.explanation.withheld:
             return []
-        return [figure for figure in (self.bars, self.gauges, self.radar, self.what_if) if figure]
+        return [figure for figure in (self.over_time, self.bars, self.gauges, self.radar, self.what_if) if figure]
 
     @property
     def _with_prediction(self) -> Explanation:
@@ -154,6 +171,8 @@ class Bedside:
 
     def words(self) -> list[Block]:
         blocks: list[Block] = [*_warning(self), Paragraph(self.reasons, tone="verdict")]
+        if self.further_risks:
+            blocks.append(Bullets([Paragraph(f"{title}: {risk}.") for title, risk in self.further_risks]))
         if self.explanation.rules:
             blocks.append(Bullets([Paragraph(rule) for rule in self.explanation.rules]))
         return blocks

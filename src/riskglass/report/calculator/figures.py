@@ -8,12 +8,13 @@ import numpy as np
 from riskglass.charts.bedside.contributions import MOST_BARS, bar_panel
 from riskglass.charts.bedside.gauges import LONGEST_VALUE, NO_LEVEL, face, gauge_board
 from riskglass.charts.bedside.radar import radar_web, spoke
+from riskglass.charts.bedside.risk_curves import COHORT, PATIENT, risk_over_time
 from riskglass.charts.bedside.what_if import Axis, axis_of, level_ticks, panel_titles, what_if_grid, what_if_panel
 from riskglass.charts.parts import Chart
 from riskglass.charts.text import class_label, printable
 from riskglass.charts.theme import CONFIG
 from riskglass.data.conform.new_patients import Conformed
-from riskglass.model.explain.bedside import trials
+from riskglass.model.explain.bedside import risk_curves, trials
 from riskglass.model.model import Model
 from riskglass.report.bedside.patient import MOST_AXES, MOST_CURVES, MOST_GAUGES, Bedside
 from riskglass.report.document import Figure
@@ -38,18 +39,29 @@ def view(patient: Bedside) -> dict[str, Any]:
     """All that differs with the class that is explained."""
     model, explanation = patient.model, patient.explanation
     panels = [what_if_panel(model, axis) for axis in get_args(Axis)]
-    label = (
-        explanation.target if explanation.risk is None else class_label(model.schema.outcome.title, explanation.target)
-    )
     return {
-        "label": printable(label),
         "baseline": explanation.baseline,
         "baselineLabel": explanation.baseline_label,
         "baselinePrediction": explanation.baseline_prediction,
         "bars": _figure(patient.bars, bar_panel([], explanation.scale)),
         "whatIf": _figure(patient.what_if, what_if_grid(model, explanation.target, panels)),
         **_dials(patient),
+        **_over_time(patient),
     }
+
+
+def output_labels(model: Model) -> list[str]:
+    outcome = model.schema.outcome
+    column = outcome.title if model.link.gives_risks else ""
+    return [printable(class_label(column, target)) for target in model.link.targets(outcome)]
+
+
+def _over_time(patient: Bedside) -> dict[str, Any]:
+    curves = risk_curves(patient.model, patient.explanation)
+    if curves is None or patient.over_time is None:
+        return {}
+    figure = _figure(patient.over_time, risk_over_time(patient.model.schema.outcome, curves))
+    return {"overTime": figure | {"times": curves.times, "ofCohort": curves.of_cohort, "series": [PATIENT, COHORT]}}
 
 
 def curves(model: Model) -> list[dict[str, Any]]:

@@ -23,7 +23,8 @@ def tables(model: Model, placeholders: list[Bedside]) -> dict[str, Any]:
     explanation, description = placeholders[0].explanation, describe(model)
     link, terms = description.link, [replace(term, title=printable(term.title)) for term in description.terms]
     return {
-        "link": {"name": link.name, "givesRisks": link.gives_risks, "isByClass": link.is_by_class},
+        "link": {"name": link.name, "givesRisks": link.gives_risks, "isByClass": link.is_by_class} | link.constants(),
+        "labels": figures.output_labels(model),
         "classes": list(map(printable, class_labels(model.schema.outcome))),
         "threshold": model.threshold,
         "variables": variable_checks(model),

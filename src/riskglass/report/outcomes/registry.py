@@ -4,9 +4,11 @@ from riskglass.data.schema import Outcome, Task
 from riskglass.report.outcomes.base import Presentation
 from riskglass.report.outcomes.classes import BinaryPresentation, MulticlassPresentation
 from riskglass.report.outcomes.continuous import ContinuousPresentation
+from riskglass.report.outcomes.time_to_event import TimeToEventPresentation
 
 PRESENTATIONS: dict[Task, type[Presentation]] = {
-    each.task: each for each in (BinaryPresentation, MulticlassPresentation, ContinuousPresentation)
+    each.task: each
+    for each in (BinaryPresentation, MulticlassPresentation, ContinuousPresentation, TimeToEventPresentation)
 }
 
 

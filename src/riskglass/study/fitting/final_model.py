@@ -70,7 +70,7 @@ def final_model(
             intended_use=plan.context.intended_use,
         ),
         settings=cohort.settings.for_prediction(),
-        reference=describe_reference(cohort, fitted.scorer, plan.reference_extremes),
+        reference=describe_reference(cohort, fitted.scorer, plan.reference_extremes, fitted.baseline),
     )
 
 

@@ -133,6 +133,8 @@ def _described(tool: Tool) -> dict[str, Any]:
         "outcome": outcome.title,
         "classes": model.classes,
         "event": outcome.event,
+        "horizons": outcome.horizons,
+        "time_unit": outcome.time_unit,
         "threshold": model.threshold,
         "intended_use": tool.as_published.provenance.intended_use,
         "caveats": [caveat.text for caveat in tool.caveats],

@@ -74,6 +74,8 @@ class Model(BaseModel):
     outcome: str
     classes: list[str] = Field(description="Empty for a continuous outcome.")
     event: str | None = Field(description="The class whose risk a binary model gives.")
+    horizons: list[float] = Field(description="For a time to an event, the times of its risks. The first leads.")
+    time_unit: str = Field(description="Of the horizons, if it is known.")
     threshold: float | None = Field(
         description="The event is predicted from this risk up. With none, nobody is classed."
     )
@@ -102,11 +104,14 @@ class Checked(BaseModel):
 
 
 class Prediction(Checked):
-    """Several classes each have risk_<class>, with its _low and _high. Each identifier has its own name."""
+    """Several classes each have risk_<class>, with its _low and _high. Each identifier has its own name.
+
+    A time to an event has risk_at_<time> for each later horizon, and competing_risk alike where events compete.
+    """
 
     model_config = ConfigDict(extra="allow")
 
-    risk: float | None = Field(default=None, description="Of the event, for a binary outcome.")
+    risk: float | None = Field(default=None, description="Of the event, by the first horizon if there is one.")
     risk_low: float | None = Field(default=None, description="With risk_high, its 95% interval.")
     risk_high: float | None = None
     prediction: str | float | None = Field(
@@ -142,7 +147,7 @@ class Explanation(Checked, Answer):
     low: float | None = Field(description="With high, its 95% interval.")
     high: float | None
     decision: str | None = Field(description="The class at the model's threshold, or the likeliest of several.")
-    risks: dict[str, float] = Field(description="Every class's.")
+    risks: dict[str, float] = Field(description="Every class's, or each event's by each horizon.")
     reasons: str = Field(description="The explanation as a sentence.")
     baseline: float | None = Field(description="With the contributions, it adds up to the model's score.")
     baseline_label: str = Field(description="Whom the baseline stands for.")

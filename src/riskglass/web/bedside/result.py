@@ -172,7 +172,7 @@ class Result:
         explanation, n_values = self.explanation, min(len(self.leading), PRINTED_VALUES)
         lines = min(len(explanation.terms), MOST_BARS) + n_values / 3 + len(explanation.rules)
         n_notes = len(self.warnings) + len(self.gaps) + len(self.entry.confirmed)
-        return lines + LINES_OF_A_NOTE * n_notes <= MOST_PRINTED_LINES
+        return lines + LINES_OF_A_NOTE * n_notes <= MOST_PRINTED_LINES and not self.bedside.over_time
 
     def value_text(self, place: int) -> str:
         variable = self.entry.model.schema.variables[place]

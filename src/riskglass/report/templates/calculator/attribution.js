@@ -2,10 +2,10 @@
 // A term is its `title`, its `variables`, their `value` and `typical` value in words, and its contribution, `size`.
 
 // A term with an unknown value contributes nothing. One more term then leads to the averaged prediction.
-function contributions(model, { row, unknown }, outputs, output) {
+function contributions(model, { row, unknown }, scores, output) {
   const terms = (model.scorer.isRuleSet ? firedRules : additiveTerms)(model, row, unknown, output);
   const variables = unknownAndUsed(model, unknown);
-  const { score } = outputs[output];
+  const score = linkOf(model).explained(scores, output);
   if (variables.length) {
     const size = score - model.views[output].baseline - sum(terms.map(({ size }) => size));
     terms.push({ title: model.words.unknownTerm, variables, value: "", typical: "", size, isOfUnknown: true });
@@ -16,7 +16,7 @@ function contributions(model, { row, unknown }, outputs, output) {
 function additiveTerms(model, row, unknown, output) {
   const typical = model.typical?.map((value) => value ?? NaN); // JSON has no NaN
   return model.scorer.terms.map((term, place) => {
-    const sizeAt = (values) => centred(termScores(term, values))[output];
+    const sizeAt = (values) => linkOf(model).explained(termScores(term, values), output);
     return {
       title: model.scorer.terms[place].title,
       variables: term.variables,
@@ -31,7 +31,7 @@ function additiveTerms(model, row, unknown, output) {
 function firedRules(model, row, unknown, output) {
   const fired = model.scorer.terms.flatMap((rule, place) => {
     if (!fires(rule, row) || asksAbout(rule, unknown)) return [];
-    const [value, size] = [shownValues(model, row, rule.variables), centred(rule.points)[output]];
+    const [value, size] = [shownValues(model, row, rule.variables), linkOf(model).explained(rule.points, output)];
     return [{ title: model.scorer.terms[place].title, variables: rule.variables, value, size, isRule: true }];
   });
   return fired.length ? fired : [{ title: model.words.noRule, variables: [], value: "", size: 0, isRule: true }];

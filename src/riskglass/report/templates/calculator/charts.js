@@ -66,10 +66,25 @@ function whatIfSpec(model, { row, unknown, view, output }, leading) {
   return { ...view.whatIf.spec, concat, ...(isNarrow() && { columns: 1 }) };
 }
 
+// The patient's curves are those of a model whose horizons are the chart's times.
+function overTimeSpec(model, { row, unknown, view: { overTime } }) {
+  const { spec, times, ofCohort, series } = overTime;
+  const { outputs } = estimate({ ...model, link: { ...model.link, horizons: times }, intervals: null }, row, unknown);
+  const concat = spec.concat.map((panel, cause) => {
+    const own = times.map((x, place) => {
+      return { x, y: outputs[cause * times.length + place].value, series: series[0], marked: model.link.horizons.includes(x) };
+    });
+    const others = (ofCohort[cause] ?? []).map((y, place) => ({ x: times[place], y, series: series[1], marked: false }));
+    return withRows(panel, [...own, ...others]);
+  });
+  return { ...spec, concat, ...(isNarrow() && { columns: 1 }) };
+}
+
 // The name of each figure that the model has, and a function that gives its definition with this patient's rows.
 function* chartSpecs(model, result) {
-  const [{ gauges, radar }, leading] = [result.view, leadingColumns(result.row, result.terms)];
+  const [{ gauges, radar, overTime }, leading] = [result.view, leadingColumns(result.row, result.terms)];
   const recordedFirst = leading.toSorted((a, b) => Number.isNaN(result.row[a]) - Number.isNaN(result.row[b]));
+  if (overTime) yield ["overTime", () => overTimeSpec(model, result)];
   yield ["bars", () => barsSpec(model, result)];
   if (gauges) yield ["gauges", () => sketchSpec(model, result, gauges, recordedFirst, false)];
   if (radar) yield ["radar", () => sketchSpec(model, result, radar, recordedFirst, true)];

@@ -5,27 +5,29 @@ const ROUNDING_NOISE = 1e-12; // a difference that is smaller, against the numbe
 // The unknown variables that can change the score.
 const unknownAndUsed = (model, unknown) => positionsOf(unknown).filter((column) => model.variables[column].isUsed);
 
-// `outputs` has a value, its score and any 95% limits for each output. `draws` are there if any value was averaged over.
+// `outputs` has a value and any 95% limits for each output. `draws` are there if any value was averaged over.
 function estimate(model, row, unknown) {
+  const link = linkOf(model);
+  const hasLimits = (output) => output < model.intervals?.knots.length;
   if (!unknownAndUsed(model, unknown).length) {
     const scores = scoresOf(model.scorer, row);
-    const own = linkOf(model).onIntervalScale(scores);
-    const outputs = linkOf(model).values(scores).map((value, output) => {
-      return { value, score: scores[output], limits: model.intervals && limitsOf(model, value, around(model, output, own[output])) };
+    const own = link.onIntervalScale(scores);
+    const outputs = link.values(scores).map((value, output) => {
+      return { value, limits: hasLimits(output) ? limitsOf(model, value, around(model, output, own[output])) : null };
     });
-    return { outputs };
+    return { outputs, scores };
   }
   const draws = draw(model.imputer, row, unknown);
   const scorer = withKnownSummed(model.scorer, row, unknown);
   const scores = draws.rows.map((filled) => scoresOf(scorer, filled));
-  const values = byOutput(scores.map((own) => linkOf(model).values(own)));
-  const ofMean = linkOf(model).scoresOfMean((of) => byOutput(scores.map((own) => of(own))).map((own) => dot(draws.weights, own)));
-  const outputs = byOutput(scores.map((own) => linkOf(model).onIntervalScale(own))).map((drawn, output) => {
-    const value = dot(draws.weights, values[output]);
-    const limits = model.intervals && limitsOf(model, value, widened(model, output, value, drawn, draws.weights));
-    return { value, score: ofMean[output], limits };
+  const [values, drawn] = [link.values, link.onIntervalScale].map((of) => byOutput(scores.map((own) => of(own))));
+  const ofMean = link.scoresOfMean((of) => byOutput(scores.map((own) => of(own))).map((own) => dot(draws.weights, own)));
+  const outputs = values.map((own, output) => {
+    const value = dot(draws.weights, own);
+    const ends = hasLimits(output) && widened(model, output, value, drawn[output], draws.weights);
+    return { value, limits: ends ? limitsOf(model, value, ends) : null };
   });
-  return { outputs, draws: { ...draws, values } };
+  return { outputs, scores: ofMean, draws: { ...draws, values } };
 }
 
 const byOutput = (byDraw) => byDraw[0].map((_, output) => byDraw.map((own) => own[output]));

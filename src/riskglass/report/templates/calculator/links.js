@@ -1,24 +1,77 @@
 // From scores to values, and to the scale of their intervals. Each link is as in model/links.py.
 
 const same = (numbers) => numbers;
+const ownScore = (scores, output) => centred(scores)[output];
 
 // `scoresOfMean` is given the means of any function of the draws' scores.
 const LINKS = {
-  logit: {
+  logit: () => ({
     values: (scores) => scores.map(logistic),
     scoresOfMean: (mean) => [Math.log(mean((s) => s.map(logistic))[0]) - Math.log(mean(([s]) => [logistic(-s)])[0])],
+    explained: ownScore,
     onIntervalScale: same,
     limit: logistic,
     fromLimit: logOdds,
-  },
-  softmax: {
+  }),
+  softmax: () => ({
     values: softmax,
     scoresOfMean: (mean) => centred(mean(softmax).map((risk) => Math.log(Math.max(risk, 1e-300)))),
+    explained: ownScore,
     onIntervalScale: (scores) => softmax(scores).map(logOdds),
     limit: logistic,
     fromLimit: logOdds,
-  },
-  identity: { values: same, scoresOfMean: (mean) => mean(same), onIntervalScale: same, limit: same, fromLimit: same },
+  }),
+  identity: () => ({
+    values: same,
+    scoresOfMean: (mean) => mean(same),
+    explained: ownScore,
+    onIntervalScale: same,
+    limit: same,
+    fromLimit: same,
+  }),
+  survival: survivalLink,
 };
 
-const linkOf = (model) => LINKS[model.link.name];
+const linkOf = (model) => LINKS[model.link.name](model.link);
+
+function survivalLink(constants) {
+  const { horizons, meanShapes, steps } = constants;
+  const logHazard = ([risk]) => Math.log(-Math.log1p(-clamp(risk, 1e-300, 1 - 1e-9)));
+
+  function values(scores) {
+    const [event, ...competing] = byOutput(horizons.map((time) => risksBy(constants, scores, time)));
+    return competing.length ? [...event, ...byOutput(competing).map(sum)] : event;
+  }
+
+  function scoresOfMean(mean) {
+    const [wanted, scores] = [logHazard(mean(values)), mean(same)];
+    for (let step = 0; step < steps; step++) scores[0] += wanted - logHazard(values(scores));
+    return scores;
+  }
+
+  return {
+    values,
+    scoresOfMean,
+    explained: (scores) => dot(meanShapes, scores),
+    onIntervalScale: (scores) => [logOdds(risksBy(constants, scores, horizons[0])[0])],
+    limit: logistic,
+    fromLimit: logOdds,
+  };
+}
+
+// Each cause's chance by a time, as `BaselineHazard.risks`.
+function risksBy({ times, hazards, shapes }, scores, time) {
+  const risks = hazards.map(() => 0);
+  let [start, before] = [0, 0];
+  for (let interval = 0; interval < times.length && start < time; start = times[interval++]) {
+    const own = hazards.map((ofCause, cause) => {
+      const logRatio = sum(shapes.map((shape, place) => shape[interval] * scores[cause * shapes.length + place]));
+      return ofCause[interval] * Math.exp(Math.min(logRatio, 50));
+    });
+    const [ofAny, passed] = [sum(own), Math.min((time - start) / (times[interval] - start), 1)];
+    const ended = Math.exp(-before) * -Math.expm1(-ofAny * passed);
+    own.forEach((hazard, cause) => (risks[cause] += (ended * hazard) / Math.max(ofAny, 1e-300)));
+    before += ofAny;
+  }
+  return risks.map((risk) => Math.min(risk, 1));
+}

@@ -14,8 +14,8 @@ function explain(model, entries, target) {
     warnings.push(notKnownWarning(model, unknownAndUsed(model, unknown), mostUseful(model, unknown, found)));
   }
   const { outputs } = found;
-  const likeliest = argmax(outputs.map(({ value }) => value));
+  const likeliest = model.link.isByClass ? argmax(outputs.map(({ value }) => value)) : 0;
   const output = target ?? likeliest;
-  const terms = contributions(model, patient, outputs, output);
+  const terms = contributions(model, patient, found.scores, output);
   return { ...patient, warnings, outputs, likeliest, output, terms, view: model.views[output] };
 }

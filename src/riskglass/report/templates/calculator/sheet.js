@@ -67,8 +67,9 @@ function predictionTiles(model, { outputs, warnings }) {
   const isMarked = warnings.some(({ code }) => code === "confirmed-extreme");
   return outputs.map(({ value, limits }, output) => {
     const [own, low, high] = [value, ...(limits ?? [])].map((number) => figure(number, written(model, number)));
-    const label = filled(model.words.heading, model.views[output]);
-    const details = [element("dd", limits ? [`${model.words.interval} `, low, " to ", high] : ["The model has no interval"])];
+    const label = filled(model.words.heading, { label: model.labels[output] });
+    const details = limits ? [element("dd", [`${model.words.interval} `, low, " to ", high])] : [];
+    if (!model.intervals) details.push(element("dd", ["The model has no interval"]));
     if (isMarked) details.push(element("dd", ["Rests on a confirmed extreme value"], { className: "marked" }));
     return tile(label, own, ...details);
   });

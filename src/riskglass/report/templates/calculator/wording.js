@@ -53,7 +53,7 @@ function reasonsSentence(model, { view, outputs, output, terms }) {
   const { value, limits } = outputs[output];
   const [low, high] = (limits ?? []).map((end) => written(model, end));
   return filled(model.words.reasons, {
-    claim: filled(model.words.claim, { label: view.label, value: written(model, value) }),
+    claim: filled(model.words.claim, { label: model.labels[output], value: written(model, value) }),
     interval: limits ? ` (${model.words.interval} ${low} to ${high})` : "",
     baseline: `${written(model, view.baselinePrediction)} for ${view.baselineLabel}`,
     reasons: reasonsClause(model, terms),
