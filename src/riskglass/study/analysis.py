@@ -91,6 +91,7 @@ def analyse(
         sample_size=_sample_size(cohort, plan),
         contrast=spec.contrast,
         variable_set=spec.variable_set,
+        follow_up=evaluation_of(cohort).follow_up(cohort),
     )
     return analysis, findings
 
@@ -142,7 +143,7 @@ def _sample_size(cohort: Cohort, plan: Plan) -> SampleSize:
 
 
 def _split_model(name: str, cohort: Cohort, split: Split, fitted: Fitted, design: Design, plan: Plan) -> Model | None:
-    if not fitted.class_sizes.all():
+    if fitted.link.is_by_class and not fitted.class_sizes.all():
         return None
     model = final_model(name, cohort.subset(split.train), fitted, Performance({}), design, plan)
     # It explains the held-out predictions, in which a blank was scored as in fitting.
@@ -188,6 +189,8 @@ def _against_comparator(
 
 
 def _unseen_classes(cohort: Cohort, splits: list[Split]) -> list[Finding]:
+    if not LINKS[cohort.schema.outcome.task].is_by_class:
+        return []
     unseen = [
         level
         for code, level in enumerate(cohort.schema.outcome.levels)

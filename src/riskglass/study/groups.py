@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.cohort import Cohort
-from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Variable
+from riskglass.data.schema import FEWEST_PATIENTS, POOLED, Outcome, Variable
 from riskglass.data.wording import find_name, quote
 from riskglass.errors import PlanError
 from riskglass.stats.splitting import n_distinct
@@ -24,7 +24,18 @@ def people(cohort: Cohort) -> np.ndarray:
 
 def target_of(cohort: Cohort) -> Target:
     outcome = cohort.schema.outcome
-    return TARGETS[outcome.task](cohort.outcome, len(outcome.levels))
+    return TARGETS[outcome.task].of(cohort.outcome, len(outcome.levels)).at(main_horizon(outcome))
+
+
+def main_horizon(outcome: Outcome) -> float | None:
+    return next(iter(outcome.horizons), None)
+
+
+def uncensored(cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that stand for the cohort, and their outcomes. Where some are censored, others repeat by their weights."""
+    y, weights = target_of(cohort).known_outcomes()
+    rows = np.repeat(np.arange(len(y)), np.diff(np.cumsum(weights).round(), prepend=0).astype(np.intp))
+    return rows, y[rows]
 
 
 def count_rows(cohort: Cohort, rows: np.ndarray | None = None) -> Counts:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from riskglass.model.links import LINKS
+from riskglass.study.groups import target_of
 from riskglass.study.results import Analysis, ModelResult, Study
 
 
@@ -33,9 +34,11 @@ def _one_repeat(analysis: Analysis, result: ModelResult, repeat: int) -> pd.Data
     if cohort.schema.patient in cohort.table:
         identifiers = cohort.table[cohort.schema.patient].iloc[rows]
         columns["patient"] = identifiers.convert_dtypes().array
-    columns["observed"] = (
-        np.array(outcome.levels, object)[cohort.outcome[rows]] if outcome.levels else cohort.outcome[rows]
-    )
+    observed = target_of(cohort).values[rows]
+    columns["observed"] = np.array(outcome.levels, object)[observed] if outcome.levels else observed
     names = LINKS[outcome.task].columns(outcome)
     predictions = held_out.predictions[repeat].reshape(len(rows), -1).T
+    if held_out.by_time is not None:
+        columns["time"], names = cohort.outcome["time"][rows], names[: len(outcome.horizons)]
+        predictions = held_out.by_time[repeat].T[np.searchsorted(held_out.times, outcome.horizons)]
     return pd.DataFrame(columns | dict(zip(names, predictions, strict=True)))

@@ -4,8 +4,8 @@ Only the fields `cohort`, `held_out`, `split_models` and `group_of_row` hold pat
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from riskglass.findings import Finding
 from riskglass.model.model import Model
 from riskglass.model.scorers.base import AdditiveScorer
 from riskglass.stats.estimate import Estimate
+from riskglass.stats.survival.cox import ProportionalHazardsTest
 from riskglass.stats.tables.table_one import CategoricalRow, NumericRow
 from riskglass.study.fitting.preprocessing import Preprocessing
 from riskglass.study.planning.plan import Plan
@@ -29,6 +30,9 @@ binary: auc, auc_pr, auc_pr_chance, brier, scaled_brier, log_loss, calibration_i
     balanced_accuracy and net_benefit
 multiclass: auc (mean of each class against the rest), brier, scaled_brier, log_loss, accuracy, balanced_accuracy
 continuous: rmse, mae, r2, calibration_intercept, calibration_slope
+time-to-event, at the first horizon: auc, concordance (Uno's), harrell_concordance, brier, scaled_brier, log_loss,
+    calibration_slope, observed_expected, ici, observed_risk, and at the model's threshold sensitivity, specificity,
+    ppv, npv and net_benefit
 """
 
 CARRIED_FORWARD = "the last score carried forward"  # a reference in comparisons
@@ -36,7 +40,10 @@ CARRIED_FORWARD = "the last score carried forward"  # a reference in comparisons
 
 @dataclass(frozen=True)
 class Counts:
-    """`events` counts rows, and is None unless the outcome is binary. `classes` is empty for a continuous outcome."""
+    """`events` counts rows, and is None unless there is one event. `classes` is empty for a continuous outcome.
+
+    For a time to an event, they count each status over the whole of follow-up.
+    """
 
     rows: int
     patients: int
@@ -51,6 +58,42 @@ class AtThreshold:
     threshold: float
     metrics: Metrics  # sensitivity, specificity, ppv, npv, accuracy, balanced_accuracy, net_benefit
     confusion: np.ndarray  # rows by (observed, predicted) class, as a mean over repeats
+
+
+@dataclass(frozen=True)
+class IncidenceCurve:
+    """The observed chance of one cause over time. Both frames start at 0, and skip times with few patients between."""
+
+    curve: pd.DataFrame  # time, risk, low, high
+    at_risk: pd.DataFrame  # time, rows: at evenly spaced times, for the ticks of an axis
+
+
+@dataclass(frozen=True)
+class RiskGroup:
+    """Held-out rows of like risk. The groups are of equal size."""
+
+    mean_risk: float  # by the first horizon
+    observed: IncidenceCurve
+    predicted: pd.DataFrame  # time, risk: the group's mean
+
+
+@dataclass(frozen=True)
+class ProportionalHazards:
+    """Grambsch and Therneau's tests in a plain Cox regression of the event, on one row of each patient."""
+
+    by_variable: dict[str, ProportionalHazardsTest]  # without those that vary among fewer than five events
+    overall: ProportionalHazardsTest | None
+    reason: str = ""  # a sentence, where there is no test
+
+
+@dataclass(frozen=True)
+class FollowUpSummary:
+    """How long a cohort was followed, in the outcome's unit of time, and what happened to it."""
+
+    median: float | None  # by reverse Kaplan-Meier, to two figures; None if events ended most follow-up first
+    person_time: float  # the rows' total, to three figures
+    incidence: dict[str, IncidenceCurve]  # by the outcome's level, from the event on
+    proportional_hazards: ProportionalHazards
 
 
 @dataclass(frozen=True)
@@ -70,6 +113,12 @@ class Performance:
     classes: dict[str, "Performance"] = field(default_factory=dict)  # multiclass: each class against the rest
     residuals: pd.DataFrame | None = None  # low, high (the bin of observed - predicted), share
     error_range: tuple[float, float] | None = None  # continuous: 95% of the errors lie within it
+    # A time to an event has these too. Its curves above are at the first horizon, and weighted for censoring.
+    horizons: dict[float, "Performance"] = field(default_factory=dict)  # the measures alone, at each horizon
+    over_time: pd.DataFrame | None = (
+        None  # time, measure (auc, brier, scaled_brier, observed_expected), estimate, low, high
+    )
+    risk_groups: tuple[RiskGroup, ...] = ()  # from the lowest risk up; none where events are few
 
 
 @dataclass(frozen=True)
@@ -123,15 +172,21 @@ class HeldOut:
     rows: np.ndarray  # (tested,): positions in the analysis's cohort
     predictions: np.ndarray  # (repeats, tested), or (repeats, tested, classes)
     splits: np.ndarray  # (repeats, tested): positions in `Design.splits`
-    thresholds: np.ndarray  # (repeats, tested): the same for all rows; NaN unless the outcome is binary
+    thresholds: np.ndarray  # (repeats, tested): the same for all rows; NaN unless there is one event
     widening: float = 1.0  # of intervals, for the overlap of the training folds
     by_split: tuple["HeldOut", ...] = ()  # hold-outs only, where the arrays above may hold just part of a split
+    times: np.ndarray = field(default_factory=lambda: np.zeros(0))  # a time to an event's horizons and round times
+    by_time: np.ndarray | None = None  # (repeats, tested, times): the risks; NaN beyond a model's own follow-up
 
     def within(self, kept: np.ndarray) -> "HeldOut":
         """The part for a mask over the tested rows."""
-        return HeldOut(
-            self.rows[kept], self.predictions[:, kept], self.splits[:, kept], self.thresholds[:, kept], self.widening
-        )
+        return self.taken(self.rows[kept], (slice(None), kept))
+
+    def taken(self, rows: np.ndarray, place: Any) -> "HeldOut":
+        """For these `rows`, with each array of shape (repeats, tested) indexed by `place`."""
+        by_time = None if self.by_time is None else self.by_time[place]
+        arrays = self.predictions[place], self.splits[place], self.thresholds[place]
+        return HeldOut(rows, *arrays, self.widening, times=self.times, by_time=by_time)
 
     def of_split(self, number: int) -> "HeldOut":
         """One model's predictions, whose intervals need no widening."""
@@ -139,7 +194,7 @@ class HeldOut:
             return self.by_split[number]
         place = self.splits == number
         rows = self.rows[place.any(axis=0)]
-        return HeldOut(rows, self.predictions[place][None], self.splits[place][None], self.thresholds[place][None])
+        return replace(self.taken(rows, (None, place)), widening=1.0)
 
 
 @dataclass(frozen=True)
@@ -276,6 +331,7 @@ class Analysis:
     variable_set: str = ""
     carried_forward: GroupPerformance | None = None  # monitoring: each patient's last training outcome, as a prediction
     other_designs: tuple[OtherResult, ...] = ()
+    follow_up: FollowUpSummary | None = None  # for a time to an event
 
     @property
     def primary(self) -> ModelResult:
@@ -297,7 +353,7 @@ class ExternalSample:
     ----------
     prevalence, prevalence_from
         The share of events that the figures hold for, and whether it is the model's target, the plan's or the
-        cohort's own. Both are None unless the outcome is binary.
+        cohort's own. Both are None unless there is one event.
     withheld_rows, withheld_reasons
         The rows that `Model.predict` would withhold. They count in the figures. A row can have several reasons.
     blank_predictors

@@ -15,7 +15,9 @@ from riskglass.study.results import (
     Analysis,
     Counts,
     Errors,
+    FollowUpSummary,
     GroupPerformance,
+    IncidenceCurve,
     Metrics,
     ModelResult,
     OtherResult,
@@ -37,6 +39,11 @@ def to_json(study: Study) -> str:
             "variables": cohort.names,
             "outcome": outcome.name,
             "task": outcome.task,
+            **(
+                {"time": outcome.time, "time_unit": outcome.time_unit, "horizons": outcome.horizons}
+                if outcome.horizons
+                else {}
+            ),
             "patient": cohort.schema.patient,
             "source": cohort.source,
             "rows_in_file": cohort.rows_in_file,
@@ -74,6 +81,37 @@ def _analysis(analysis: Analysis) -> dict[str, Any]:
         "existing_score": analysis.existing_score and _part(analysis.existing_score),
         "carried_forward": analysis.carried_forward and _part(analysis.carried_forward),
         "other_designs": [_other_design(other) for other in analysis.other_designs],
+        **({"follow_up": _follow_up(analysis.follow_up)} if analysis.follow_up else {}),
+    }
+
+
+def _follow_up(summary: FollowUpSummary) -> dict[str, Any]:
+    return vars(summary) | {
+        "incidence": {level: _incidence(curve) for level, curve in summary.incidence.items()},
+        "proportional_hazards": asdict(summary.proportional_hazards),
+    }
+
+
+def _incidence(incidence: IncidenceCurve) -> dict[str, Any]:
+    return {name: frame.to_dict("records") for name, frame in vars(incidence).items()}
+
+
+def _over_time(performance: Performance) -> dict[str, Any]:
+    if performance.over_time is None:
+        return {}
+    return {
+        "horizons": [
+            {"horizon": time, "metrics": _performance(own)["metrics"]} for time, own in performance.horizons.items()
+        ],
+        "over_time": performance.over_time.to_dict("records"),
+        "risk_groups": [
+            {
+                "mean_risk": group.mean_risk,
+                **_incidence(group.observed),
+                "predicted": group.predicted.to_dict("records"),
+            }
+            for group in performance.risk_groups
+        ],
     }
 
 
@@ -135,6 +173,7 @@ def _performance(performance: Performance) -> dict[str, Any]:
         "thresholds": [vars(cut) | {"metrics": _metrics(cut.metrics)} for cut in performance.thresholds],
         "classes": {level: _performance(one) for level, one in performance.classes.items()},
         "error_range": performance.error_range,
+        **_over_time(performance),
     }
 
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from riskglass.data.wording import listing, quote
 from riskglass.findings import Finding
 from riskglass.messages import Advice, Key
+from riskglass.study.groups import target_of
 from riskglass.study.results import Analysis, Metrics
 
 FEWEST_FOR_EXTERNAL = 100  # events, the usual least for an external validation
@@ -56,10 +59,18 @@ def _reversed_score(analysis: Analysis) -> Iterator[Finding]:
         yield Finding("existing-score-reversed", "warning", message)
 
 
+def _tested_by_class(analysis: Analysis) -> list[int]:
+    """In rows. The classes of a time to an event are those with and without it at the horizon."""
+    if analysis.follow_up is None:
+        return list(analysis.design.tested.classes.values())
+    y, weights = target_of(analysis.cohort).take(analysis.primary.held_out.rows).known_outcomes()
+    return np.bincount(y[weights > 0], minlength=2).tolist()
+
+
 def _few_to_validate(analysis: Analysis) -> Iterator[Finding]:
     tested = analysis.design.tested
     if analysis.design.name in ("external", "hold-out", "time"):
-        fewest = min([tested.patients, *tested.classes.values()])
+        fewest = min([tested.patients, *_tested_by_class(analysis)])
         if fewest < FEWEST_FOR_EXTERNAL:
             size = (
                 f"The smallest class has {fewest:,} tested rows"

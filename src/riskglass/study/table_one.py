@@ -17,7 +17,7 @@ from riskglass.stats.tables.table_one import (
     numeric_row,
 )
 from riskglass.study.designs.splits import Split
-from riskglass.study.groups import as_variable, count_rows, people, rows_by_level
+from riskglass.study.groups import as_variable, count_rows, people, rows_by_level, target_of
 from riskglass.study.planning.plan import Validation
 from riskglass.study.results import TableOne
 
@@ -37,7 +37,7 @@ def table_by_outcome(cohort: Cohort) -> TableOne:
     outcome = cohort.schema.outcome
     if not outcome.levels:
         return _table(cohort, "", {"All": np.arange(len(cohort))}, with_outcome=True)
-    groups = {level: np.flatnonzero(cohort.outcome == code) for code, level in enumerate(outcome.levels)}
+    groups = {level: np.flatnonzero(target_of(cohort).values == code) for code, level in enumerate(outcome.levels)}
     return _table(cohort, outcome.title, groups, with_outcome=False)
 
 
@@ -60,7 +60,9 @@ def _table(cohort: Cohort, by: str, groups: dict[str, np.ndarray], with_outcome:
         group_of_row[groups[name]] = code
     kept = group_of_row >= 0
     patients = people(cohort)[kept] if cohort.n_patients < len(cohort) else None
-    columns: list[tuple[Column, np.ndarray]] = [(cohort.schema.outcome, cohort.outcome)] if with_outcome else []
+    columns: list[tuple[Column, np.ndarray]] = (
+        [(cohort.schema.outcome, target_of(cohort).values)] if with_outcome else []
+    )
     columns += zip(cohort.schema.variables, cohort.matrix.T, strict=True)
     rows = [(column, _row(column, values[kept], group_of_row[kept], patients)) for column, values in columns]
     return TableOne(by, counts, tuple(rows), group_of_row)

@@ -187,7 +187,7 @@ def proportional_hazards_tests(fit: PartialLikelihood, terms: list[list[int]]) -
 
 @dataclass(frozen=True, eq=False)
 class CoxFit:
-    """Log hazard ratios with their standard errors. Patient-level: it keeps the rows, for the tests and the baseline."""
+    """Log hazard ratios with their standard errors. Patient-level: it keeps the rows."""
 
     coefficients: np.ndarray
     se: np.ndarray

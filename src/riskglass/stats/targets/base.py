@@ -44,6 +44,10 @@ class Target(ABC):
         """The outcomes as this kind's measures take them."""
         return self.values
 
+    def known_outcomes(self) -> tuple[np.ndarray, np.ndarray]:
+        """What each row's prediction is of, and how many rows it stands for: 0 if censoring hides its outcome."""
+        return self.values, np.ones(len(self))
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -63,6 +67,11 @@ class Target(ABC):
     def n_events(self) -> int | None:
         """In rows. None where there is no one event."""
         return None
+
+    @property
+    def can_teach(self) -> bool:
+        """Whether a model could learn anything from these outcomes."""
+        return len(np.unique(self.values)) > 1
 
     @property
     def event_share(self) -> float:

@@ -44,6 +44,10 @@ class TimeToEventTarget(Target):
     def observed(self, weights: np.ndarray) -> FollowUp:
         return FollowUp.until(self.horizon, self.values, self.time, weights)
 
+    def known_outcomes(self) -> tuple[np.ndarray, np.ndarray]:
+        follow_up = self.observed(np.ones(len(self)))
+        return follow_up.had_event, follow_up.censoring_weights
+
     def strata(self) -> np.ndarray:
         """The status, and within it the quarter of the times, so that every fold has its share of long follow-up."""
         quarters = np.searchsorted(np.quantile(self.time, _QUARTERS), self.time)
@@ -53,6 +57,10 @@ class TimeToEventTarget(Target):
     @property
     def n_events(self) -> int:
         return int(self.class_sizes[EVENT])
+
+    @property
+    def can_teach(self) -> bool:
+        return self.n_events > 0
 
     @property
     def event_share(self) -> float:

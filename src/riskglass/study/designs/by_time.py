@@ -39,6 +39,10 @@ def later_visits(cohort: Cohort, validation: Validation, seed: int) -> Layout:
         raise PlanError(
             "Design 'monitoring' needs a continuous or binary outcome. Choose another, or give `contrasts`."
         )
+    if cohort.schema.outcome.horizons:
+        raise PlanError(
+            "Design 'monitoring' carries an outcome forward, which a time to an event cannot be. Choose another."
+        )
     by_patient = times.groupby(people(cohort))
     visit, n_visits = by_patient.rank(method="dense"), by_patient.transform("nunique")
     if n_visits.max() < 2:

@@ -10,6 +10,7 @@ from riskglass.errors import PlanError
 from riskglass.findings import Finding
 from riskglass.stats.splitting import resample_patients
 from riskglass.study.fitting.seeds import rng_for
+from riskglass.study.groups import target_of
 from riskglass.study.planning.plan import Validation
 
 FINAL_MODEL = "The final model was then fitted on all rows by the same procedure."
@@ -40,9 +41,10 @@ def resample(cohort: Cohort, seed: int, number: int) -> np.ndarray:
     """The rows of one bootstrap resample. A class that the draw missed gets one patient, so every refit knows it."""
     rng = rng_for(seed, "resample", number)
     rows = resample_patients(cohort.patients, rng)
-    for code in range(len(cohort.schema.outcome.levels)):
-        if not np.any(cohort.outcome[rows] == code):
-            patient = rng.choice(cohort.patients[cohort.outcome == code])
+    target = target_of(cohort)
+    for code in np.flatnonzero(target.class_sizes):
+        if not np.any(target.values[rows] == code):
+            patient = rng.choice(cohort.patients[target.values == code])
             rows = np.concatenate([rows, np.flatnonzero(cohort.patients == patient)])
     return rows
 

@@ -66,13 +66,14 @@ class Cases:
         The risk is the event's, or of several classes that of the one predicted.
         """
         cohort, verdicts = self.analysis.cohort, self.verdicts
-        rows, levels = verdicts.rows[cases], np.array(cohort.schema.outcome.levels, object)
+        rows, observed = verdicts.rows[cases], verdicts.observed[cases]
+        levels = np.array(evaluation_of(cohort).class_names(cohort.schema.outcome), object)
         columns = {"row": self.row_numbers[cases]}
         if cohort.schema.patient in cohort.table:
             columns["patient"] = cohort.table[cohort.schema.patient].iloc[rows].convert_dtypes().array
         if not len(levels):
-            return pd.DataFrame(columns | {"observed": cohort.outcome[rows], "predicted": verdicts.decisions[cases]})
-        columns |= {"observed": levels[cohort.outcome[rows]], "predicted": levels[verdicts.decisions[cases]]}
+            return pd.DataFrame(columns | {"observed": observed, "predicted": verdicts.decisions[cases]})
+        columns |= {"observed": levels[observed], "predicted": levels[verdicts.decisions[cases]]}
         risks = verdicts.predictions[cases]
         return pd.DataFrame(columns | {"risk": risks if risks.ndim == 1 else risks.max(axis=1)})
 

@@ -1,18 +1,22 @@
 """The curves and binned distributions that a report draws."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from riskglass.data.schema import FEWEST_PATIENTS, Task
+from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.stats.estimate import Estimate
-from riskglass.stats.measures.calibration_curves import calibration_curve
-from riskglass.stats.measures.decisions import decision_curve
+from riskglass.stats.measures.calibration_curves import CalibrationCurve, calibration_curve
+from riskglass.stats.measures.decisions import DecisionCurve, decision_curve
 from riskglass.stats.measures.discrimination import precision_recall_curve, roc_curve
-from riskglass.stats.measures.proportions import share
+from riskglass.stats.measures.proportions import proportion, share
 from riskglass.stats.sample import make_sample
+from riskglass.stats.splitting import n_distinct
+from riskglass.stats.survival.curves import censored_calibration_curve, censored_decision_curve
+from riskglass.stats.survival.measures import OBSERVED_RISK
 from riskglass.study.evaluation.held_out import HeldOutSample
 from riskglass.study.groups import equal_groups
 
@@ -21,19 +25,49 @@ N_CALIBRATION_GROUPS = 10
 
 
 def risk_curves(tested: HeldOutSample, y: np.ndarray, risks: np.ndarray, levels: tuple[str, ...]) -> dict[str, Any]:
-    roc = roc_curve(y, risks, weights=tested.weights)
-    precision = precision_recall_curve(y, risks, weights=tested.weights)
     decision = decision_curve(y, risks, decision_thresholds(risks), **tested.options)
     sample = make_sample("binary", y, risks.mean(axis=0), tested.patients, tested.weights)
 
     def share_of_events(rows: np.ndarray) -> Estimate:
         return share(sample, y == 1, np.isin(np.arange(len(y)), rows), tested.level)[0]
 
-    return calibration_frames(tested, "binary", y, risks, share_of_events) | {
+    calibration = calibration_frames(tested, risks, calibration_curve(y, risks, **tested.options), share_of_events)
+    return (
+        calibration | _decision_frames(y, risks, tested.weights, decision) | {"risks": _risk_shares(y, risks, levels)}
+    )
+
+
+def censored_risk_curves(tested: HeldOutSample, levels: tuple[str, ...]) -> dict[str, Any]:
+    """The same curves for a time to an event, at its horizon."""
+    risks, options = tested.predictions, tested.options
+    decision = censored_decision_curve(tested.y, risks, decision_thresholds(risks), **options)
+    y, weights = tested.sample().target.known_outcomes()
+
+    def observed_risk(rows: np.ndarray) -> Estimate:
+        group = tested.within(tested.held_out.rows[rows]).sample()
+        found = OBSERVED_RISK.estimate(replace(group, min_events=0), tested.level)
+        if found.low is not None:
+            return found
+        # With no event there is no spread to go by, so the patients whose outcome is known count as a plain sample.
+        n_known = n_distinct(tested.patients[rows][weights[rows] > 0])
+        return proportion((found.estimate or 0) * n_known, n_known, level=tested.level)
+
+    calibration = calibration_frames(
+        tested, risks, censored_calibration_curve(tested.y, risks, **options), observed_risk
+    )
+    return (
+        calibration | _decision_frames(y, risks, weights, decision) | {"risks": _risk_shares(y, risks, levels, weights)}
+    )
+
+
+def _decision_frames(
+    y: np.ndarray, risks: np.ndarray, weights: np.ndarray | None, decision: DecisionCurve
+) -> dict[str, Any]:
+    roc, precision = roc_curve(y, risks, weights=weights), precision_recall_curve(y, risks, weights=weights)
+    return {
         "roc": _frame(roc, "false_positive_rate", "sensitivity"),
         "precision_recall": _frame(precision, sensitivity="recall", ppv="precision"),
         "decision": _frame(decision, "net_benefit", "low", "high", "treat_all", threshold="thresholds"),
-        "risks": _risk_shares(y, risks, levels),
     }
 
 
@@ -52,11 +86,10 @@ def _frame(curve: object, *same: str, **attributes: str) -> pd.DataFrame:
 
 
 def calibration_frames(
-    tested: HeldOutSample, task: Task, y: np.ndarray, predictions: np.ndarray, observe: Callable[[np.ndarray], Estimate]
+    tested: HeldOutSample, predictions: np.ndarray, curve: CalibrationCurve, observe: Callable[[np.ndarray], Estimate]
 ) -> dict[str, Any]:
     """The smooth curve, and groups of like predictions. `observe` gives the mean outcome of a group's rows."""
-    curve = calibration_curve(y, predictions, task=task, **tested.options)
-    mean, weights = predictions.mean(axis=0), np.ones(len(y)) if tested.weights is None else tested.weights
+    mean, weights = predictions.mean(axis=0), np.ones(len(tested.y)) if tested.weights is None else tested.weights
     groups = []
     for rows in equal_groups(mean, tested.patients, most=N_CALIBRATION_GROUPS):
         observed = observe(rows)
@@ -68,12 +101,15 @@ def calibration_frames(
     }
 
 
-def _risk_shares(y: np.ndarray, risks: np.ndarray, levels: tuple[str, ...]) -> pd.DataFrame:
+def _risk_shares(
+    y: np.ndarray, risks: np.ndarray, levels: tuple[str, ...], weights: np.ndarray | None = None
+) -> pd.DataFrame:
     edges = np.linspace(0, _risk_range(risks), N_BINS + 1)
-    return pd.concat(
-        [histogram(risks[:, y == code], edges).assign(outcome=level) for code, level in enumerate(levels)],
-        ignore_index=True,
-    )
+    frames = [
+        histogram(risks[:, y == code], edges, None if weights is None else weights[y == code]).assign(outcome=level)
+        for code, level in enumerate(levels)
+    ]
+    return pd.concat(frames, ignore_index=True)
 
 
 def error_bins(errors: np.ndarray, patients: np.ndarray) -> np.ndarray:
@@ -89,7 +125,8 @@ def fifth_highest(values: np.ndarray, patients: np.ndarray) -> float:
     return float(highest[-FEWEST_PATIENTS]) if len(highest) >= FEWEST_PATIENTS else np.nan
 
 
-def histogram(values: np.ndarray, edges: np.ndarray) -> pd.DataFrame:
+def histogram(values: np.ndarray, edges: np.ndarray, weights: np.ndarray | None = None) -> pd.DataFrame:
     """The end bins take what lies beyond them."""
-    counts = np.histogram(np.clip(values, edges[0], edges[-1]), edges)[0]
-    return pd.DataFrame({"low": edges[:-1], "high": edges[1:], "share": counts / values.size})
+    each = np.broadcast_to(1.0 if weights is None else weights, values.shape)
+    counts = np.histogram(np.clip(values, edges[0], edges[-1]), edges, weights=each)[0]
+    return pd.DataFrame({"low": edges[:-1], "high": edges[1:], "share": counts / each.sum()})

@@ -9,7 +9,6 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.wording import quote
 from riskglass.errors import PlanError
 from riskglass.model.links import LINKS
-from riskglass.stats.measures.discrimination import auc, average_precision
 from riskglass.study.designs.splits import Split
 from riskglass.study.evaluation.held_out import HeldOutSample, estimated
 from riskglass.study.evaluation.measuring import compare_on, measure_part
@@ -70,15 +69,13 @@ def against_values(
     fixed = replace(
         first, held_out=replace(first.held_out, predictions=values[None, rows], thresholds=thresholds, widening=1)
     )
+    evaluation = EVALUATIONS[first.task]
     if is_risk or not LINKS[first.task].gives_risks:  # so it is on the scale of the predictions
-        part, measures = measure_part(title, fixed), EVALUATIONS[first.task].compared
+        part, measures = measure_part(title, fixed), evaluation.compared
     else:
-        arguments = (fixed.y, fixed.predictions)
-        ranks = {
-            "auc": auc(*arguments, logit=True, **fixed.options),
-            "auc_pr": average_precision(*arguments, **fixed.options),
-        }
-        part, measures = GroupPerformance(title, count_rows(first.cohort, rows), estimated(ranks)), ("auc",)
+        ranks = {name: each.estimate(fixed.sample(), fixed.level) for name, each in evaluation.of_ranks.items()}
+        part = GroupPerformance(title, count_rows(first.cohort, rows), estimated(ranks))
+        measures = tuple(name for name in evaluation.compared if name in ranks)
     return part, [
         comparison
         for name, tested in models.items()

@@ -10,7 +10,8 @@ from scipy.special import ndtr, ndtri
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Task
 from riskglass.stats.estimate import Estimate
-from riskglass.stats.sample import prevalence_weights
+from riskglass.stats.sample import Sample, make_sample, prevalence_weights
+from riskglass.study.groups import main_horizon, target_of
 from riskglass.study.results import HeldOut, Metrics
 
 
@@ -21,6 +22,11 @@ class HeldOutSample:
     cohort: Cohort
     held_out: HeldOut
     class_weights: np.ndarray | None = None
+    other_horizon: float | None = None  # where the predictions are not those by the outcome's first
+
+    @property
+    def horizon(self) -> float | None:
+        return self.other_horizon or main_horizon(self.cohort.schema.outcome)
 
     @property
     def task(self) -> Task:
@@ -49,18 +55,25 @@ class HeldOutSample:
 
     @property
     def options(self) -> dict[str, Any]:
-        return {"patients": self.patients, "weights": self.weights, "level": self.level}
+        horizon = {} if self.horizon is None else {"horizon": self.horizon}
+        return {"patients": self.patients, "weights": self.weights, "level": self.level, **horizon}
+
+    def sample(self, scores: np.ndarray | None = None, min_events: int = 2) -> Sample:
+        """Of the predictions, or of other `scores` for the same rows, which may have any scale."""
+        given = self.predictions if scores is None else scores
+        arrays = self.y, given, self.patients, self.weights
+        return make_sample(self.task, *arrays, min_events=min_events, risks=False, horizon=self.horizon)
 
     def within(self, rows: np.ndarray) -> "HeldOutSample":
         """The weights stay the whole cohort's, so that a subgroup keeps its own higher or lower prevalence."""
-        return HeldOutSample(self.cohort, self.held_out.within(np.isin(self.held_out.rows, rows)), self.class_weights)
+        return replace(self, held_out=self.held_out.within(np.isin(self.held_out.rows, rows)))
 
 
 def at_prevalence(cohort: Cohort, held_out: HeldOut, prevalence: float | None) -> HeldOutSample:
     if prevalence is None:
         # Thresholds differ only where each is its training rows' prevalence. A figure needs one, so take the cohort's.
         differ = held_out.thresholds.size and np.ptp(held_out.thresholds) > 0
-        return HeldOutSample(cohort, _at_one_threshold(held_out, float(cohort.outcome.mean())) if differ else held_out)
+        return HeldOutSample(cohort, _at_one_threshold(held_out, target_of(cohort).event_share) if differ else held_out)
     y, class_weights = cohort.outcome[held_out.rows], np.zeros(2)
     class_weights[y] = prevalence_weights(y, prevalence)
     return HeldOutSample(cohort, held_out, class_weights)

@@ -9,7 +9,6 @@ import pandas as pd
 from riskglass.findings import Finding
 from riskglass.stats import refits
 from riskglass.stats.estimate import Estimate
-from riskglass.stats.measures.calibration_curves import calibration_curves
 from riskglass.study.evaluation.held_out import HeldOutSample, estimated
 from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
 from riskglass.study.fitting.jobs import Refit
@@ -18,7 +17,7 @@ from riskglass.study.results import Instability, Metrics, ModelResult
 
 N_CURVES, N_POINTS = 40, 25
 _LIMITS = {
-    **dict.fromkeys(("auc", "auc_pr"), (0.0, 1.0)),
+    **dict.fromkeys(("auc", "auc_pr", "concordance", "harrell_concordance"), (0.0, 1.0)),
     **dict.fromkeys(("scaled_brier", "r2"), (-np.inf, 1.0)),
     **dict.fromkeys(("brier", "log_loss", "observed_expected", "rmse", "mae"), (0.0, np.inf)),
 }
@@ -36,7 +35,7 @@ def measure_instability(final: HeldOutSample, refitted: np.ndarray, threshold: f
     groups = equal_groups(columns["predicted"], final.patients, most=N_POINTS)
     lowest, highest = np.quantile(columns["predicted"], [0.02, 0.98])
     grid = np.unique(np.linspace(lowest, highest, N_POINTS))
-    observed = calibration_curves(y, shown, grid, task=evaluation.curve_task, weights=weights)
+    observed = evaluation.calibration_lines(final, y, shown, grid)
     benefits = evaluation.net_benefits(final, shown)
     return Instability(
         n_refits=len(refitted),
@@ -94,4 +93,4 @@ def _correct_optimism(
 
 def _lines(grid: np.ndarray, curves: np.ndarray, grid_name: str, name: str) -> pd.DataFrame:
     refit = np.repeat(np.arange(1, len(curves) + 1), len(grid))
-    return pd.DataFrame({"refit": refit, grid_name: np.tile(grid, len(curves)), name: curves.ravel()})
+    return pd.DataFrame({"refit": refit, grid_name: np.tile(grid, len(curves)), name: curves.ravel()}).dropna()

@@ -11,6 +11,7 @@ from riskglass.model.links import LINKS
 from riskglass.stats.interactions import interactions_by_performance, shuffled_predictions
 from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
 from riskglass.study.fitting.seeds import rng_for
+from riskglass.study.groups import uncensored
 from riskglass.study.inspection import pair_frame
 from riskglass.study.results import ModelResult
 
@@ -24,7 +25,9 @@ def held_out_interactions(cohort: Cohort, result: ModelResult, names: Sequence[s
     Each split of the first repeat shuffles its own held-out rows and predicts them by its own model.
     """
     held_out, task, rng = result.held_out, cohort.schema.outcome.task, rng_for(seed, "sample", 2)
-    columns, sample = columns_named(cohort.schema, names), rng.permutation(len(held_out.rows))[:MOST_ROWS]
+    standing, outcomes = uncensored(cohort.subset(held_out.rows))
+    drawn = rng.permutation(len(standing))[:MOST_ROWS]
+    columns, sample, outcomes = columns_named(cohort.schema, names), standing[drawn], outcomes[drawn]
     evaluation, link = EVALUATIONS[task], LINKS[task]
     before, after = 0.0, np.zeros(1)
     for split in np.unique(held_out.splits[0, sample]).tolist():
@@ -33,7 +36,7 @@ def held_out_interactions(cohort: Cohort, result: ModelResult, names: Sequence[s
         first, second = rng.permuted(np.tile(np.arange(len(rows)), (2, N_SHUFFLES, 1)), axis=2)
         model = result.model_of(split)
         shuffled = shuffled_predictions(model.predict, model.preprocessing.encode(cohort, rows), columns, first, second)
-        y = cohort.outcome[rows]
+        y = outcomes[held_out.splits[0, sample] == split]
         before += evaluation.row_losses(evaluation.decide(held_out.predictions[0, tested], thresholds), y).sum()
         after = after + evaluation.row_losses(evaluation.decide(link.squeezed(shuffled), thresholds), y).sum(axis=-1)
     losses = evaluation.loss_from_mean(after / len(sample)) - evaluation.loss_from_mean(before / len(sample))

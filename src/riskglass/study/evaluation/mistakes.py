@@ -10,7 +10,7 @@ from riskglass.stats.splitting import n_distinct
 from riskglass.stats.tables.group_tests import GroupTest, welch
 from riskglass.stats.tables.table_one import categorical_row, numbers_by_group, numeric_smd, summarise
 from riskglass.study.evaluation.outcomes.registry import evaluation_of
-from riskglass.study.groups import people
+from riskglass.study.groups import people, target_of
 from riskglass.study.results import HeldOut
 
 
@@ -23,6 +23,7 @@ class Verdicts:
 
     rows: np.ndarray
     splits: np.ndarray
+    observed: np.ndarray
     predictions: np.ndarray
     decisions: np.ndarray  # class codes, or the predictions of a continuous outcome
     missed: np.ndarray
@@ -53,16 +54,19 @@ class Mistakes:
 
 
 def judge(cohort: Cohort, held_out: HeldOut) -> Verdicts:
+    """Rows that were censored before the horizon are neither right nor wrong, and are left out."""
+    y, weights = target_of(cohort).known_outcomes()
+    held_out = held_out.within(weights[held_out.rows] > 0)
     evaluation, predictions = evaluation_of(cohort), held_out.predictions[0]
     decisions = evaluation.decide(predictions, held_out.thresholds[0])
-    missed, error = evaluation.misses(predictions, decisions, cohort.outcome[held_out.rows])
-    return Verdicts(held_out.rows, held_out.splits[0], predictions, decisions, missed, error)
+    missed, error = evaluation.misses(predictions, decisions, y[held_out.rows])
+    return Verdicts(held_out.rows, held_out.splits[0], y[held_out.rows], predictions, decisions, missed, error)
 
 
 def analyse_mistakes(cohort: Cohort, held_out: HeldOut) -> list[Mistakes]:
     """Correct against missed patients within each class, the event first. A patient counts once in each."""
     verdicts, outcome = judge(cohort, held_out), cohort.schema.outcome
-    y, missed = cohort.outcome[verdicts.rows], verdicts.missed
+    y, missed = verdicts.observed, verdicts.missed
     groups = evaluation_of(cohort).mistake_groups(outcome, y, missed, verdicts.error)
     return [_mistakes(name, cohort, verdicts.rows[kept], missed[kept]) for name, kept in groups.items() if kept.any()]
 

@@ -1,6 +1,7 @@
 """From the folds' fits to one set of held-out predictions, and how much wider its intervals have to be."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,11 +16,14 @@ def pool(n_rows: int, design: Design, splits: Sequence[Split], folds: Sequence[F
     shape = (splits[-1].repeat + 1, n_rows)
     predictions = np.zeros(shape + folds[0].predictions.shape[1:])
     numbers, thresholds = np.full(shape, -1), np.zeros(shape)
+    by_time = None if folds[0].by_time is None else np.zeros(shape + folds[0].times.shape)
     for number, (split, fit) in enumerate(zip(splits, folds, strict=True)):
         place = (split.repeat, split.test)
         predictions[place], numbers[place], thresholds[place] = fit.predictions, number, fit.threshold
+        if by_time is not None:
+            by_time[place] = fit.by_time
     factor = widening(design, splits, np.array([fold.sampled for fold in folds]))
-    held_out = HeldOut(np.arange(n_rows), predictions, numbers, thresholds, factor)
+    held_out = HeldOut(np.arange(n_rows), predictions, numbers, thresholds, factor, (), folds[0].times, by_time)
     return _earliest(held_out) if design.name == "hold-out" else held_out.within(numbers.min(axis=0) >= 0)
 
 
@@ -38,9 +42,7 @@ def _earliest(sparse: HeldOut) -> HeldOut:
     rows = np.flatnonzero(n_tests)
     place = np.argsort(sparse.splits[:, rows] < 0, axis=0, kind="stable")[: n_tests[rows].min()], rows
     whole = tuple(sparse.of_split(number) for number in range(sparse.splits.max() + 1))
-    return HeldOut(
-        rows, sparse.predictions[place], sparse.splits[place], sparse.thresholds[place], sparse.widening, whole
-    )
+    return replace(sparse.taken(rows, place), by_split=whole)
 
 
 def widening(design: Design, splits: Sequence[Split], sampled: np.ndarray) -> float:

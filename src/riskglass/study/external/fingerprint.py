@@ -12,6 +12,7 @@ import numpy as np
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS, Variable
+from riskglass.study.groups import target_of
 
 MOST_BITS = 64
 N_BANDS = 4
@@ -47,7 +48,8 @@ def _count_patterns(cohort: Cohort) -> Counter[bytes]:
         # An image's score is cross-fitted in development, so the saved model gives the same image another score.
         if variable.image is None:
             patterns[:, place] = _bands(cohort.matrix[:, place], variable)
-    patterns[:, -1] = cohort.outcome if cohort.schema.outcome.levels else cohort.outcome > np.median(cohort.outcome)
+    y = target_of(cohort).values
+    patterns[:, -1] = y if cohort.schema.outcome.levels else y > np.median(y)
     return Counter(row.tobytes() for row in patterns)
 
 

@@ -1,5 +1,6 @@
 """Fitting a model's intercept and slope to a new cohort. The result is a new model, which nothing has validated."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -21,27 +22,28 @@ SLOPE_OF_ONE = (1.0, 1.0)
 
 
 def recalibrate(
-    model: Model, cohort: Cohort, predictions: np.ndarray, kept: np.ndarray, prevalence: float | None
+    model: Model, cohort: Cohort, predict: Callable[[Model], np.ndarray], kept: np.ndarray, prevalence: float | None
 ) -> tuple[Model | None, Finding]:
-    """Fit to the rows under the mask `kept`, weighted to `prevalence` if there is one."""
+    """Fit to the rows under the mask `kept`, weighted to `prevalence` if there is one. `predict` covers every row."""
     used = cohort.subset(kept)
     sizes = target_of(used).patients_by_class(used.patients) if model.classes else [used.n_patients]
     if not all(sizes):
         return None, not_offered("a class has no patients here that the model can predict for")
     if too_few(used, np.arange(len(used))):
         return None, not_offered("the model can predict for too few of these patients")
-    tested = at_prevalence(used, predicted_once(predictions[kept], None), prevalence)
+    tested = at_prevalence(used, predicted_once(predict(model)[kept], None), prevalence)
     evaluation = EVALUATIONS[model.task]
     slope, shift = evaluation.recalibration(tested, SLOPES if min(sizes) >= FEWEST_FOR_A_SLOPE else SLOPE_OF_ONE)
     if slope in SLOPES:  # The scores say nothing here, or separate the classes, and no slope is the right one.
         slope, shift = evaluation.recalibration(tested, SLOPE_OF_ONE)
-    changed = "intercept" if slope == 1 else "intercept and slope"
+    shift = evaluation.settled_shift(tested, shift, lambda trial: predict(model.recalibrated(slope, trial, ""))[kept])
+    changed = evaluation.intercept_name if slope == 1 else f"{evaluation.intercept_name} and slope"
     reason = f"Its {changed} came from {used.n_patients:,} new patients."
     record: dict[str, Any] = {
         "recalibration_fingerprints": (*model.provenance.recalibration_fingerprints, fingerprint(cohort))
     }
     if model.link.has_event:
-        own_prevalence = prevalence or float(used.outcome.mean())
+        own_prevalence = prevalence or target_of(used).event_share
         reason += f" Its risks apply where about {100 * own_prevalence:.3g}% have the event."
         if prevalence or model.provenance.target_prevalence:
             record["target_prevalence"] = own_prevalence

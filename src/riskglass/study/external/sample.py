@@ -9,6 +9,7 @@ from riskglass.findings import Finding
 from riskglass.messages import Advice, Hint, Message, Remedy
 from riskglass.model.model import Model
 from riskglass.study.external.mismatches import NEARLY_EVERYONE, blank_predictors
+from riskglass.study.groups import target_of
 from riskglass.study.planning.plan import Plan
 from riskglass.study.results import ExternalSample, WithheldReason
 
@@ -36,7 +37,7 @@ def _prevalence(
         return plan.prevalence, "plan"
     if model.provenance.target_prevalence is not None and not plan.representative:
         return model.provenance.target_prevalence, "model"
-    return float(new.cohort.outcome.mean()), "cohort"
+    return target_of(new.cohort).event_share, "cohort"
 
 
 def sample_findings(sample: ExternalSample, model: Model, n_rows: int) -> list[Finding]:

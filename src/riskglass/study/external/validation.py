@@ -56,22 +56,34 @@ def validate_model(model: Model, source: Any, plan: Plan | None = None) -> Study
     if plan.thresholds:
         model = replace(model, threshold=plan.thresholds[0], threshold_reason=threshold_reason(plan))
     threshold = sample.prevalence if model.threshold is None else model.threshold
-    predictions = model.expected(replace(new.conformed, matrix=cohort.matrix))
-    tested = at_prevalence(cohort, predicted_once(predictions, threshold), plan.prevalence)
+    conformed, evaluation = replace(new.conformed, matrix=cohort.matrix), evaluation_of(cohort)
+    held_out = predicted_once(model.expected(conformed), threshold)
+    if model.baseline is not None:
+        times = evaluation.times(cohort)
+        times = times[times <= model.baseline.times[-1]]
+        held_out = replace(held_out, times=times, by_time=model.risks_at(conformed, times)[None])
+    tested = at_prevalence(cohort, held_out, plan.prevalence)
     entry, counts = CATALOGUE.get(model.name), count_rows(cohort)
     result = ModelResult(
         name=model.name,
         title=entry.title if entry else model.name,
         method=entry.method if entry else "",
         model=model,
-        validated=evaluation_of(cohort).assess(tested, threshold, plan.thresholds),
+        validated=evaluation.assess(tested, threshold, plan.thresholds),
         held_out=tested.held_out,
         subgroups=measure_subgroups(tested, plan.subgroups),
     )
     score, comparisons = against_score({model.name: tested}, plan.existing_score) if plan.existing_score else (None, [])
     design = Design("external", "external validation", METHOD, False, ("New cohort",), counts)
     analysis = Analysis(
-        cohort.schema.outcome.name, cohort, counts, design, {model.name: result}, tuple(comparisons), score
+        cohort.schema.outcome.name,
+        cohort,
+        counts,
+        design,
+        {model.name: result},
+        tuple(comparisons),
+        score,
+        follow_up=evaluation.follow_up(cohort),
     )
     if sample.blank_predictors:
         recalibrated, offer = (
@@ -81,7 +93,7 @@ def validate_model(model: Model, source: Any, plan: Plan | None = None) -> Study
     else:
         # The new model will withhold the same rows, and one impossible value could decide its slope.
         kept = ~new.conformed.withheld
-        recalibrated, offer = recalibrate(model, cohort, predictions, kept, plan.prevalence)
+        recalibrated, offer = recalibrate(model, cohort, lambda own: own.expected(conformed), kept, plan.prevalence)
     return Study(
         plan=plan,
         cohort=cohort,

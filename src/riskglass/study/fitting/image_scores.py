@@ -13,6 +13,7 @@ from riskglass.errors import PlanError
 from riskglass.messages import Advice, Key
 from riskglass.model.links import LINKS
 from riskglass.study.fitting.seeds import rng_for
+from riskglass.study.groups import target_of
 
 
 def with_cross_fitted_scores(cohort: Cohort, seed: int) -> Cohort:
@@ -26,11 +27,13 @@ def with_cross_fitted_scores(cohort: Cohort, seed: int) -> Cohort:
         raise PlanError("An image score needs a binary or continuous outcome." + advice)
     from riskglass.estimators.image_head import fit_head
 
+    # For a time to an event, the head learns who was seen to have it by the horizon. The model then weighs that score.
+    y = target_of(cohort).known_outcomes()[0]
     matrix, variables = cohort.matrix.copy(), list(cohort.schema.variables)
     for place, variable in images.items():
         assert variable.image is not None
         embeddings = cohort.embeddings[variable.name]
-        weights, intercept, scores = fit_head(embeddings, cohort.outcome, cohort.patients, rng_for(seed, "search", 2))
+        weights, intercept, scores = fit_head(embeddings, y, cohort.patients, rng_for(seed, "search", 2))
         head = variable.image.model_copy(update={"weights": tuple(weights.tolist()), "intercept": intercept})
         matrix[:, place], variables[place] = scores, variable.model_copy(update={"image": head, **_range(scores)})
     return replace(cohort, matrix=matrix, schema=cohort.schema.model_copy(update={"variables": tuple(variables)}))

@@ -16,6 +16,7 @@ from riskglass.study.evaluation.outcomes.registry import evaluation_of
 from riskglass.study.fitting.procedure import Fitted, ModelSpec, fit_model
 from riskglass.study.fitting.seeds import rng_for, seed_for
 from riskglass.study.fitting.workers import Workers
+from riskglass.study.groups import main_horizon
 from riskglass.study.planning.plan import Plan
 from riskglass.study.selection.result import SelectionResult, describe_selection
 from riskglass.study.selection.search import Subset
@@ -33,6 +34,8 @@ class FoldFit:
     chosen: int | None
     fitted: Fitted | None = None  # kept for the first repeat
     columns: Subset | None = None  # the variables that it selected
+    times: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    by_time: np.ndarray | None = None  # a time to an event's risks for the test rows: (rows, times)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,7 @@ class Jobs:
     cohort: Cohort
     sample: np.ndarray
     seed: int
+    times: np.ndarray  # by which a time to an event's risks are wanted
 
     def final(self) -> Fitted:
         return fit_model(self.spec, self.cohort, self.seed)
@@ -59,7 +63,12 @@ class Jobs:
         fitted = fit_model(self.spec, self.cohort.subset(split.train), seed_for(self.seed, "fold", number))
         tested, sampled = (fitted.predict_cohort(self.cohort, rows) for rows in (split.test, self.sample))
         kept = None if split.repeat else fitted
-        return FoldFit(tested, sampled, fitted.threshold, fitted.chosen, kept, fitted.preprocessing.columns)
+        fit = FoldFit(tested, sampled, fitted.threshold, fitted.chosen, kept, fitted.preprocessing.columns)
+        if fitted.baseline is None:
+            return fit
+        risks = fitted.risks(fitted.preprocessing.encode(self.cohort, split.test), self.times)
+        is_known = (self.times <= fitted.baseline.times[-1]) | np.isin(self.times, fitted.outcome.horizons)
+        return replace(fit, times=self.times, by_time=np.where(is_known, risks, np.nan))
 
     def refit(self, number: int, keep_scorer: bool, measure: bool, columns: Subset | None = None) -> Refit:
         """A scorer that is kept must take the final model's `columns`, whatever this resample would select."""
@@ -76,7 +85,8 @@ class Jobs:
     def _measures(self, y: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
         task, prevalence = self.cohort.schema.outcome.task, self.spec.prevalence
         weights = None if prevalence is None else prevalence_weights(y, prevalence)
-        return point_measures(task, y, predictions, names=list(TARGETS[task].measures()), weights=weights, min_events=1)
+        names, horizon = list(TARGETS[task].measures()), main_horizon(self.cohort.schema.outcome)
+        return point_measures(task, y, predictions, names=names, horizon=horizon, weights=weights, min_events=1)
 
 
 @dataclass(frozen=True)
@@ -108,9 +118,10 @@ def count_fits(plan: Plan, splits: list[Split]) -> int:
 
 def make_jobs(cohort: Cohort, plan: Plan) -> dict[str, Jobs]:
     absent = set(cohort.table) - set(cohort.names)
+    times = evaluation_of(cohort).times(cohort)
     cohort = replace(as_split(cohort, plan.validation), table=cohort.table[[]])
     sample = np.sort(rng_for(plan.seed, "sample").permutation(len(cohort))[:MOST_SAMPLED_ROWS])
-    return {model: Jobs(_spec(plan, model, absent), cohort, sample, plan.seed) for model in plan.models}
+    return {model: Jobs(_spec(plan, model, absent), cohort, sample, plan.seed, times) for model in plan.models}
 
 
 def fit_all(cohort: Cohort, splits: list[Split], plan: Plan, workers: Workers, stage: str) -> dict[str, Fits]:

@@ -155,7 +155,7 @@ class RuleFolds:
 
     def _auc(self, scorers: list[Any]) -> float:
         tested = self._tested(scorers)
-        return evaluation_of(self.cohort).score("auc", tested.y, tested.predictions)
+        return evaluation_of(self.cohort).score("auc", self.cohort.schema.outcome, tested.y, tested.predictions)
 
 
 def _with_caveat(model: Model) -> Model:

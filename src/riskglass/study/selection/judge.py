@@ -12,6 +12,7 @@ from scipy.stats import rankdata
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Variable
+from riskglass.study.groups import uncensored
 from riskglass.study.selection.search import Subset
 
 RIDGE = 0.02  # beside the columns' variances of 1 or less
@@ -27,17 +28,22 @@ class _Fold(NamedTuple):
 
 
 class AdditiveJudge:
-    """Scores by the AUC, as a mean of each class against the rest, or by the RMSE of a continuous outcome."""
+    """Scores by the AUC, as a mean of each class against the rest, or by the RMSE of a continuous outcome.
+
+    The classes of a time to an event are those at its horizon.
+    """
 
     def __init__(self, cohort: Cohort, candidates: Subset, folds: np.ndarray) -> None:
-        blocks = [_columns(cohort.schema.variables[place], cohort.matrix[:, place]) for place in candidates]
+        rows, y = uncensored(cohort)
+        folds = folds[rows]
+        blocks = [_columns(cohort.schema.variables[place], cohort.matrix[rows, place]) for place in candidates]
         ends = np.cumsum([block.shape[1] for block in blocks]).tolist()
         self.columns_of = {
             place: range(start, end) for place, start, end in zip(candidates, [0, *ends], ends, strict=False)
         }
         self.has_classes = bool(cohort.schema.outcome.levels)
-        classes = np.unique(cohort.outcome) if self.has_classes else np.zeros(0)
-        targets = cohort.outcome[:, None]
+        classes = np.unique(y) if self.has_classes else np.zeros(0)
+        targets = y[:, None]
         if self.has_classes:
             scored = classes[1:] if len(classes) == 2 else classes  # one of two says it all
             targets = (targets == scored).astype(np.float64)

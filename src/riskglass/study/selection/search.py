@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 
 from riskglass.data.cohort import Cohort
 from riskglass.stats.correlation import uncorrelated
+from riskglass.study.groups import uncensored
 from riskglass.study.planning.plan import Selection
 
 Subset = tuple[int, ...]
@@ -37,10 +38,11 @@ def filter_variables(selection: Selection, cohort: Cohort) -> SelectionPath:
     allowed, has_order = np.ones(len(kinds), bool), kinds != "nominal"
     if selection.max_correlation is not None and has_order.any():
         allowed[has_order] = uncorrelated(cohort.matrix[:, has_order], selection.max_correlation)
-    classes = cohort.outcome if cohort.schema.outcome.levels else _bins(cohort.outcome, True)
+    rows, y = uncensored(cohort)
+    classes = y if cohort.schema.outcome.levels else _bins(y, True)
     strengths = np.array(
         [
-            cramers_v(_bins(values, kind == "numeric"), classes)
+            cramers_v(_bins(values[rows], kind == "numeric"), classes)
             for values, kind in zip(cohort.matrix.T, kinds, strict=True)
         ]
     )

@@ -1,6 +1,7 @@
 """What a study does differently for each kind of outcome."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -10,13 +11,16 @@ from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Outcome, Task
 from riskglass.messages import Advice, Key, Message
 from riskglass.stats.estimate import Estimate
+from riskglass.stats.measures.calibration_curves import calibration_curves
+from riskglass.stats.measures.influence import Measure
 from riskglass.stats.measures.summary import performance, point_measures
 from riskglass.study.evaluation.held_out import HeldOutSample, estimated
 from riskglass.study.evaluation.prediction_errors import SplitPredictions
+from riskglass.study.groups import main_horizon
 from riskglass.study.planning.plan import Plan
-from riskglass.study.results import Errors, Performance
+from riskglass.study.results import Errors, FollowUpSummary, Performance
 
-HIGHER_IS_BETTER = ("auc", "r2")
+HIGHER_IS_BETTER = ("auc", "r2", "concordance")
 USUAL_R2 = 0.15  # Riley's suggestion, where no earlier work gives one
 
 
@@ -46,18 +50,34 @@ class Evaluation(ABC):
     plan_keys: ClassVar[tuple[str, ...]] = ()  # of those that suit only some kinds of outcome
     estimator_type: ClassVar[Literal["classifier", "regressor", "survival"]]  # a field of the catalogue's entries
     curve_task: ClassVar[Task]  # of the one prediction a row that a calibration curve takes
+    intercept_name: ClassVar[str] = "intercept"  # what a recalibration's shift changes
+    of_ranks: ClassVar[dict[str, Measure]] = {}  # the measures that a score on any scale has
+
+    def class_names(self, outcome: Outcome) -> tuple[str, ...]:
+        """Of the classes that predictions are judged against."""
+        return outcome.levels
+
+    def times(self, cohort: Cohort) -> np.ndarray:
+        """The times by which held-out risks are kept, where risks have a time."""
+        return np.zeros(0)
+
+    def follow_up(self, cohort: Cohort) -> FollowUpSummary | None:
+        return None
 
     def measures(self, tested: HeldOutSample) -> dict[str, Estimate]:
         """Those that cannot be estimated are there too, with the reason. One rare class does not silence the others."""
         return performance(self.task, tested.y, tested.predictions, min_events=1, **tested.options)
 
     def point_measures(self, tested: HeldOutSample) -> dict[str, Estimate]:
-        values = point_measures(self.task, tested.y, tested.predictions, weights=tested.weights, min_events=1)
+        values = point_measures(
+            self.task, tested.y, tested.predictions, horizon=tested.horizon, weights=tested.weights, min_events=1
+        )
         return {name: Estimate(value) for name, value in values.items() if np.isfinite(value)}
 
-    def score(self, measure: str, y: np.ndarray, predictions: np.ndarray) -> float:
+    def score(self, measure: str, outcome: Outcome, y: np.ndarray, predictions: np.ndarray) -> float:
         """One measure, to choose by. NaN where these rows cannot give it."""
-        return point_measures(self.task, y, predictions, names=[measure], min_events=1)[measure]
+        horizon = main_horizon(outcome)
+        return point_measures(self.task, y, predictions, names=[measure], horizon=horizon, min_events=1)[measure]
 
     @abstractmethod
     def assess(self, tested: HeldOutSample, threshold: float | None, stated: tuple[float, ...]) -> Performance:
@@ -75,6 +95,12 @@ class Evaluation(ABC):
         """The index of the one prediction a row whose instability is shown, and the outcome that it predicts."""
         return (slice(None),), y
 
+    def calibration_lines(
+        self, final: HeldOutSample, y: np.ndarray, refitted: np.ndarray, grid: np.ndarray
+    ) -> np.ndarray:
+        """Each refit's calibration curve, for the outcomes that `followed` gives."""
+        return calibration_curves(y, refitted, grid, task=self.curve_task, weights=final.weights)
+
     def net_benefits(self, final: HeldOutSample, refitted: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         """Thresholds, and each refit's decision curve over them."""
         return None
@@ -90,13 +116,19 @@ class Evaluation(ABC):
         It goes by the predictions, since a row with a blank has no single score.
         """
 
+    def settled_shift(
+        self, tested: HeldOutSample, shift: np.ndarray, predict: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """Where `recalibration` cannot tell the shift from predictions alone. `predict` tries one on the model."""
+        return shift
+
     @abstractmethod
     def decide(self, predictions: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
         """What each row is taken to be: a class's code, or a value. Any axes may come before the rows."""
 
     @abstractmethod
     def misses(self, predictions: np.ndarray, decisions: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which rows were missed, and each row's error."""
+        """Which rows were missed, and each row's error. Here and below, `y` has the target's known outcomes."""
 
     @abstractmethod
     def mistake_groups(self, outcome: Outcome, y: np.ndarray, missed: np.ndarray, error: np.ndarray) -> dict[str, Any]:

@@ -23,7 +23,7 @@ class ClassEvaluation(Evaluation):
     curve_task = "binary"
 
     def mistake_groups(self, outcome: Outcome, y: np.ndarray, missed: np.ndarray, error: np.ndarray) -> dict[str, Any]:
-        return {level: y == code for code, level in enumerate(outcome.levels)}
+        return {level: y == code for code, level in enumerate(self.class_names(outcome))}
 
     def disagree(self, first: np.ndarray, second: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         return first != second

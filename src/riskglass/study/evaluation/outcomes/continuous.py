@@ -8,6 +8,7 @@ import numpy as np
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Outcome
 from riskglass.stats.estimate import Estimate
+from riskglass.stats.measures.calibration_curves import calibration_curve
 from riskglass.stats.measures.losses import MEAN_ERROR
 from riskglass.stats.measures.summary import prediction_interval
 from riskglass.stats.sample import make_sample
@@ -44,10 +45,11 @@ class ContinuousEvaluation(Evaluation):
             return MEAN_ERROR.estimate(group, tested.level)
 
         errors = tested.y - tested.predictions
+        curve = calibration_curve(tested.y, tested.predictions, task=self.task, **tested.options)
         interval = prediction_interval(tested.y, tested.predictions, patients=tested.patients)
         return replace(
             as_performance(self.measures(tested)),
-            **calibration_frames(tested, self.task, tested.y, tested.predictions, mean_outcome),
+            **calibration_frames(tested, tested.predictions, curve, mean_outcome),
             residuals=histogram(errors, error_bins(errors, np.broadcast_to(tested.patients, errors.shape))),
             error_range=None if interval is None else (interval.below, interval.above),
         )

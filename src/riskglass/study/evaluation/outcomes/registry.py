@@ -6,9 +6,11 @@ from riskglass.study.evaluation.outcomes.base import Evaluation
 from riskglass.study.evaluation.outcomes.binary import BinaryEvaluation
 from riskglass.study.evaluation.outcomes.continuous import ContinuousEvaluation
 from riskglass.study.evaluation.outcomes.multiclass import MulticlassEvaluation
+from riskglass.study.evaluation.outcomes.time_to_event import TimeToEventEvaluation
 
 EVALUATIONS: dict[Task, Evaluation] = {
-    evaluation.task: evaluation for evaluation in (BinaryEvaluation(), MulticlassEvaluation(), ContinuousEvaluation())
+    evaluation.task: evaluation
+    for evaluation in (BinaryEvaluation(), MulticlassEvaluation(), ContinuousEvaluation(), TimeToEventEvaluation())
 }
 
 

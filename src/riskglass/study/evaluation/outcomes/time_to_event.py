@@ -1,0 +1,128 @@
+"""Evaluating the risk of an event by a horizon, where patients are followed for different lengths of time."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.optimize import brentq
+
+from riskglass.data.cohort import Cohort
+from riskglass.data.schema import Outcome, time_text
+from riskglass.model.links import cause_names
+from riskglass.stats.estimate import Estimate
+from riskglass.stats.measures.summary import point_measures
+from riskglass.stats.sample import Sample
+from riskglass.stats.sample_size import time_to_event_sample_size
+from riskglass.stats.survival import curves, measures
+from riskglass.stats.survival.follow_up import EVENT
+from riskglass.study.evaluation import follow_up
+from riskglass.study.evaluation.curves import censored_risk_curves, decision_thresholds
+from riskglass.study.evaluation.held_out import HeldOutSample
+from riskglass.study.evaluation.outcomes.base import USUAL_R2, Evaluation, LeadingMeasures, as_performance, assumption
+from riskglass.study.evaluation.outcomes.event import EventEvaluation
+from riskglass.study.planning.plan import Plan
+from riskglass.study.results import FollowUpSummary, Performance
+
+WIDEST_SHIFT = 20.0  # of the log hazard, in a recalibration
+
+
+class TimeToEventEvaluation(EventEvaluation):
+    task = "time-to-event"
+    leading = LeadingMeasures(
+        summary=("auc", "concordance", "calibration_slope"),
+        terminal=("auc", "concordance", "calibration_slope", "observed_expected"),
+        saved_model=("auc", "concordance", "calibration_slope", "observed_expected"),
+        analyses=("auc", "concordance", "brier", "calibration_slope"),
+        groups=("auc", "concordance", "observed_expected", "calibration_slope"),
+        other_designs=("auc", "concordance", "brier"),
+    )
+    compared = ("auc", "concordance", "brier")
+    plan_keys = ("thresholds", "expected_r2", "existing_score")
+    estimator_type = "survival"
+    intercept_name = "baseline hazard"
+    of_ranks: ClassVar = {"auc": measures.AUC, "concordance": measures.UNO, "harrell_concordance": measures.HARRELL}
+    understated = tuple(of_ranks)
+
+    def class_names(self, outcome: Outcome) -> tuple[str, ...]:
+        event, when = cause_names(outcome)[0], time_text(outcome.horizons[0], outcome.time_unit)
+        return f"without {event} by {when}", f"with {event} by {when}"
+
+    def times(self, cohort: Cohort) -> np.ndarray:
+        return follow_up.measured_times(cohort)
+
+    def follow_up(self, cohort: Cohort) -> FollowUpSummary:
+        return follow_up.describe_follow_up(cohort)
+
+    def assess(self, tested: HeldOutSample, threshold: float | None, stated: tuple[float, ...]) -> Performance:
+        performance, outcome = super().assess(tested, threshold, stated), tested.cohort.schema.outcome
+        # A threshold belongs to the first horizon, so the others have no measures of a decision.
+        later = {time: Evaluation.measures(self, follow_up.at_time(tested, time)) for time in outcome.horizons[1:]}
+        first = Performance(performance.metrics, performance.not_estimated)
+        return replace(
+            performance,
+            horizons={outcome.horizons[0]: first} | {time: as_performance(found) for time, found in later.items()},
+            over_time=follow_up.measures_over_time(tested),
+            risk_groups=follow_up.risk_groups(tested),
+        )
+
+    def curves(self, tested: HeldOutSample) -> dict[str, Any]:
+        return censored_risk_curves(tested, self.class_names(tested.cohort.schema.outcome))
+
+    def at_threshold(self, tested: HeldOutSample, threshold: float) -> tuple[dict[str, Estimate], np.ndarray]:
+        sample = tested.sample()
+        decided = measures.threshold_measures(threshold)
+        return {name: each.estimate(sample, tested.level) for name, each in decided.items()}, _confusion(
+            sample, threshold
+        )
+
+    def calibration_lines(
+        self, final: HeldOutSample, y: np.ndarray, refitted: np.ndarray, grid: np.ndarray
+    ) -> np.ndarray:
+        return curves.censored_calibration_curves(y, refitted, grid, horizon=final.options["horizon"])
+
+    def net_benefits(self, final: HeldOutSample, refitted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        thresholds = decision_thresholds(final.predictions[0])[1::4]
+        return thresholds, curves.censored_decision_curves(
+            final.y, refitted, thresholds, horizon=final.options["horizon"]
+        )
+
+    def patients_needed(self, cohort: Cohort, parameters: int, plan: Plan) -> tuple[int, str]:
+        time, r2 = cohort.outcome["time"], plan.expected_r2 or USUAL_R2
+        rate = np.sum(cohort.outcome["status"] == EVENT) / time.sum()
+        size = time_to_event_sample_size(
+            parameters, rate, cohort.schema.outcome.horizons[0], time.mean(), nagelkerke_r2=r2
+        )
+        assumed = f"a Nagelkerke R² of {r2:g}, and this cohort's event rate and follow-up"
+        return size.n, assumption(assumed, "expected_r2", plan.expected_r2)
+
+    def recalibration(self, tested: HeldOutSample, slopes: tuple[float, float]) -> tuple[float, np.ndarray]:
+        """A slope would also scale the hazards of competing events, of which it says nothing. With those, it is 1."""
+        found = point_measures(
+            self.task, tested.y, tested.predictions, names=["calibration_slope"], horizon=tested.horizon
+        )
+        slope = found["calibration_slope"]
+        if np.isnan(slope) or len(tested.cohort.schema.outcome.levels) > EVENT + 1:
+            slope = 1.0
+        return float(np.clip(slope, *slopes)), np.zeros(1)
+
+    def settled_shift(
+        self, tested: HeldOutSample, shift: np.ndarray, predict: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """The one at which the mean risk is the observed one. No formula gives it if effects change with time."""
+        observed = tested.sample().target.event_share
+
+        def excess(trial: float) -> float:
+            return float(predict(np.array([trial])).mean()) - observed
+
+        ends = (-WIDEST_SHIFT, WIDEST_SHIFT)
+        if excess(ends[0]) * excess(ends[1]) > 0:
+            return shift
+        return np.array([brentq(excess, *ends, xtol=1e-6)])
+
+
+def _confusion(sample: Sample, threshold: float) -> np.ndarray:
+    """The numbers of rows that there would be if nobody were censored."""
+    counts = sample.observed.censoring_weights * len(sample.y)
+    cells = 2 * sample.observed.had_event + (sample.predictions >= threshold)
+    return np.mean([np.bincount(of_repeat, counts, 4) for of_repeat in cells], axis=0).reshape(2, 2)
