@@ -1,5 +1,7 @@
 """Whether each variable's effect on the hazard of the event stays the same over time."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from riskglass.data.cohort import Cohort
@@ -35,7 +37,7 @@ def check_proportional_hazards(cohort: Cohort) -> ProportionalHazards:
         fit = maximise(sets, columns - columns.mean(axis=1, keepdims=True))
     except NotEstimable as reason:
         return _not_tested(str(reason))
-    terms = [list(range(start, end)) for start, end in zip(ends, ends[1:], strict=False)]
+    terms = [list(range(start, end)) for start, end in pairwise(ends)]
     *by_variable, overall = proportional_hazards_tests(fit, [*terms, list(range(ends[-1]))])
     return ProportionalHazards(dict(zip(blocks, by_variable, strict=True)), overall)
 
