@@ -209,6 +209,7 @@ class SurvivalLink(Link):
 
     task = "time-to-event"
     name = "survival"
+    has_event = True
 
     horizons: tuple[float, ...] = ()
     baseline: BaselineHazard = field(

@@ -1,5 +1,7 @@
 """Groups of rows, such as sites, folds and subgroups: their names, their counts, and whether they are large enough."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
 
@@ -10,11 +12,23 @@ from riskglass.errors import PlanError
 from riskglass.stats.splitting import n_distinct
 from riskglass.stats.targets.base import Target
 from riskglass.stats.targets.registry import TARGETS
-from riskglass.study.results import Counts
 
 NOT_RECORDED = "(not recorded)"
 MOST_NUMBERS_AS_LEVELS = 6
 FEWEST_ROWS_IN_A_BIN = 10
+
+
+@dataclass(frozen=True)
+class Counts:
+    """`events` counts rows, and is None unless there is one event. `classes` is empty for a continuous outcome.
+
+    For a time to an event, they count each status over the whole of follow-up.
+    """
+
+    rows: int
+    patients: int
+    events: int | None = None
+    classes: dict[str, int] = field(default_factory=dict)
 
 
 def people(cohort: Cohort) -> np.ndarray:

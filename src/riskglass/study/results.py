@@ -19,6 +19,7 @@ from riskglass.stats.estimate import Estimate
 from riskglass.stats.survival.cox import ProportionalHazardsTest
 from riskglass.stats.tables.table_one import CategoricalRow, NumericRow
 from riskglass.study.fitting.preprocessing import Preprocessing
+from riskglass.study.groups import Counts as Counts
 from riskglass.study.planning.plan import Plan
 from riskglass.study.selection.result import SelectionResult
 
@@ -36,19 +37,6 @@ time-to-event, at the first horizon: auc, concordance (Uno's), harrell_concordan
 """
 
 CARRIED_FORWARD = "the last score carried forward"  # a reference in comparisons
-
-
-@dataclass(frozen=True)
-class Counts:
-    """`events` counts rows, and is None unless there is one event. `classes` is empty for a continuous outcome.
-
-    For a time to an event, they count each status over the whole of follow-up.
-    """
-
-    rows: int
-    patients: int
-    events: int | None = None
-    classes: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from riskglass.study.evaluation.held_out import HeldOutSample, estimated
 from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
 from riskglass.study.fitting.jobs import Refit
 from riskglass.study.groups import equal_groups
-from riskglass.study.results import Instability, Metrics, ModelResult
+from riskglass.study.results import Instability, Metrics, ModelResult, Performance
 
 N_CURVES, N_POINTS = 40, 25
 _LIMITS = {
@@ -60,6 +60,10 @@ def with_optimism_corrected(result: ModelResult, refitted: list[Refit]) -> tuple
         metrics=metrics,
         not_estimated={name: why for name, why in reasons.items() if name not in metrics},
     )
+    if first := next(iter(validated.horizons), None):
+        validated = replace(
+            validated, horizons=validated.horizons | {first: Performance(metrics, validated.not_estimated)}
+        )
     name, title = ("auc", "AUC") if "auc" in left_out else ("r2", "R²")
     findings = []
     if name in metrics and name in left_out and (metrics[name].estimate or 0) > (left_out[name].high or np.inf):

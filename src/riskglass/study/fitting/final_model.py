@@ -23,7 +23,7 @@ from riskglass.study.evaluation.held_out import HeldOutSample
 from riskglass.study.external.fingerprint import fingerprint
 from riskglass.study.fitting.jobs import Fits
 from riskglass.study.fitting.procedure import Fitted, ModelSpec, fit_model
-from riskglass.study.groups import count_rows
+from riskglass.study.groups import count_rows, target_of
 from riskglass.study.planning.plan import Plan
 from riskglass.study.results import Design, Performance
 from riskglass.study.review import no_better_than_chance
@@ -91,7 +91,8 @@ def model_intervals(fits: Fits, tested: HeldOutSample) -> IntervalTable | None:
             fits.final.preprocessing.columns,
         )
         flexible = ebm.predict_cohort(cohort, sample).reshape(risks.shape)
-    return risk_intervals(risks, refitted, cohort.outcome, cohort.patients, flexible)
+    y, weights = target_of(cohort).known_outcomes()
+    return risk_intervals(risks, refitted, y[weights > 0], cohort.patients[weights > 0], flexible)
 
 
 def _caveats(cohort: Cohort, validated: Performance, design: Design) -> tuple[str, ...]:

@@ -106,14 +106,14 @@ def at_threshold(fitted: Fitted, spec: ModelSpec, cohort: Cohort) -> Fitted:
     """Shifted to the target prevalence, and with its threshold."""
     if not LINKS[cohort.schema.outcome.task].has_event:
         return fitted
-    prevalence = float(cohort.outcome.mean())
+    prevalence = target_of(cohort).event_share
     if spec.prevalence is not None:
         fitted = replace(fitted, scorer=fitted.scorer.rescaled(1.0, logit(spec.prevalence) - logit(prevalence)))
     return replace(fitted, threshold=spec.threshold or spec.prevalence or prevalence)
 
 
 def can_teach(cohort: Cohort, rows: np.ndarray) -> bool:
-    return len(np.unique(cohort.outcome[rows])) > 1 and n_distinct(cohort.patients[rows]) > 1
+    return target_of(cohort).take(rows).can_teach and n_distinct(cohort.patients[rows]) > 1
 
 
 def search_measure(search: Search, outcome: Outcome) -> str:
@@ -213,7 +213,9 @@ def _inner_scores(
             continue
         test = cohort.subset(folds == fold)
         for place, candidate in enumerate(fit_each(cohort.subset(folds != fold))):
-            scores[place, fold] = evaluation.score(measure, test.outcome, candidate.predict(test.matrix))
+            scores[place, fold] = evaluation.score(
+                measure, cohort.schema.outcome, test.outcome, candidate.predict(test.matrix)
+            )
     return scores
 
 

@@ -66,6 +66,17 @@ class TimeToEventEvaluation(EventEvaluation):
             risk_groups=follow_up.risk_groups(tested),
         )
 
+    def allowing_for_pessimism(self, validated: Performance, tested: HeldOutSample) -> Performance:
+        """At every time."""
+        raised = super().allowing_for_pessimism
+        horizons = {time: raised(own, follow_up.at_time(tested, time)) for time, own in validated.horizons.items()}
+        assert validated.over_time is not None
+        over_time = validated.over_time.copy()
+        for row, own in over_time[over_time["measure"] == "auc"].dropna().iterrows():
+            alone = Performance({"auc": Estimate(own["estimate"], own["low"], own["high"])})
+            over_time.loc[[row], "high"] = raised(alone, follow_up.at_time(tested, own["time"])).metrics["auc"].high
+        return replace(validated, metrics=next(iter(horizons.values())).metrics, horizons=horizons, over_time=over_time)
+
     def curves(self, tested: HeldOutSample) -> dict[str, Any]:
         return censored_risk_curves(tested, self.class_names(tested.cohort.schema.outcome))
 

@@ -9,6 +9,7 @@ from django import forms
 from riskglass.data.io import limits
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import count
+from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
 from riskglass.study.external.mismatches import LevelQuestion, Question, UnitQuestion
 from riskglass.study.planning.plan import EXTERNAL_KEYS, Plan
 from riskglass.web.forms import UploadField
@@ -76,7 +77,7 @@ class NewCohortForm(forms.Form):
             del self.fields["representative"]
         else:
             self.fields["prevalence"].help_text = f"If blank, the cohort is weighted to the model's {100 * target:g}%."
-        if not self.model.link.has_event:
+        if "prevalence" not in EVALUATIONS[self.model.task].plan_keys:
             del self.fields["prevalence"]
 
     def _ask_levels(self, place: int, question: LevelQuestion) -> dict[str, str]:
