@@ -17,6 +17,6 @@ def test_every_measure_that_an_evaluation_names_is_estimated(outcome):
 
 @pytest.mark.parametrize(("outcome", "remedies"), [("stage", ["contrasts"]), ("volume", [])])
 def test_a_threshold_is_refused_without_an_event(outcome, remedies):
-    with pytest.raises(PlanError, match="`thresholds` needs a binary outcome") as refused:
+    with pytest.raises(PlanError, match="`thresholds` needs a binary or time-to-event outcome") as refused:
         study_of(simulated_table(outcome=outcome), thresholds=[0.2])
     assert [remedy.setting for remedy in refused.value.remedies] == remedies
