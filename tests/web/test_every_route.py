@@ -20,6 +20,7 @@ USING_A_MODEL = {
     *(f"api:{name}" for name in ("get_model", "predict", "explain")),
 }
 BODIES = {"api:predict": {"patients": [{"sex": "female"}]}, "api:explain": {"patient": {"sex": "female"}}}
+ASKING = ("studies:questions", "studies:answer")
 READING_A_STUDY = {f"studies:{name}" for name in ("study", "run", "progress", "report", "download")}
 
 
@@ -112,6 +113,21 @@ def test_sharing_opens_the_results_and_not_the_patients(world, person):
     colleague = person("other")
     world.study.shared_with.add(colleague)
     assert reached(world, colleague, ["case", "patient"]) == USING_A_MODEL | READING_A_STUDY
+
+
+def test_only_the_owner_sees_or_answers_the_questions(world, person):
+    table = simulated_table().astype({"age": object})
+    table.loc[3, "age"] = "forty"
+    study, colleague = make_study(world.owner, table=table), person("other")
+    study.shared_with.add(colleague)
+    page, answer = (path.replace(str(world.study.pk), str(study.pk)) for path in map(world.paths.get, ASKING))
+    shown = world.owner.client.get(page)
+    assert "forty" in shown.text
+    sent = {"answer": shown.context["open"][0][0].buttons[0].token}
+    assert (colleague.client.get(page).status_code, colleague.client.post(answer, sent).status_code) == (404, 404)
+    assert "forty" not in colleague.client.get(page.removesuffix("questions/")).text
+    study.refresh_from_db()
+    assert study.load_plan().data.missing == {}
 
 
 def test_the_owner_finds_every_route_and_markup_stays_text_on_each(world):

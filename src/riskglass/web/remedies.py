@@ -36,6 +36,17 @@ CHOICES = {
     "separator": {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"},
 }
 
+_ACTIONS = {
+    "exclude": "Leave out {}",
+    "include": "Use {} to predict",
+    "missing": "Read {} as no value",
+    "not_missing": "Keep {} as a real value",
+    "fill_down": "Fill the blanks of {} from above",
+    "patient": "Take {} as the patient",
+    "event": "Take {} as the event",
+    "independent_rows": "Every row is another patient",
+}
+
 
 class InBrowser(Style):
     def remedy(self, remedy: Remedy) -> str:
@@ -68,6 +79,17 @@ def for_browser(message: str) -> str:
 
 def for_onlooker(message: str) -> str:
     return worded(message, ForOnlooker())
+
+
+def as_button(remedy: Remedy) -> str:
+    """What applying a complete remedy does, in a few words."""
+    key, value = remedy.key, remedy.value
+    where = "" if remedy.column is None else f" in {quote(remedy.column)}"
+    if key in _ACTIONS:
+        return _ACTIONS[key].format(listing(value) if isinstance(value, list | tuple) else quote(str(value))) + where
+    label = LABELS.get(key, key.replace("_", " ").capitalize())
+    shown = listing(value) if isinstance(value, list | tuple) else _example(key, value)
+    return f"{label}{where}: {shown}" if shown else label + where
 
 
 def _example(key: str, value: Any) -> str:

@@ -1,4 +1,5 @@
 import html
+import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -42,7 +43,20 @@ class Researcher:
 
     def problems(self, study):
         study.refresh_from_db()
-        return [message for message, _ in self.get("table", study).context["problems"]]
+        return [problem.message for problem, _ in self.get("questions", study).context["open"]]
+
+    def buttons(self, study, page="questions"):
+        """What each button of an answer or a remedy would send, by its words."""
+        found = {}
+        for form in self.text(page, study).split("<form")[1:]:
+            given = dict(re.findall(r'name="(given)" value="(\w+)"', form))
+            for name, token, words in re.findall(r'name="(answer|likeliest)" value="(\w+)">([^<]+)', form):
+                found.setdefault(words.strip(), []).append(given | {name: token})
+        return found
+
+    def press(self, study, words, page="questions"):
+        self.post("answer", study, **self.buttons(study, page)[words][0])
+        study.refresh_from_db()
 
 
 @pytest.fixture

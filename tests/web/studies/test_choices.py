@@ -51,7 +51,7 @@ def test_another_outcome_brings_its_own_models_and_does_not_run_unseen(me):
 def test_a_question_of_the_readers_holds_the_run_back(me):
     study = make_study(me.user, table=simulated_table().assign(relapse=["A", "B"] * 100))
     answer = me.send("choose", study, run="")
-    assert answer.context["problems"][0][0].endswith("Choose the event.")
+    assert [problem.code for problem in answer.context["asked"]] == ["event"]
     assert not study.runs.exists()
 
 

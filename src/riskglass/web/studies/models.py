@@ -62,6 +62,7 @@ class Study(Inputs):
     owner = models.ForeignKey(User, models.PROTECT, related_name="studies")
     name = models.CharField(max_length=200)
     shared_with = models.ManyToManyField(User, blank=True, related_name="shared_studies")
+    answers = models.TextField(default="[]")  # JSON, which quotes cells: see answers.py
     created = models.DateTimeField(auto_now_add=True)
 
     objects = StudyQuerySet.as_manager()
@@ -77,6 +78,10 @@ class Study(Inputs):
     @property
     def uploads(self) -> Path:
         return self.folder / "uploads"
+
+    @property
+    def has_answers(self) -> bool:
+        return self.answers != "[]"
 
     def save_plan(self, plan: Plan) -> None:
         self.plan = plan.to_toml()

@@ -5,7 +5,7 @@ import re
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,34 +20,19 @@ from riskglass.data.io.sources import load_cells
 from riskglass.data.schema import Task
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import RiskglassError
-from riskglass.findings import Finding
 from riskglass.study.planning.plan import Plan
-from riskglass.web.remedies import for_browser
 from riskglass.web.studies.models import Study
+from riskglass.web.studies.problems import Problem, ShownFinding, problems_of, shown_finding
 from riskglass.web.studies.sheets import sheet_names
 from riskglass.web.studies.sources import Source
 
 LAYOUT = ("sheet", "header", "header_rows", "last_row", "separator", "encoding", "names")
-QUESTION = ("outcome", "event", "task", "patient", "patient_pattern")
 SHOWN_ROWS = 6
 MOST_VALUES = 40
 LONGEST_VALUE = 200
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
 
 Kept = TypeVar("Kept", bound=BaseModel)
-
-
-@dataclass(frozen=True)
-class Problem:
-    """What stands in the way of a run, with the column and the setting that mend it, where those are known."""
-
-    message: str
-    column: str | None
-    setting: str | None
-
-    @property
-    def is_of_question(self) -> bool:
-        return self.setting in QUESTION
 
 
 class Reading(BaseModel):
@@ -57,8 +42,17 @@ class Reading(BaseModel):
     n_rows: int = 0
     n_patients: int = 0
     columns: list[ColumnSummary] = []
-    findings: list[Finding] = []
+    findings: list[ShownFinding] = []
     sheet: str | None = None
+
+    @property
+    def offers(self) -> list[Problem]:
+        """All that may have buttons."""
+        return [*self.problems, *(finding.problem for finding in self.findings)]
+
+    def stops(self, plan: Plan) -> bool:
+        """Whether a run would stop at a problem."""
+        return any(not (problem.has_likeliest and plan.data.accept_likeliest) for problem in self.problems)
 
     def with_role(self, role: str) -> list[ColumnSummary]:
         return [column for column in self.columns if column.role == role]
@@ -138,28 +132,20 @@ def _inspect(source: Source, settings: ReadSettings) -> Reading:
     try:
         found = inspect_table(source.table, source.confined(settings))
     except RiskglassError as error:
-        return Reading(problems=[_problem(source, error)])
+        return Reading(problems=problems_of(error, source, settings))
     problems: list[RiskglassError] = list(found.problems)
     try:
         source.check_images(settings, settings.images)
     except RiskglassError as error:
         problems.append(error)
     return Reading(
-        problems=[_problem(source, error) for error in problems],
+        problems=[problem for error in problems for problem in problems_of(error, source, settings)],
         n_rows=found.n_rows,
         n_patients=found.n_patients,
         columns=list(found.columns),
-        findings=[replace(finding, message=_worded(source, finding.message)) for finding in found.findings],
+        findings=[shown_finding(finding, source, settings) for finding in found.findings],
         sheet=found.settings.sheet,
     )
-
-
-def _problem(source: Source, error: RiskglassError) -> Problem:
-    return Problem(_worded(source, error.message), error.column, error.setting)
-
-
-def _worded(source: Source, message: str) -> str:
-    return source.without_paths(for_browser(message))
 
 
 def _sample(source: Source, layout: ReadSettings, wanted: list[str]) -> Sample:

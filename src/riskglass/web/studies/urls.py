@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from riskglass.web.studies.views import choosing, downloads, runs, saved_models, studies, table
+from riskglass.web.studies.views import choosing, downloads, questions, runs, saved_models, studies, table
 
 _of_study = [
     path("", studies.study, name="study"),
@@ -10,6 +10,8 @@ _of_study = [
     path("table/column/", table.column, name="column"),
     path("table/use/", table.use_columns, name="use"),
     path("table/forget/", table.forget_absent, name="forget"),
+    path("questions/", questions.questions, name="questions"),
+    path("questions/answer/", questions.answer, name="answer"),
     path("files/", table.files, name="files"),
     path("choose/", choosing.choose, name="choose"),
     path("plan/", choosing.plan, name="plan"),

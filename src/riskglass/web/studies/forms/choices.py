@@ -81,8 +81,9 @@ class Percentage(forms.DecimalField):
 class ChoicesForm(forms.Form):
     """It has only the fields that suit the outcome. Once it is valid, `chosen` is the new plan."""
 
+    DATA_SETTINGS = ("outcome", "event", "task", "patient", "patient_pattern")
     GROUPS = {
-        "question": ("outcome", "event", "task", "patient", "patient_pattern"),
+        "question": DATA_SETTINGS,
         "models": ("main", "others"),
         "design": ("design", "column", "test_from", "folds", "repeats", "refits", "seed"),
         "decisions": ("threshold", "prevalence"),
@@ -195,6 +196,8 @@ class ChoicesForm(forms.Form):
             patient=patient,
             patient_pattern=given.get("patient_pattern") if patient == before.patient else None,
             independent_rows=given["patient"] == NO_PATIENT,
+            # A study of release 0.1.0 runs on as it did, but nothing is assumed about another outcome.
+            accept_likeliest=before.accept_likeliest and given["outcome"] == before.outcome,
         )
 
     def _validation(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from riskglass.web.studies.models import Run, Study
 from riskglass.web.studies.reading import read
 from riskglass.web.studies.tasks import queue_run
 from riskglass.web.studies.views.access import find_study, posted
-from riskglass.web.studies.views.table import obstacles
+from riskglass.web.studies.views.questions import obstacles
 
 SWITCHES = ("quick", "patient_level")  # of one run, and no part of the plan
 
@@ -29,7 +29,7 @@ def choose(request: HttpRequest, study_id: UUID) -> HttpResponse:
         reading, sample = read(study, plan)
         # With another outcome, the models that were on the page may not suit.
         is_as_shown = plan.data.outcome == form.plan.data.outcome and reading.task(plan) == form.outcome_task
-        if "run" in request.POST and form.outcome_task and is_as_shown and not reading.problems:
+        if "run" in request.POST and form.outcome_task and is_as_shown and not reading.stops(plan):
             return _start(study, plan, **{key: form.cleaned_data[key] for key in SWITCHES})
         if "edit" in request.POST:
             return redirect("studies:plan", study.pk)
@@ -40,10 +40,11 @@ def choose(request: HttpRequest, study_id: UUID) -> HttpResponse:
         "form": form,
         "groups": form.groups(),
         "was_held_back": "run" in request.POST,
+        "is_stopped": reading.stops(plan),
         "was_saved": "save" in request.POST and not form.is_bound,
-        "notes": [finding.message for finding in reading.findings if finding.code == "outcome"],
-        "warnings": [finding.message for finding in reading.findings if finding.severity == "warning"],
-        **obstacles(study, plan, reading.problems, sample),
+        "notes": [finding.message for finding in reading.findings if finding.problem.code == "outcome"],
+        "warnings": [finding.problem for finding in reading.findings if finding.severity == "warning"],
+        **obstacles(study, plan, reading, sample),
     }
     return render(request, "studies/choose.html", context)
 

@@ -32,7 +32,9 @@ def index(request: HttpRequest) -> HttpResponse:
         record(request.user, Action.UPLOAD, study, detail=f"a table of {count(file.size, 'byte')}")
         return redirect("studies:table", study.pk)
     fits = Prefetch("runs", Run.objects.filter(kind=Run.Kind.FIT).defer("plan")[:1], "latest")
-    studies = Study.objects.visible_to(request.user).defer("plan").select_related("owner").prefetch_related(fits)
+    studies = (
+        Study.objects.visible_to(request.user).defer("plan", "answers").select_related("owner").prefetch_related(fits)
+    )
     page = Paginator(studies, PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "studies/index.html", {"form": form, "page": page})
 

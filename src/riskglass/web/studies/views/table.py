@@ -1,7 +1,6 @@
 """Seeing how the table was read, and correcting that."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from uuid import UUID
 
 from django.contrib import messages
@@ -14,7 +13,6 @@ from django.views.decorators.http import require_POST
 from riskglass.data.examination import PREDICTOR
 from riskglass.data.inspection import ColumnSummary
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import listing
 from riskglass.errors import DataError
 from riskglass.study.planning.plan import Plan
 from riskglass.web.audit.log import Action, record
@@ -24,11 +22,11 @@ from riskglass.web.studies.corrections import absent_columns, with_use, without_
 from riskglass.web.studies.forms.studies import FilesForm
 from riskglass.web.studies.forms.table import ColumnForm, LayoutForm
 from riskglass.web.studies.models import Study
-from riskglass.web.studies.reading import Problem, Reading, Sample, SampledColumn, forget, read
+from riskglass.web.studies.reading import Reading, Sample, SampledColumn, forget, read
 from riskglass.web.studies.views.access import find_study, posted
+from riskglass.web.studies.views.questions import obstacles
 
 PAGE_SIZE = 50
-MOST_PROBLEMS = 8
 KINDS = {"numeric": "Number", "ordinal": "Ordered", "nominal": "Categories", "date": "Date", "unclear": "Unclear"}
 
 
@@ -78,33 +76,9 @@ def table(request: HttpRequest, study_id: UUID) -> HttpResponse:
         "n_columns": len(sample.columns),
         "n_predictors": len(reading.with_role(PREDICTOR)) + len(plan.data.images),
         "first_rows": zip(sample.row_numbers, zip(*(row.sampled.cells for row in page), strict=True), strict=False),
-        **obstacles(study, plan, reading.problems, sample),
+        **obstacles(study, plan, reading, sample),
     }
     return render(request, "studies/table.html", context)
-
-
-def obstacles(study: Study, plan: Plan, problems: list[Problem], sample: Sample) -> dict[str, Any]:
-    """For problems.html: the first problems, each with links to where it is mended."""
-    absent = absent_columns(plan.data, sample.names) if problems and sample.columns else []
-    return {
-        "problems": [(each.message, list(_mends(study, each, sample))) for each in problems[:MOST_PROBLEMS]],
-        "n_more_problems": max(0, len(problems) - MOST_PROBLEMS),
-        "absent": listing(absent),
-    }
-
-
-def _mends(study: Study, problem: Problem, sample: Sample) -> Iterable[tuple[str, str]]:
-    def url(name: str) -> str:
-        return reverse(f"studies:{name}", args=[study.pk])
-
-    is_of_file = problem.setting in LayoutForm.base_fields.keys() - {"missing"}
-    if problem.column in sample.names and not is_of_file:
-        yield "Correct this column", f"{url('column')}?place={sample.names.index(problem.column)}"
-    if problem.is_of_question or problem.setting == "fill_down":
-        yield "Choose the outcome and patient", url("choose") + "#question"
-    if is_of_file or not (problem.column or problem.is_of_question):
-        yield "Change how the file is read", url("table") + "#layout"
-    yield "Upload a corrected file", url("files")
 
 
 def _rows(plan: Plan, reading: Reading, sample: Sample) -> list[Row]:
@@ -175,7 +149,7 @@ def column(request: HttpRequest, study_id: UUID) -> HttpResponse:
     if form.is_valid():
         return _saved(request, study, plan, form.corrected())
     record(request.user, Action.VIEW, study, detail="a column")
-    problems = [problem.message for problem in reading.problems if problem.column == row.sampled.name]
+    problems = [problem for problem in reading.problems if problem.column == row.sampled.name]
     return render(request, "studies/column.html", {"study": study, "row": row, "form": form, "problems": problems})
 
 

@@ -8,6 +8,11 @@ window.addEventListener("beforeunload", (event) => {
   if ([...document.querySelectorAll("form[data-guarded]")].some((form) => edited.has(form))) event.preventDefault();
 });
 
+// The next page may come between the halves of a double click, with another question's answer under the pointer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".question button, .remedies button")) event.preventDefault();
+});
+
 // The main model is not compared with itself.
 const hideMainModel = () => {
   const main = document.getElementById("id_main")?.value;
