@@ -158,3 +158,21 @@ def test_two_files_that_differ_and_have_one_date_are_refused(download):
 def test_any_other_folder_is_refused(tmp_path):
     with pytest.raises(DataError, match="nor a folder of PPMI downloads"):
         read_cohort(tmp_path, "group")
+
+
+@pytest.mark.parametrize(
+    ("status", "is_kept"),
+    [("Withdraw Deceased", True), ("Baseline", True), ("Baseline Withdraw", True), ("Screened", False)]
+    + [(status, False) for status in ("Pending", "DECLINED", "Excluded", "Screen failed")],
+)
+def test_everyone_who_was_ever_enrolled_is_kept(download, status, is_kept):
+    path = download / "Participant_Status_24Jul2023.csv"
+    path.write_text(path.read_text().replace("WITHDREW", status))
+    assert len(read_download(download).row_numbers) == (2 if is_kept else 1)
+
+
+@pytest.mark.parametrize("name", ["State-Trait_Anxiety_Inventory", "State-Trait_Anxiety_Inventory_for_Adults"])
+def test_the_anxiety_inventory_is_found_under_either_name(download, name):
+    answers = {"PATNO": [1], "EVENT_ID": "BL"} | {f"STAIAD{item}": 2 for item in range(1, 41)}
+    pd.DataFrame(answers).to_csv(download / f"{name}_14Jul2026.csv", index=False)
+    assert "STAIAD40" in read_download(download).names

@@ -77,7 +77,13 @@ FORMS = (
         ("Montreal_Cognitive_Assessment__MoCA_",),
         _items("MCA", _COGNITION, 1) | {"MCASER7": 3, "MCASNTNC": 2, "MCAABSTR": 2},
     ),
-    Form("STAI", "STAI", ("State-Trait_Anxiety_Inventory",), _items("STAIAD", 40, 4), lowest=1),
+    Form(
+        "STAI",
+        "STAI",
+        ("State-Trait_Anxiety_Inventory_for_Adults", "State-Trait_Anxiety_Inventory"),
+        _items("STAIAD", 40, 4),
+        lowest=1,
+    ),
     Form(
         "GDS",
         "GDS",

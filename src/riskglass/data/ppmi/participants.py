@@ -17,7 +17,8 @@ _GROUPS = {
     "ENROLL_CAT": {"pd": "PD", "hc": "HC", "swedd": "SWEDD"},
     "APPRDX": {"1": "PD", "2": "HC", "3": "SWEDD"},
 }
-_ENROLLED = ("enrolled", "withdrew", "complete")
+# Any other status, such as "Withdraw Deceased" or "Baseline", is that of someone who was enrolled.
+_NEVER_ENROLLED = "^$|pending|screen|declin|exclu|fail"
 _SEXES = {"SEX": {"0": "female", "1": "male"}, "GENDER": {"0": "female", "1": "female", "2": "male"}}
 
 
@@ -31,7 +32,7 @@ def read_participants(status_file: Path, person_file: Path | None) -> tuple[pd.D
         raise DataError(f"Row {again.idxmax()} of {quote(status_file.name)} repeats a participant. Keep one row each.")
     status = status.set_index("PATNO")
     groups = _plain(status[column]).map(_GROUPS[column])
-    enrolled = _plain(status.get("ENROLL_STATUS", pd.Series(_ENROLLED[0], status.index))).isin(_ENROLLED)
+    enrolled = ~_plain(status.get("ENROLL_STATUS", pd.Series("enrolled", status.index))).str.contains(_NEVER_ENROLLED)
     steps = {"not enrolled": ~enrolled, "in a cohort other than HC, PD or SWEDD": enrolled & groups.isna()}
     if not (kept := enrolled & groups.notna()).any():
         raise DataError(f"{quote(status_file.name)} lists no enrolled HC, PD or SWEDD participant. Download it again.")
