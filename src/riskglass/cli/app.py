@@ -33,6 +33,9 @@ Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the re
 Outcome = Annotated[str | None, typer.Option(metavar="COL", help="The column to predict.")]
 Event = Annotated[str | None, typer.Option(metavar="VALUE", help="The outcome's value whose risk is predicted.")]
 Patient = Annotated[str | None, typer.Option(metavar="COL", help="The column that says whose row it is.")]
+Visit = Annotated[str | None, typer.Option(metavar="COL", help="The column that says which visit a row records.")]
+PredictorVisit = Annotated[str | None, typer.Option(metavar="VALUE", help="The visit that gives the predictors.")]
+OutcomeVisit = Annotated[str | None, typer.Option(metavar="VALUE", help="The visit that gives the outcome.")]
 Exclude = Annotated[list[str] | None, typer.Option(metavar="COL", help="A column that is no predictor. Repeatable.")]
 Models = Annotated[
     list[str] | None,
@@ -137,6 +140,9 @@ def inspect(
     outcome: Outcome = None,
     event: Event = None,
     patient: Patient = None,
+    visit: Visit = None,
+    predictor_visit: PredictorVisit = None,
+    outcome_visit: OutcomeVisit = None,
     exclude: Exclude = None,
     plan: PlanFile = None,
 ) -> None:
@@ -145,7 +151,17 @@ def inspect(
     from riskglass.cli.inspection import show_inspection
     from riskglass.data.inspection import inspect_table
 
-    show_inspection(inspect_table(file, choose_plan(plan, outcome, event, patient, exclude).read_settings))
+    chosen = choose_plan(
+        plan,
+        outcome,
+        event,
+        patient,
+        exclude,
+        visit=visit,
+        predictor_visit=predictor_visit,
+        outcome_visit=outcome_visit,
+    )
+    show_inspection(inspect_table(file, chosen.read_settings))
 
 
 @app.command()
@@ -155,6 +171,9 @@ def fit(
     outcome: Outcome = None,
     event: Event = None,
     patient: Patient = None,
+    visit: Visit = None,
+    predictor_visit: PredictorVisit = None,
+    outcome_visit: OutcomeVisit = None,
     exclude: Exclude = None,
     model: Models = None,
     plan: PlanFile = None,
@@ -174,7 +193,18 @@ def fit(
     from riskglass.cli.choices import choose_plan
     from riskglass.cli.studies import Destination, develop
 
-    chosen = choose_plan(plan, outcome, event, patient, exclude, model, seed)
+    chosen = choose_plan(
+        plan,
+        outcome,
+        event,
+        patient,
+        exclude,
+        model,
+        seed,
+        visit=visit,
+        predictor_visit=predictor_visit,
+        outcome_visit=outcome_visit,
+    )
     if accept_likeliest:
         chosen = chosen.changed(data=chosen.data.updated(accept_likeliest=True))
     if chosen.data.outcome is None:

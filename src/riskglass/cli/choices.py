@@ -13,12 +13,20 @@ def choose_plan(
     exclude: list[str] | None = None,
     models: list[str] | None = None,
     seed: int | None = None,
+    *,
+    visit: str | None = None,
+    predictor_visit: str | None = None,
+    outcome_visit: str | None = None,
 ) -> Plan:
     """An option replaces the plan's choice, except that excluded columns add up."""
     plan = Plan.load(path) if path else Plan()
     data = plan.data
     if outcome is not None and data.outcome not in (None, outcome):
         data = data.model_copy(update={"event": None, "task": None})  # they described the other outcome
+    if predictor_visit is not None and data.predictor_visit != predictor_visit:
+        moved = {"earlier_visits": None, "carry_forward": ()} if data.predictor_visit else {}  # they went with it
+        data = data.model_copy(update=moved | {"keep_visits": False})
+    data = data.updated(visit=visit, predictor_visit=predictor_visit, outcome_visit=outcome_visit)
     excluded = tuple(dict.fromkeys((*data.exclude, *(exclude or ()))))
     return plan.changed(
         data=data.updated(outcome=outcome, event=event, patient=patient, exclude=excluded),

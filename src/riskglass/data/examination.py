@@ -1,6 +1,7 @@
 """The steps from a source to typed columns with roles, which `read_cohort` and `inspect_table` share."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from riskglass.data.schema import POOLED
 from riskglass.data.sealing import sealed, unsealed
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
 from riskglass.data.variables import as_predictor
+from riskglass.data.visits.choice import one_row_each, with_earlier_outcome
 from riskglass.data.wording import EXCLUDE, OTHER_OUTCOME, count, find_name, match_name, quote, row_list
 from riskglass.errors import DataError
 from riskglass.findings import Finding
@@ -60,9 +62,10 @@ class Examination:
 
 def examine(source: Any, settings: ReadSettings) -> Examination:
     wanted = [name for name in (*outcome_columns(settings), settings.patient) if name]
-    whole = cells = load_cells(source, settings, wanted)
+    whole = cells = with_earlier_outcome(load_cells(source, settings, wanted), settings)
     settings = _with_file_names(unsealed(settings, whole), cells)
     cells.check_distinct(set(cells.names) - set(settings.exclude))
+    cells, settings, about_visits = one_row_each(cells, settings, partial(_patients_of_every_row, whole, settings))
     outcome = None
     if settings.outcome:
         cells, outcome = rows_with_outcome(cells, settings.outcome, settings)
@@ -79,6 +82,7 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
     # The columns' numbers have moved into `columns`, and a second hold on them would double the memory.
     found = Examination(replace(cells, columns=[]), settings, columns, roles, patients, patients.codes, images=images)
     del whole, cells, type_reader
+    found.questions += about_visits
     if outcome:
         try:
             found.outcome_reader = choose_reader(outcome, settings, found.cells.row_numbers)
@@ -182,6 +186,14 @@ def find_patient_column(
     if patients.column:
         roles[patients.column] = "patient"
     return patients
+
+
+def _patients_of_every_row(cells: Cells, settings: ReadSettings) -> Patients:
+    """Also of the rows that have no outcome, which may be their other visits."""
+    reader = TypeReader(cells, settings)
+    columns = {raw.name: reader.type(raw) for raw in cells.columns if raw.name not in settings.images}
+    roles = {name: _given_role(name, settings) or _own_role(column, settings) for name, column in columns.items()}
+    return find_patient_column(columns, roles, settings, cells.row_numbers)
 
 
 def _choose_predictors(found: Examination) -> dict[str, str]:

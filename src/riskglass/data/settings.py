@@ -49,6 +49,9 @@ class ReadSettings(BaseModel):
     visit: str | None = None
     predictor_visit: str | None = None
     outcome_visit: str | None = None
+    earlier_visits: tuple[str, ...] | None = None  # than the predictors' visit, beside those that are proved to be
+    carry_forward: tuple[str, ...] = ()  # columns that take an earlier visit's value, beside those recorded once
+    repeated_visit: Literal["first", "last", "exclude"] | None = None
     keep_visits: bool = False  # analyse the rows as they stand, each with its own outcome
 
     accept_likeliest: bool = False  # answer each question with its likeliest answer, and say so
@@ -93,7 +96,7 @@ class ReadSettings(BaseModel):
     def _spell_event(cls, event: Any) -> Any:
         return event if event is None else str(event)
 
-    @field_validator("exclude", "fill_down", "include", "set_aside", "images", "visits", mode="before")
+    @field_validator("exclude", "fill_down", "include", "set_aside", "images", "visits", "carry_forward", mode="before")
     @classmethod
     def _allow_one_name(cls, names: Any) -> Any:
         return (names,) if isinstance(names, str) else names
@@ -143,7 +146,8 @@ class ReadSettings(BaseModel):
 
     def for_prediction(self) -> Self:
         """The part that a saved model keeps: what cells mean, and not where one file had them."""
-        kept = ("patient_pattern", "names", "missing", "not_missing", "recode", "units")
+        kept: tuple[str, ...] = ("patient_pattern", "names", "missing", "not_missing", "recode", "units")
+        kept += ("visit", "predictor_visit", "outcome_visit", "earlier_visits", "carry_forward", "repeated_visit")
 
         def without_rows(entry: Entry) -> Entry:
             match = SEALED.fullmatch(entry.text)
@@ -193,6 +197,9 @@ class ReadSettings(BaseModel):
                     table[column] = {new.text: given[old.text] for old, new in changed}
                 else:
                     table[column] = tuple(new.text for _, new in changed)
+        if self.visit and self.earlier_visits:
+            visits = (change(Entry("earlier_visits", self.visit, text)) for text in self.earlier_visits)
+            return self.model_copy(update=tables | {"earlier_visits": tuple(new.text for new in visits if new)})
         return self.model_copy(update=tables)
 
 

@@ -50,7 +50,7 @@ def identifier_cells(source: Any, cells: Cells, schema: Schema) -> dict[str, np.
     found: dict[str, np.ndarray] = {}
     for raw in spare:
         is_wanted = raw.name == patient or (raw.name != outcome and _is_identifier(raw))
-        if is_wanted and (typed := _as_typed(source, raw)) is not None:
+        if is_wanted and (typed := _as_typed(source, raw, cells.row_numbers)) is not None:
             name = raw.name
             while name in found or _is_result_name(name, schema):
                 name = f"input_{name}"
@@ -93,14 +93,14 @@ def _is_code(text: str) -> bool:
     return not (quantity and is_unit(quantity.unit))
 
 
-def _as_typed(source: Any, raw: RawColumn) -> np.ndarray | None:
+def _as_typed(source: Any, raw: RawColumn, row_numbers: np.ndarray) -> np.ndarray | None:
     """None for a frame's index, which the predictions keep as their own."""
     if isinstance(source, pd.DataFrame):
         places = [place for place, name in enumerate(source.columns) if column_name(name) == raw.name]
         if len(places) == 1:
-            column = source.iloc[:, places[0]]
+            column = source.iloc[row_numbers - 1, places[0]]
             return column.to_numpy(None if isinstance(column.dtype, np.dtype) else object, copy=True)
-        if not places and raw.name in source.index.names:
+        if not places and raw.name in source.index.names and len(row_numbers) == len(source):
             return None
     elif isinstance(source, Sequence) and not isinstance(source, str):
         return np.fromiter((_value_named(patient, raw.name) for patient in source), object)

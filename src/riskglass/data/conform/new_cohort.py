@@ -59,7 +59,7 @@ class NewCohort:
 def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None = None) -> NewCohort:
     given = settings or ReadSettings()
     name = given.outcome or schema.outcome.name
-    whole, settings = load_needed(source, given, [*(variable.name for variable in schema.variables), name])
+    whole, settings = load_needed(source, schema, given, [*(variable.name for variable in schema.variables), name])
     settings = with_labels_recoded(whole, settings)
     cells, outcome = rows_with_outcome(whole, name, settings)
     outcome.check()

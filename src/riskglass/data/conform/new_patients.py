@@ -27,6 +27,8 @@ from riskglass.data.parsing.units import split_unit
 from riskglass.data.schema import Schema, Variable
 from riskglass.data.sealing import unsealed
 from riskglass.data.settings import ReadSettings
+from riskglass.data.visits.choice import with_earlier_outcome
+from riskglass.data.visits.new_patients import as_in_study, of_model
 from riskglass.data.wording import listing, match_name, quote
 from riskglass.errors import DataError
 from riskglass.findings import Finding
@@ -131,7 +133,7 @@ def conform(source: Any, schema: Schema, settings: ReadSettings | None = None, c
 
 def _load(source: Any, schema: Schema, settings: ReadSettings) -> tuple[Cells, ReadSettings]:
     names = [variable.name for variable in schema.variables]
-    cells, settings = load_needed(source, settings, names, partial(may_hold_codes, schema))
+    cells, settings = load_needed(source, schema, settings, names, partial(may_hold_codes, schema))
     if any(variable.image for variable in schema.variables):
         from riskglass.data.images.column import with_scores
 
@@ -192,7 +194,7 @@ def _joined(parts: list[Conformed]) -> Conformed:
 
 
 def load_needed(
-    source: Any, settings: ReadSettings | None, needed: list[str], keeps_text: KeepsText | None = None
+    source: Any, schema: Schema, settings: ReadSettings | None, needed: list[str], keeps_text: KeepsText | None = None
 ) -> tuple[Cells, ReadSettings]:
     """The cells with the `needed` columns under the model's names, and the settings keyed by those names."""
     settings = settings or ReadSettings()
@@ -202,6 +204,8 @@ def load_needed(
     if not cells.has_header and settings.names:
         message = f"The table has no header, so its columns are taken to be {listing(settings.names, 40)}, in order."
         cells = load_cells(source, settings, needed, keeps_text).noting(Finding("no-header", "warning", message))
+    has_visits = as_patients(source) is None  # each dictionary is a patient
+    cells = with_earlier_outcome(cells, of_model(settings, schema), needed) if has_visits else cells
     settings = unsealed(settings, cells)
     present = set(cells.names)
     spare = present - set(needed)
@@ -225,7 +229,8 @@ def load_needed(
         key: {match_name(name, needed) or name: value for name, value in getattr(settings, key).items()}
         for key in ("missing", "not_missing", "recode", "units")
     }
-    return replace(cells, columns=columns), settings.model_copy(update=changes | {"kinds": {}, "levels": {}})
+    cells, settings = replace(cells, columns=columns), settings.model_copy(update=changes | {"kinds": {}, "levels": {}})
+    return as_in_study(cells, of_model(settings, schema), needed) if has_visits else cells, settings
 
 
 def _renamed(raw: RawColumn, name: str) -> RawColumn:

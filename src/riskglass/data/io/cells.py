@@ -72,6 +72,11 @@ class RawColumn:
         positions = np.append(np.cumsum(used, dtype=np.int32) - 1, -1)
         return replace(self, values=positions[values], texts=[self.texts[kept] for kept in np.flatnonzero(used)])
 
+    def blanked(self, rows: np.ndarray) -> Self:
+        """With no value in the rows of this mask."""
+        values = np.where(rows, np.nan if self.texts is None else -1, self.values)
+        return replace(self, values=values).take(np.arange(len(values)))
+
     def as_text(self) -> Self:
         if self.texts is not None:
             return self

@@ -12,6 +12,7 @@ from riskglass.data.io.cells import Cells, KeepsText
 from riskglass.data.io.fill_down import filled_down
 from riskglass.data.io.frames import read_frame, read_parquet
 from riskglass.data.io.redcap import with_dictionary
+from riskglass.data.io.redcap_export import as_redcap_export
 from riskglass.data.io.statistics_file import SAS_CATALOG, read_statistics_file
 from riskglass.data.settings import ReadSettings
 from riskglass.data.simulated import noting_mark
@@ -54,7 +55,7 @@ def load_cells(
         cells = with_dictionary(cells, _read_file(Path(settings.dictionary), ReadSettings(header=1, header_rows=1), ()))
     if not len(cells.row_numbers) or not cells.columns:
         raise DataError("The table has no rows of data. It needs a row for each patient under the column names.")
-    return noting_mark(filled_down(cells, settings.fill_down))
+    return noting_mark(filled_down(as_redcap_export(cells), settings.fill_down))
 
 
 def _read_file(

@@ -66,7 +66,7 @@ def classes_to_match(run: Run) -> list[str]:
     settings = run.source.confined(run.load_plan().data_over(model.settings))
     needed = _needed(model.schema, settings)
     try:
-        cells, settings = load_needed(run.source.table, settings, needed)
+        cells, settings = load_needed(run.source.table, model.schema, settings, needed)
         column = _outcome_levels(cells, needed[-1], with_labels_recoded(cells, settings))
         as_spelled = _outcome_levels(cells, needed[-1], settings.model_copy(update={"recode": {}}))
     except RiskglassError:

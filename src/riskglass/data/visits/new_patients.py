@@ -1,0 +1,68 @@
+"""New patients' visits, joined as they were in a saved model's study."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from riskglass.data.audit.patients import find_patients
+from riskglass.data.io.cells import Cells
+from riskglass.data.outcomes.choice import outcome_columns
+from riskglass.data.parsing.infer_types import TypeReader
+from riskglass.data.schema import Schema
+from riskglass.data.settings import ReadSettings
+from riskglass.data.visits.choice import earlier_visits
+from riskglass.data.visits.joining import Join
+from riskglass.data.visits.table import VisitTable
+from riskglass.data.wording import find_name, match_name, quote
+from riskglass.errors import DataError
+
+
+def of_model(settings: ReadSettings, schema: Schema) -> ReadSettings:
+    """A model's settings leave the outcome and the patient to its schema."""
+    roles = {"outcome": settings.outcome or schema.outcome.name, "patient": settings.patient or schema.patient}
+    return settings.model_copy(update=roles)
+
+
+def as_in_study(cells: Cells, settings: ReadSettings, needed: Collection[str]) -> Cells:
+    """One row for each patient, with the outcome if that is `needed`. A table that has no visits stays as it is."""
+    column = match_name(settings.visit or "", cells.names)
+    if column is None or settings.predictor_visit is None or settings.keep_visits:
+        return cells
+    table = VisitTable(cells, settings, column, _named_patients(cells, settings))
+    start = table.find(settings.predictor_visit, "predictor_visit")
+    is_validation = settings.outcome in needed
+    if len(table.visits) == 1 and table.n_patients == len(table.patients):
+        if is_validation:
+            _refuse_copy(cells, settings, needed)
+        return cells
+    if settings.patient is None or match_name(settings.patient, cells.names) is None:
+        raise DataError(
+            f"The table has several visits in {quote(column)}, but no column {quote(settings.patient)} to say whose "
+            "they are. Add it, or give one row for each patient.",
+            setting="patient",
+        )
+    end = table.find(settings.outcome_visit or "", "outcome_visit") if is_validation else None
+    outcomes = [find_name(name, cells.names) for name in outcome_columns(settings)] if end else []
+    earlier = earlier_visits(table, start, end, list(filter(None, map(table.match, settings.earlier_visits or ()))))
+    carried = [name for name in settings.carry_forward if name in needed]
+    join = Join(table, start, end, outcomes, earlier, carried)
+    return join.cells() if is_validation else join.cells_of_everyone(needed)
+
+
+def _refuse_copy(cells: Cells, settings: ReadSettings, needed: Collection[str]) -> None:
+    """With one visit, the copy that `with_earlier_outcome` made is the outcome itself."""
+    outcome = cells[settings.outcome or ""]
+    for raw in cells.columns:
+        if raw.name in needed and raw is not outcome and raw.values is outcome.values:
+            raise DataError(
+                f"The model needs {quote(raw.name)}. Add that column, or the rows of the visit "
+                f"{quote(settings.outcome_visit)}.",
+                column=raw.name,
+            )
+
+
+def _named_patients(cells: Cells, settings: ReadSettings) -> np.ndarray:
+    if (name := match_name(settings.patient or "", cells.names)) is None:
+        return np.arange(len(cells.row_numbers))
+    column = TypeReader(cells, settings).type(cells[name])
+    return find_patients([column], (), settings.model_copy(update={"patient": name}), cells.row_numbers).codes
