@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import riskglass as rg
+from riskglass.data.conform.new_patients import conform
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import DataError
 from riskglass.report.study_files import write_study
@@ -164,3 +165,12 @@ def test_a_first_format_model_keeps_only_the_settings_that_can_be_nobody_s(tmp_p
     assert safe.missing == {"ferritin": ("999",)}
     assert safe.recode == {"sex": {"1": "male", "2": "female"}}
     assert safe == safe.for_prediction()
+
+
+@pytest.mark.parametrize("text", ["<1", "<2", ">=1", ">0", "1 mg"])
+def test_a_recode_that_no_cell_holds_applies_to_new_patients(text, table):
+    table = table.assign(crp=np.r_[1, 1, 0.5, np.arange(137) + 3.0])
+    cohort = rg.read_cohort(table, "diagnosis", recode={"crp": {text: "0"}})
+    assert cohort.settings.recode == {"crp": {text: "0"}}
+    new = conform(table[:1].assign(crp=text), cohort.schema, cohort.settings.for_prediction())
+    assert new.matrix[0, cohort.names.index("crp")] == 0

@@ -120,7 +120,9 @@ def _holds(raw: RawColumn, entry: Entry, settings: ReadSettings) -> np.ndarray:
     key, labels = level_key(entry.text), raw.codebook.value_labels
     if raw.texts is None and not labels:
         quantity = read_quantity(entry.text)
-        return raw.values == (quantity.value(".") if quantity else np.nan)
+        if quantity is None or quantity.limit or quantity.unit:  # no cell of plain numbers is written "<1" or "5 mg"
+            return np.zeros(len(raw.values), bool)
+        return raw.values == quantity.value(".")
 
     def matches(text: str) -> bool:
         quantity = read_quantity(text)
