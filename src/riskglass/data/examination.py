@@ -91,6 +91,7 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
             found.problems.append(error)
     evidence = _choose_predictors(found)
     _audit(found, evidence, holders)
+    found.questions[:0] = found.cells.questions
     found.questions += [question for column in found.used for question in column.questions]
     found.settings = _with_decisions(found, shareable)
     return found

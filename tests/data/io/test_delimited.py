@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 
 from riskglass.data.conform.new_patients import conform
+from riskglass.data.io.sources import load_cells
 from riskglass.data.reading import read_cohort
+from riskglass.data.settings import ReadSettings
 from riskglass.errors import DataError
 from tests.data.tables import CLEAN, LINES, TEXT, assert_same_model, said, variable
 
@@ -67,6 +69,21 @@ def test_a_row_of_units_gives_the_units(saved):
 def test_windows_code_pages_are_recognised(site, encoding, saved):
     cohort = read_cohort(saved(TEXT.replace("Malmö", site).encode(encoding)), "diagnosis")
     assert site in variable(cohort, "site").levels
+
+
+@pytest.mark.parametrize("is_all_digits", [False, True])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "cp1252") for name in ("BMI kg/m²", "año", "kg/m² año", "µmol/L", "Größe")),
+        ("ciśnienie płeć", "cp1250"),
+        ("возраст", "cp1251"),
+        ("死亡年龄", "gb18030"),
+    ],
+)
+def test_one_name_is_enough_to_tell_a_code_page(name, encoding, is_all_digits, saved):
+    text = lines(f"id,age,died,{name}", ["1,60,0,24.5"] * 99) if is_all_digits else TEXT.replace("upsit", name)
+    assert name in load_cells(saved(text.replace("Malmö", "Lund").encode(encoding)), ReadSettings()).names
 
 
 def test_the_plan_can_give_the_encoding(saved):
@@ -137,3 +154,36 @@ def test_text_far_down_a_large_file_is_read_as_it_is_near_the_top(saved):
 def test_long_record_numbers_stay_distinct(saved, table):
     table["patient_id"] = [str(10**18 + row) for row in range(140)]
     assert read_cohort(saved(table), "diagnosis", patient="patient_id").n_patients == 140
+
+
+@pytest.mark.parametrize(
+    ("length", "message"), [(5_000_000, "line longer than"), (200_000, "Line 4 has a cell longer")]
+)
+def test_a_long_line_is_not_blamed_on_a_quotation_mark(length, message, saved):
+    with pytest.raises(DataError, match=message):
+        read_cohort(saved(lines(LINES[:3], "x" * length + LINES[3], LINES[4:])), "diagnosis")
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "n_rows"),
+    [
+        (
+            lines(LINES[:70], "Subtotal,,,,,9,,,,,,,,,30", LINES[70:], "", ",61,,,,1,,,,20,1,80,3,200,1"),
+            "last-row",
+            [140, 141],
+        ),
+        (lines(BODY[:5], HEADER, BODY[5:]), "rows-above-header", [135]),
+        (lines(HEADER, "X,asked,Male,,,,,,,lost,lost,,,,", BODY), "header-or-patient", [141, 140]),
+    ],
+    ids=range(3),
+)
+def test_rows_that_may_be_patients_are_a_question_that_each_answer_ends(text, code, n_rows, saved):
+    path, settings = saved(text), ReadSettings()
+    (question,) = load_cells(path, settings, ["diagnosis"]).questions
+    answered = [load_cells(path, settings.answered([answer]), ["diagnosis"]) for answer in question.answers]
+    assert (question.code, [len(cells.row_numbers) for cells in answered]) == (code, n_rows)
+    assert not any(cells.questions for cells in answered)
+
+
+def test_nobody_is_asked_about_last_rows_that_have_no_outcome(saved, clean):
+    assert_same_model(read_cohort(saved(lines(LINES, "", ",61,,,,1,,,,20,1,80,3,200,")), "diagnosis"), clean)

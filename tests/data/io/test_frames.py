@@ -5,7 +5,7 @@ import pytest
 
 from riskglass.data.reading import read_cohort
 from riskglass.errors import DataError
-from tests.data.tables import CLEAN, assert_same_model, variable
+from tests.data.tables import CLEAN, assert_same_model, said, variable
 
 FRAMES = {
     "pandas": lambda: pd.read_csv(CLEAN),
@@ -51,3 +51,10 @@ def test_what_is_no_table_is_refused(tmp_path):
     ]:
         with pytest.raises(DataError, match=message):
             read_cohort(source, "diagnosis")
+
+
+def test_nested_parquet_columns_are_named(clean, tmp_path):
+    pd.read_csv(CLEAN).assign(drugs=[["a", "b"]] * 140, labs=[{"na": 140}] * 140).to_parquet(tmp_path / "t.parquet")
+    cohort = read_cohort(tmp_path / "t.parquet", "diagnosis")
+    assert_same_model(cohort, clean)
+    assert "'drugs' and 'labs'" in said(cohort, "nested-columns")

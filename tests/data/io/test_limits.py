@@ -50,7 +50,7 @@ TOO_LARGE = {
     "cells,": lambda path: path.write_text("diagnosis" + ",a" * 999 + "\n" * 300_000),
     "unpacked": archive_of_spaces,
     "cells in its sheets": lambda path: far_cell(path, "U1000000"),
-    "Cell limit": lambda path: far_cell(path, "XFD1048576"),
+    "limit is 20,000,000": lambda path: far_cell(path, "XFD1048576"),
     "rows,": lambda path: pq.write_table(pa.table({"diagnosis": pa.nulls(limits.ROWS + 1, pa.int8())}), path),
 }
 

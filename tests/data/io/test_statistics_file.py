@@ -8,7 +8,7 @@ from riskglass.data.examination import examine
 from riskglass.data.reading import read_cohort
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import DataError
-from tests.data.tables import CLEAN, assert_same_model, variable
+from tests.data.tables import CLEAN, assert_same_model, said, variable
 
 LABELS = {
     "sex": {1: "Male", 2: "Female"},
@@ -105,3 +105,16 @@ def test_a_redcap_dictionary_gives_labels_units_and_identifiers(sample):
 def test_redcap_events_belong_to_their_record(sample, settings):
     patients = sample("redcap/longitudinal/data.csv", **settings)[1].patients
     assert (patients.column, patients.codes.max() + 1) == ("study_id", 3)
+
+
+def test_one_bad_date_names_its_column_and_spares_the_rest(coded, clean, tmp_path):
+    seconds = 13_885_000_000.0 + 86_400 * np.arange(140)
+    seconds[[4, 9]] = 1e15, 99
+    options = {"variable_format": {"seen": "DATE11"}, "missing_ranges": {"seen": [99]}}
+    pyreadstat.write_sav(coded.assign(seen=seconds), tmp_path / "a.sav", variable_value_labels=LABELS, **options)
+    cohort = read_cohort(tmp_path / "a.sav", "diagnosis")
+    assert_same_model(cohort, clean)
+    assert "'seen'" in said(cohort, "bad-date")
+    assert np.flatnonzero(cohort.table["seen"].isna()).tolist() == [4, 9]
+    with pytest.raises(DataError, match=r"'seen' holds dates except .* row 5"):
+        read_cohort(tmp_path / "a.sav", "diagnosis", include="seen")

@@ -12,12 +12,14 @@ import numpy as np
 import pandas as pd
 
 from riskglass.data.cohort import FlowStep
+from riskglass.data.io.number_formats import Percentage
 from riskglass.data.parsing.levels import level_key, spell_number, tidy, tidy_all
 from riskglass.data.schema import Kind
 from riskglass.data.wording import listing
 from riskglass.errors import DataError
 from riskglass.findings import Finding
 from riskglass.messages import Advice, Remedy
+from riskglass.questions import Question
 
 LARGEST_EXACT = 2**53  # beyond it, two record numbers may be one float
 _TOO_LONG_TO_SPELL = 1e50  # in full, its digits would be more than any number's text has
@@ -97,6 +99,7 @@ class Cells:
     usual_mark: str | None = "."
     has_header: bool = True
     first_row: int | None = None  # the one under the header, in a file whose stray rows are left out
+    questions: tuple[Question, ...] = ()  # about where the table is in its file
 
     @property
     def names(self) -> list[str]:
@@ -158,6 +161,24 @@ def column_of(name: str, cells: Sequence[Any]) -> RawColumn:
     return text_column(name, np.array(positions, np.int32), list(seen))
 
 
+def with_hours(cells: list[Any]) -> list[Any] | None:
+    """A column that has durations, as hours. Its times of day are durations under a day. None if it has none."""
+    if datetime.timedelta not in set(map(type, cells)):
+        return None
+
+    def hours(cell: Any) -> Any:
+        if isinstance(cell, datetime.time):
+            cell = datetime.datetime.combine(datetime.date.min, cell) - datetime.datetime.min
+        return cell / datetime.timedelta(hours=1) if isinstance(cell, datetime.timedelta) else cell
+
+    return list(map(hours, cells))
+
+
+def hours_findings(names: list[str]) -> list[Finding]:
+    message = f"The durations in {listing(names)} were read as hours: 30:45 as 30.75."
+    return [Finding("duration", "note", message)] if names else []
+
+
 def spell_cell(cell: Any) -> str:
     """A cell as text that reads back as the same value under either decimal mark."""
     if type(cell) is str:
@@ -166,6 +187,8 @@ def spell_cell(cell: Any) -> str:
         return ""
     if isinstance(cell, datetime.datetime):
         return cell.replace(tzinfo=None).isoformat(" ")
+    if isinstance(cell, Percentage):
+        return f"{spell_cell(cell.percent)}%"
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     if isinstance(cell, Real) and not isinstance(cell, int | np.integer):

@@ -1,12 +1,13 @@
 """CSV and other delimited text."""
 
+import codecs
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 import chardet
@@ -28,6 +29,8 @@ from riskglass.messages import Advice, Message, Remedy
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp874", "cp932", "cp949", "gb18030"]
 _ENCODINGS += [f"cp{page}" for page in range(1250, 1257)]  # given the Baltic page, chardet prefers it for Western text
 _ENCODING_SAMPLE = 16_000_000
+_TELLING_LINES, _CONTEXT_BYTES = 1_000, 40_000  # more say no more about the encoding
+_CONTEXT_WORDS = 12  # more plain words outweigh one word of Polish, and fewer lose to `m³`
 _SEPARATORS = "\t;,|"  # in order of preference: a comma may be a decimal mark
 _FEWEST_SPACED_ROWS = 3  # fewer lines of prose may have as many words each by chance
 _MARK_COLUMNS = 100  # enough to prove a decimal mark
@@ -55,35 +58,55 @@ def read_delimited(
         advice = Advice("Save it as CSV UTF-8, or give, say, ", Remedy("data.encoding", "cp1252"), ".")
         raise DataError(f"The file is not all {encoding} text." + advice, setting="encoding") from None
     except csv.Error:
-        raise DataError("A cell runs on for many lines. Look for a quotation mark that is never closed.") from None
+        raise _overlong_cell(text) from None
     if encoding.lower().startswith("utf"):
         return cells
     advice = Advice("If letters look wrong, give ", Remedy("data.encoding"), ".")
     return cells.noting(Finding("encoding", "note", f"The text was read as {encoding}." + advice))
 
 
+def _overlong_cell(text: TextFile) -> DataError:
+    longest = csv.field_size_limit()
+    for number, line in enumerate(text.lines(), 1):
+        if len(line) > longest:
+            return DataError(f"Line {number} has a cell longer than the limit of {longest:,} characters. Shorten it.")
+    return DataError("A cell runs on for many lines. Look for a quotation mark that is never closed.")
+
+
 def _count_lines(path: Path) -> int:
     """At least as many as the file has records. A file with too many, or with an endless one, is refused here."""
-    n_lines = 0
+    n_lines = n_carried = 0  # the bytes of a line that began in an earlier block
     with path.open("rb") as stream:
         while block := stream.read(limits.LINE_BYTES):
-            n_ends = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
-            if b"\r" in block:
-                n_ends += block.count(b"\r") - block.count(b"\r\n")
-            if len(block) == limits.LINE_BYTES and not n_ends:
+            first_end = min((end for end in map(block.find, (b"\n", b"\r")) if end >= 0), default=len(block))
+            if n_carried + first_end >= limits.LINE_BYTES:
                 raise DataError(f"The file has a line longer than the limit of {limits.LINE_BYTES:,} bytes.")
-            n_lines += int(n_ends)
+            n_carried = len(block) - 1 - max(block.rfind(b"\n"), block.rfind(b"\r"))
+            n_lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            if b"\r" in block:
+                n_lines += block.count(b"\r") - block.count(b"\r\n")
             limits.check_limit(n_lines - HEAD_ROWS, limits.ROWS, "rows or more")
     return n_lines
 
 
 def _detect_encoding(path: Path) -> str:
     with path.open("rb") as stream:
-        raw = stream.read(_ENCODING_SAMPLE)
-    encoding = chardet.detect(raw, max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS)["encoding"]
+        raw = stream.read(_ENCODING_SAMPLE) + stream.readline(limits.LINE_BYTES)
+    encoding = chardet.detect(_telling_words(raw), max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise DataError("The file is not a table in a format that can be read. Save it as CSV or as an Excel workbook.")
     return "utf-8" if encoding == "ascii" else encoding
+
+
+def _telling_words(raw: bytes) -> bytes:
+    """The words that are not ASCII, and a few that are. chardet weighs prose, and a table's digits would drown them."""
+    if b"\0" in raw or raw.isascii():  # UTF-16, no text at all, or nothing to tell apart
+        return raw
+    lines = islice(filterfalse(bytes.isascii, raw.splitlines()), _TELLING_LINES)
+    telling = filterfalse(bytes.isascii, re.split(rb"[\s,;]+", b" ".join(lines)))
+    plain = dict.fromkeys(re.findall(rb"[A-Za-z]{2,}", raw[:_CONTEXT_BYTES]))
+    mark = codecs.BOM_UTF8 if raw.startswith(codecs.BOM_UTF8) else b""
+    return mark + b" ".join([*islice(plain, _CONTEXT_WORDS), *dict.fromkeys(telling), b""])
 
 
 def _find_separator(text: TextFile) -> str:
@@ -139,7 +162,7 @@ def _read(
     if len(cells.row_numbers) < n_lines - line_numbers[header.end]:
         _check_quotes(text, header.end, width)
     cells = replace(cells, marks=frozenset(marks), usual_mark=usual_mark)
-    cells = without_stray_rows(cells, settings.last_row)
+    cells = without_stray_rows(cells, settings.last_row, wanted)
     if mark == ",":
         cells = cells.noting(Finding("decimal-comma", "note", "Numbers were read with a decimal comma."))
     return _with_short_rows_checked(cells, short_rows, width)

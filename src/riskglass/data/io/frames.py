@@ -12,7 +12,9 @@ from riskglass.data.io import limits
 from riskglass.data.io.cells import LARGEST_EXACT, Cells, Codebook, RawColumn, column_of, spell_cell, text_column
 from riskglass.data.io.isolation import damaged
 from riskglass.data.parsing.levels import level_key, tidy
+from riskglass.data.wording import listing
 from riskglass.errors import DataError
+from riskglass.findings import Finding
 
 Patients = Sequence[Mapping[str, Any]]
 
@@ -78,7 +80,12 @@ def read_parquet(path: Path) -> Cells:
         raise damaged(error) from error
     cells = read_frame(frame.drop(columns=[name for name in frame if name.startswith("__index_level_")]))
     as_text = [replace(c, codebook=Codebook()) if c.name in texts else c for c in cells.columns]
-    return replace(cells, columns=as_text)
+    nested = [field.name for field in fields if pa.types.is_nested(field.type)]
+    message = (
+        f"Left out {listing(nested)}, where a cell holds a list or a record and not one value. "
+        "To use such values, give each a column of its own."
+    )
+    return replace(cells, columns=as_text, findings=(Finding("nested-columns", "warning", message),) if nested else ())
 
 
 def _from_arrow(table: Any) -> pd.DataFrame:

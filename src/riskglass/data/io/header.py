@@ -1,5 +1,6 @@
 """Finding the column names among the first rows of a sheet or text file."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from riskglass.data.wording import count, name_key, name_keys, row_list
 from riskglass.errors import DataError
 from riskglass.findings import Finding
 from riskglass.messages import Advice, Remedy
+from riskglass.questions import Answer, Question
 
 HEAD_ROWS = 60  # how far down the header is looked for
 _TELLING_COLUMNS = 60  # more columns say no more about where it is
@@ -27,6 +29,12 @@ _MOST_HEADER_ROWS = 3  # group titles, names and units
 _TITLE_CELLS = 2  # a line above the table, such as "Outcome:" and "diagnosis", fills no more
 _NUMBERS_PER_WORD = 2  # a row of data has more than this in the numeric columns, and a row of names has fewer
 _STRAY_WORDS = 2  # a patient's row may have so many in the numeric columns
+# The last row of a Qualtrics export's header, and the columns in which it keeps its own records.
+_IMPORT_ID = re.compile(r'\{ ?"ImportId" ?: ?"([^"]*)"')
+_QUALTRICS_RECORDS = re.compile(
+    r"status|ipAddress|progress|duration|finished|location(Lat|Long)itude|distributionChannel|userLanguage"
+    r"|recipient(LastName|FirstName|Email)"
+)
 
 Rows = Sequence[Sequence[str]]
 
@@ -39,6 +47,7 @@ class Header:
     codebooks: list[Codebook]
     end: int
     findings: tuple[Finding, ...] = ()
+    questions: tuple[Question, ...] = ()
 
     @property
     def is_present(self) -> bool:
@@ -47,6 +56,9 @@ class Header:
     def matches(self, wanted: Collection[str]) -> int:
         return len({name_key(name) for name in wanted} & {name_key(name) for name in self.names})
 
+    def name_at(self, place: int) -> str:
+        return self.names[place] if place < len(self.names) and self.names[place] else f"column {place + 1}"
+
     def over(self, columns: Sequence[RawColumn]) -> Cells:
         """The table of `columns` under these names. One with neither a name nor a value is only a gap in the sheet."""
         named = []
@@ -54,9 +66,16 @@ class Header:
             if place < len(self.names) and self.names[place]:
                 named.append(replace(column, name=self.names[place], codebook=self.codebooks[place]))
             elif column.filled.any():
-                named.append(replace(column, name=f"column {place + 1}", is_named=not self.is_present))
+                named.append(replace(column, name=self.name_at(place), is_named=not self.is_present))
         row_numbers = np.arange(len(columns[0].values)) + self.end + 1
-        return Cells(named, row_numbers, self.findings, has_header=self.is_present, first_row=self.end + 1)
+        return Cells(
+            named,
+            row_numbers,
+            self.findings,
+            has_header=self.is_present,
+            first_row=self.end + 1,
+            questions=self.questions,
+        )
 
 
 class _Head:
@@ -79,6 +98,7 @@ class _Head:
         self.numbers = self.is_number.sum(axis=1)
         self.filled = np.array([width - row.count("") for row in self.rows])
         self.is_full = self.filled > self.filled.max() / 2
+        self.is_data = self.is_full & (self.numbers > _NUMBERS_PER_WORD * self.words)
 
 
 @lru_cache(4096)
@@ -113,20 +133,50 @@ def find_header(rows: Rows, settings: ReadSettings, wanted: Collection[str]) -> 
         while last - first + 1 < _MOST_HEADER_ROWS and _continues_header(head, last + 1):
             last += 1
     names, codebooks = _join_rows(head.rows[first : last + 1], wanted)
-    return _named_by_plan(Header(names, codebooks, last + 1, _layout_findings(head, first, last)), head, settings)
+    header = Header(
+        names, codebooks, last + 1, _layout_findings(head, first, last), _doubts(head, first, last, settings)
+    )
+    return _named_by_plan(header, head, settings)
+
+
+def _doubts(head: _Head, first: int, last: int, settings: ReadSettings) -> tuple[Question, ...]:
+    """Whether rows that were taken for titles, or for a part of the header, are patients."""
+    questions = []
+    start, height = Remedy("data.header", first + 1), last - first + 1
+    if settings.header is None and np.count_nonzero(head.is_data[:first] & (head.numbers[:first] > _TITLE_CELLS)) > 1:
+        rows = row_list(np.flatnonzero(head.is_data[:first]) + 1)
+        evidence = f"The column names are in row {first + 1}, but there are figures above them, in {rows}."
+        text = "Can these be left out? If they are patients, move the names to the top of the file."
+        questions.append(Question("rows-above-header", evidence, text, (Answer.of("They are no patients", start),)))
+    if settings.header_rows is None and last > first and _has_a_level(head, last):
+        answers = (
+            Answer.of("It is a patient", start, Remedy("data.header_rows", height - 1)),
+            Answer.of("It is a part of the header", start, Remedy("data.header_rows", height)),
+        )
+        evidence = f"Row {last + 1} has words where the rows below have numbers, but it shares other values with them."
+        questions.append(Question("header-or-patient", evidence, "What is it?", answers))
+    return tuple(questions)
+
+
+def _has_a_level(head: _Head, row: int) -> bool:
+    """Whether a word of `row` is also a value of its column. A header that is repeated further down is no value."""
+    cells, below = head.rows[row], [other for other in head.rows[row + 1 :] if other != head.rows[row]]
+    return any(
+        _cell_type(cell) == "word" and any(other[place] == cell for other in below)
+        for place, cell in enumerate(cells[:_TELLING_COLUMNS])
+    )
 
 
 def _name_row(head: _Head, wanted: Collection[str], expects_none: bool) -> int | None:
     """The row that has the wanted names or, above the data, the most words in the numeric columns."""
     keys = {name_key(name) for name in wanted}
     hits = [len(keys.intersection(name_keys(row))) if keys else 0 for row in head.rows]
-    is_data = head.is_full & (head.numbers > _NUMBERS_PER_WORD * head.words)
     anchors = [row for row, hit in enumerate(hits) if hit and (head.is_full[row] or head.filled[row] > _TITLE_CELLS)]
     if anchors:
         return max(anchors, key=lambda row: (hits[row], -row))
     if not head.has_numbers:
         return None if expects_none else int(np.argmax(head.is_full))
-    data_starts = np.flatnonzero(is_data[:-1] & is_data[1:])  # two rows of data in a row
+    data_starts = np.flatnonzero(head.is_data[:-1] & head.is_data[1:])  # two rows of data in a row
     above = range(data_starts[0] + 1 if len(data_starts) else len(head.rows))
     best = max(above, key=lambda row: (head.words[row], head.filled[row], -row))
     has_words = head.numbers[best] < _NUMBERS_PER_WORD * head.words[best]
@@ -150,7 +200,9 @@ def _continues_header(head: _Head, row: int) -> bool:
     upper, lower, following = head.rows[row - 1 : row + 2]
     is_rule = head.filled[row] > 1 and not "".join(lower).strip("-–=")
     has_only_words = head.words[row] > 0 and head.numbers[row] == 0
-    if is_rule or (has_only_words and (head.words[row] > _STRAY_WORDS or _is_unit_row(lower))):
+    if is_rule or _import_ids(lower) or _import_ids(following):
+        return True
+    if has_only_words and (head.words[row] > _STRAY_WORDS or _is_unit_row(lower)):
         return True
     # A title that is merged over several columns leaves a blank above all of their names but the first.
     n_untitled = sum(1 for title, name in zip(upper, lower, strict=True) if name and not title)
@@ -162,6 +214,12 @@ def _continues_header(head: _Head, row: int) -> bool:
     return n_untitled > 1 and numbers_under_titles < max(head.words[row], n_merged)
 
 
+def _import_ids(row: Sequence[str]) -> list[str]:
+    """Empty unless the row is the last of a Qualtrics export's header."""
+    matches = list(map(_IMPORT_ID.match, row))
+    return [match[1] if match else "" for match in matches] if any(matches) else []
+
+
 def _is_unit_row(row: Sequence[str]) -> bool:
     cells = [cell for cell in row if _cell_type(cell) != "blank"]
     n_units = sum(is_unit(cell.strip("()[]")) or cell[0] + cell[-1] in ("()", "[]") for cell in cells)
@@ -169,6 +227,11 @@ def _is_unit_row(row: Sequence[str]) -> bool:
 
 
 def _join_rows(rows: list[list[str]], wanted: Collection[str]) -> tuple[list[str], list[Codebook]]:
+    if len(rows) > 1 and (import_ids := _import_ids(rows[-1])):
+        return rows[0], [
+            Codebook(label=label, purpose="bookkeeping" if _QUALTRICS_RECORDS.fullmatch(import_id) else None)
+            for label, import_id in zip(rows[-2], import_ids, strict=True)
+        ]
     blank = [""] * len(rows[0])
     units = labels = blank
     if len(rows) > 1 and _is_unit_row(rows[-1]):

@@ -1,98 +1,92 @@
 """The calls into calamine and ReadStat. They run through `parse_apart`, so this file imports little."""
 
-import io
+import re
 import zipfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from riskglass.data.io import limits
+from riskglass.data.io.sheet_xml import Sheet, complete_excel_sheets, complete_open_document_sheets
 from riskglass.errors import DataError
 
 _SHEET_REMEDY = "Delete any stray cell far from the table, or save the sheet as CSV."
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-
-Span = tuple[tuple[int, int], tuple[int, int]]  # ((top, left), (bottom, right))
-
-
-class Sheet(NamedTuple):
-    """Blank cells are None."""
-
-    rows: list[list[Any]]
-    merged: list[Span]
-    is_hidden: bool
+_CALAMINE_LIMIT = re.compile(r"Cell limit exceeded \((\d+) cells")
+# The name of an encrypted xlsx's one stream, or an xls's FILEPASS record, which follows the record that opens the book.
+_ENCRYPTED = re.compile(
+    "EncryptedPackage".encode("utf-16-le") + rb"|\x09\x08\x10\x00\x00\x06\x05\x00.{12}(\x86\x00{3})?\x2f\x00", re.DOTALL
+)
+_MANIFEST = "META-INF/manifest.xml"
 
 
 def parse_workbook(path: Path) -> dict[str, Sheet]:
+    if not _starts_as_zip(path):
+        _refuse_password(bool(_ENCRYPTED.search(path.read_bytes())))
+        return _sheets(path, has_merged_cells=True)
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check_limit(unpacked, limits.UNPACKED_BYTES, "bytes when unpacked", "Save the sheet as CSV.")
+        members = archive.namelist()
+        _refuse_password(_MANIFEST in members and b"encryption-data" in archive.read(_MANIFEST))
+        is_open_document = "content.xml" in members
+        sheets = _sheets(path, has_merged_cells=not is_open_document)
+        complete = complete_open_document_sheets if is_open_document else complete_excel_sheets
+        complete(archive, sheets)
+    return sheets
+
+
+def _starts_as_zip(path: Path) -> bool:
+    """`zipfile.is_zipfile` would also say so of an xls file that holds its theme as a zip."""
+    with path.open("rb") as stream:
+        return stream.read(2) == b"PK"
+
+
+def _refuse_password(is_encrypted: bool) -> None:
+    """calamine tells of a password only if it is told the format by the file's suffix."""
+    if is_encrypted:
+        raise DataError("The workbook is protected by a password. Save a copy without one.")
+
+
+def _sheets(path: Path, has_merged_cells: bool) -> dict[str, Sheet]:
     import python_calamine as calamine
 
-    is_open_document = False
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-            is_open_document = "content.xml" in archive.namelist()
-        limits.check_limit(unpacked, limits.UNPACKED_BYTES, "bytes when unpacked", "Save the sheet as CSV.")
-    try:
-        with path.open("rb") as stream:
-            book = calamine.CalamineWorkbook.from_filelike(stream)
-    except calamine.PasswordError:
-        raise DataError("The workbook is protected by a password. Save a copy without one.") from None
-    spans = _open_document_spans(path) if is_open_document else {}
+    with path.open("rb") as stream:
+        book = calamine.CalamineWorkbook.from_filelike(stream)
     sheets, n_cells = {}, 0
     for about in book.sheets_metadata:
         if about.typ != calamine.SheetTypeEnum.WorkSheet:
             continue
-        sheet = book.get_sheet_by_name(about.name, load_merged_cells=not is_open_document)
+        try:
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=has_merged_cells)
+        except calamine.CalamineError as error:
+            if match := _CALAMINE_LIMIT.search(str(error)):  # its own limit is higher than ours
+                _check_cells(n_cells + int(match[1]))
+            raise
         if sheet.end is None:
             continue
         limits.check_limit(sheet.end[1] + 1, limits.COLUMNS, "columns")
         n_cells += (sheet.end[0] + 1) * (sheet.end[1] + 1)
-        limits.check_limit(n_cells, limits.SHEET_CELLS, "cells in its sheets", _SHEET_REMEDY)
+        _check_cells(n_cells)
         rows = [
             [cell.value if type(cell) is calamine.CellError else cell for cell in row]
             for row in sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
         ]
-        merged = spans.get(about.name, []) if is_open_document else sheet.merged_cell_ranges or []
-        sheets[about.name] = Sheet(rows, merged, about.visible != calamine.SheetVisibleEnum.Visible)
+        merged = sheet.merged_cell_ranges if has_merged_cells else None
+        sheets[about.name] = Sheet(rows, list(merged or ()), about.visible != calamine.SheetVisibleEnum.Visible)
     return sheets
 
 
-def _open_document_spans(path: Path) -> dict[str, list[Span]]:
-    """The cells of each sheet that are merged over rows, which calamine does not give for this format."""
-    from xml.etree.ElementTree import iterparse
-
-    with zipfile.ZipFile(path) as archive:
-        content = archive.read("content.xml")
-    if b"number-rows-spanned" not in content:
-        return {}
-    by_sheet: dict[str, list[Span]] = {}
-    spans: list[Span] = []
-    top = 0
-    for _, element in iterparse(io.BytesIO(content)):
-        if element.tag == _TABLE + "table":
-            by_sheet[element.get(_TABLE + "name", "")], spans, top = spans, [], 0
-        elif element.tag == _TABLE + "table-row":
-            left = 0
-            for cell in element:
-                if (height := _times(cell, "rows-spanned")) > 1:
-                    spans.append(((top, left), (top + height - 1, left + _times(cell, "columns-spanned") - 1)))
-                left += _times(cell, "columns-repeated")
-            top += _times(element, "rows-repeated")
-            element.clear()
-    return by_sheet
-
-
-def _times(element: Any, what: str) -> int:
-    return int(element.get(f"{_TABLE}number-{what}", 1))
+def _check_cells(n_cells: int) -> None:
+    limits.check_limit(n_cells, limits.SHEET_CELLS, "cells in its sheets", _SHEET_REMEDY)
 
 
 def parse_statistics_file(
     path: Path, format_name: str, encoding: str | None, catalog: str | None
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The columns, with the declared missing values still in them, and ReadStat's metadata."""
+    """The columns, with dates as numbers and the declared missing values still in them, and ReadStat's metadata."""
     import pyreadstat
 
     read = getattr(pyreadstat, f"read_{format_name}")
-    options: dict[str, Any] = {"output_format": "dict"}
+    options: dict[str, Any] = {"output_format": "dict", "disable_datetime_conversion": True}
     if format_name != "por":
         options["encoding"] = encoding
     if format_name in ("sav", "dta", "sas7bdat"):

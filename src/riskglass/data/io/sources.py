@@ -36,7 +36,10 @@ _OTHER_FILES = {
     rb"%PDF-": "a PDF document. Export the table as CSV or as an Excel workbook.",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)": "a web page or XML. Open it in Excel and save it as .xlsx.",
     rb'\s*(\[\s*)?\{\s*"': "JSON. Export the table as CSV.",
+    rb"(?i)(\xef\xbb\xbf)?(\s*%.*\n)*+\s*@relation\s": "in Weka's ARFF format. Open it in Weka and save it as CSV.",
+    rb"(?s:.{8})ENCRYPTEDSAV": "an SPSS file that is protected by a password. Save a copy without one.",
 }
+_START_BYTES = 65_536  # an ARFF file may open with pages of comments
 
 
 def source_name(source: Any) -> str:
@@ -77,7 +80,7 @@ def _read_file(
 
 def _format_of(path: Path) -> str:
     with path.open("rb") as stream:
-        start = stream.read(256)
+        start = stream.read(_START_BYTES)
     for signature, what in _OTHER_FILES.items():
         if re.match(signature, start):
             raise DataError(f"{quote(path.name)} is " + what)

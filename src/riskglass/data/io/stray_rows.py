@@ -1,7 +1,8 @@
 """Rows of a sheet or text file that are no patient: blank rows, a repeated header, totals and footnotes."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,10 @@ import numpy as np
 from riskglass.data.io.cells import MANY_TEXTS, Cells, RawColumn
 from riskglass.data.parsing.columns import SAMPLE_ROWS
 from riskglass.data.parsing.numbers import read_quantity
-from riskglass.data.wording import count, join, quote, row_list
+from riskglass.data.wording import count, join, match_name, quote, row_list
 from riskglass.findings import Finding
 from riskglass.messages import Advice, Remedy
+from riskglass.questions import Answer, Question
 
 _TOTAL = r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|mean|average|avg|median|overall|std\.? ?dev|standard deviation)"
 # These are also initials, first names and answers, so they count only in a table long enough to tell.
@@ -38,6 +40,9 @@ _BEYOND_CHANCE = 1e-5
 _COMMON_SHARE = 0.1  # a value that so many patients have is no sign of a formula
 _MOST_DECIMALS = 6
 _FAR_ABOVE = 3  # times the largest of the others, as a sum is
+_ROWS_FOR_A_RANGE = 20  # fewer do not show what a column's values can be
+_TELLING_COLUMNS = 60  # more say no more about whether a row is a patient
+_FEWEST_MISFITS, _MISFIT_SHARE = 2, 0.25  # of a row's numbers: fewer are one patient's slips
 
 
 class Figures:
@@ -68,6 +73,21 @@ class Figures:
 
     def has_odd_number(self, row: int, body: np.ndarray) -> bool:
         return any(_is_odd(*pair) for pair in self._pairs(row, body))
+
+    def misfits(self, rows: np.ndarray, body: np.ndarray) -> np.ndarray:
+        """Which of `rows` have numbers that are unlike their columns' in too many places to be a patient's."""
+        n_numbers, n_unlike = np.zeros((2, len(rows)), int)
+        for column in self.cells.columns[:_TELLING_COLUMNS]:
+            if np.count_nonzero(column.filled[body]) < _ROWS_FOR_A_RANGE:
+                continue
+            numbers = self._numbers_of(column)
+            others = numbers[body][np.isfinite(numbers[body])]
+            for place in np.flatnonzero(np.isfinite(numbers[rows])):
+                value = numbers[rows[place]]
+                n_numbers[place] += 1
+                if not len(others) or _is_odd(value, others) or 0 <= value < others.min() / _FAR_ABOVE:
+                    n_unlike[place] += 1
+        return (n_unlike >= _FEWEST_MISFITS) & (n_unlike >= _MISFIT_SHARE * n_numbers)
 
     def _pairs(self, row: int, body: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
         """Each of the row's numbers, with the other numbers of its column."""
@@ -114,22 +134,84 @@ def _is_odd(value: float, others: np.ndarray) -> bool:
     return bool(value / _FAR_ABOVE > np.abs(others).max() > 0 or (value % 1 and not (others % 1).any()))
 
 
-def without_stray_rows(cells: Cells, last_row: int | None) -> Cells:
+def without_stray_rows(cells: Cells, last_row: int | None, wanted: Collection[str] = ()) -> Cells:
     """`last_row` is the user's word on where the data end. Without it, totals and notes are looked for."""
     filled = np.zeros(len(cells.row_numbers), np.int32)
     for column in cells.columns:
         filled += column.filled
     blank = filled == 0
     repeats = _repeated_headers(cells)
+    figures = Figures(cells)
+    labels = _without_patients(_summary_labels(cells, filled), figures, filled)
+    questions: tuple[Question, ...] = ()
     if last_row is None:
-        figures = Figures(cells)
-        labels = _without_patients(_summary_labels(cells, filled), figures, filled)
         extra = _footer(cells, filled, labels) & ~blank & ~repeats
         extra[_unlabelled_summaries(figures, np.flatnonzero(~(blank | repeats | extra)))] = True
+        kept = np.flatnonzero(~(blank | repeats | extra))
+        doubtful = [*_last_misfits(figures, kept), *_unproven(figures, np.flatnonzero(extra), kept, filled, labels)]
+        questions = _ask_last_row(cells, [row for row in doubtful if _has_any(cells, row, wanted)], kept)
     else:
-        labels, extra = {}, (cells.row_numbers > last_row) & ~blank & ~repeats
+        extra = (cells.row_numbers > last_row) & ~blank & ~repeats
+        body = np.setdiff1d(np.flatnonzero(~(blank | repeats | extra)), list(labels))
+        extra[[row for row in labels if _is_proven(figures, row, body, filled, labels)]] = True  # subtotals
+        extra[cells.row_numbers == last_row] = False
+        extra &= ~blank
     findings = _findings(cells, blank, repeats, extra, labels)
-    return cells.without(blank | repeats | extra).noting(*findings)
+    return replace(cells.without(blank | repeats | extra), questions=cells.questions + questions).noting(*findings)
+
+
+def _last_misfits(figures: Figures, kept: np.ndarray) -> list[int]:
+    """Rows at the foot that look like figures of some unknown kind, such as counts of blanks."""
+    foot = kept[-_SUMMARY_ROWS:]
+    n_last = next((n for n, row in enumerate(foot[::-1]) if _count_words(figures.cells, row) > 1), len(foot))
+    foot = foot[len(foot) - n_last :]
+    if not len(foot):
+        return []
+    misfits = figures.misfits(foot, kept[:-_SUMMARY_ROWS][:SAMPLE_ROWS])
+    return foot[np.argmax(misfits) :].tolist() if misfits.any() else []
+
+
+def _unproven(
+    figures: Figures, extra: np.ndarray, kept: np.ndarray, filled: np.ndarray, labels: dict[int, str]
+) -> list[int]:
+    """The rows under the last sure patient that only their place or their first word speaks against."""
+    under = extra[extra > kept[-1]].tolist() if len(kept) else []
+    return [row for row in under if not _is_proven(figures, row, kept, filled, labels)]
+
+
+def _is_proven(figures: Figures, row: int, body: np.ndarray, filled: np.ndarray, labels: dict[int, str]) -> bool:
+    """Whether the row is no patient beyond doubt: a note, a total, or a row with two signs of a summary."""
+    cells = figures.cells
+    if filled[row] <= _NOTE_CELLS and _is_note(cells, row):
+        return True
+    column = next(column for column in cells.columns if column.filled[row])
+    if row in labels and len(column.texts or ()) > _MOST_LEVELS and _SURE_LABEL.fullmatch(_text_at(column, row)):
+        return True
+    is_set_apart = not filled[body[body < row].max(initial=0) : row].all()
+    signs = (row in labels, is_set_apart, figures.has_odd_number(row, body[:SAMPLE_ROWS]))
+    if sum(signs) > 1:
+        return True
+    return figures.sums_up(row, body) or figures.is_one_statistic(row, body)
+
+
+def _has_any(cells: Cells, row: int, wanted: Collection[str]) -> bool:
+    """A row with none of the wanted values would be left out whatever it is, so nobody is asked about it."""
+    names = [name for name in (match_name(name, cells.names) for name in wanted) if name]
+    return not names or any(cells[name].filled[row] for name in names)
+
+
+def _ask_last_row(cells: Cells, doubtful: list[int], kept: np.ndarray) -> tuple[Question, ...]:
+    above = kept[kept < min(doubtful, default=0)]
+    if not len(above):
+        return ()
+    numbers = cells.row_numbers[sorted(doubtful)].tolist()
+    ends = {"No": int(cells.row_numbers[above[-1]]), "Yes": numbers[-1]}
+    answers = (
+        Answer.of(f"{word}, the last patient is in row {end}", Remedy("data.last_row", end))
+        for word, end in ends.items()
+    )
+    evidence = f"The table ends in {row_list(numbers)}, with values that look more like totals or notes than patients."
+    return (Question("last-row", evidence, "Are they patients?", tuple(answers)),)
 
 
 def _repeated_headers(cells: Cells) -> np.ndarray:

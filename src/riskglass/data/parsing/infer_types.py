@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from riskglass.data.io.cells import Cells, RawColumn, spread, text_column
+from riskglass.data.parsing.bands_as_dates import ask_about_dates
 from riskglass.data.parsing.categories import is_labelled, read_categories
 from riskglass.data.parsing.columns import Notes, TypedColumn, are_mostly
 from riskglass.data.parsing.dates import date_orders, dates_from_numbers, is_date, read_dates
@@ -50,6 +51,9 @@ class TypeReader:
         missing, unit = keys_for(settings.missing, raw.name), book.unit or split_unit(raw.name)[1]
         real = keys_for(settings.not_missing, raw.name) | set(map(level_key, levels))
         raw = recoded(raw, settings.recode.get(raw.name), notes)
+        dated_bands = None if for_model else ask_about_dates(raw, settings.recode.get(raw.name, {}))
+        if dated_bands:
+            raw = recoded(raw, dated_bands.answers[0].remedies[0].value, {})
         written, raw = raw, without_gaps(raw, missing, real, kind, notes)
         labels = book.value_labels if kind != "numeric" and is_labelled(raw) else None
         if labels or kind in ("nominal", "ordinal"):
@@ -64,6 +68,7 @@ class TypeReader:
             column.gap_rows = rows_by_key(written, written.filled & ~raw.filled)
         column.codebook, column.is_named, column.notes = book, raw.is_named, notes | column.notes
         column.row_numbers = self.cells.row_numbers
+        column.questions += [dated_bands] if dated_bands else []
         column.unit = column.unit or ("" if "converted" in column.notes else unit)
         if column.n_strays:
             rows = self.cells.row_numbers[column.values >= len(column.levels) - column.n_strays]
