@@ -46,6 +46,10 @@ Models = Annotated[
     ),
 ]
 PlanFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML plan. Options take precedence over it.")]
+DictionaryFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A data dictionary: from inspect, from REDCap, or a SAS catalog."),
+]
 Confirm = Annotated[
     list[str] | None, typer.Option(metavar="COL", help="Its extreme values are real, so predict for them. Repeatable.")
 ]
@@ -145,11 +149,15 @@ def inspect(
     outcome_visit: OutcomeVisit = None,
     exclude: Exclude = None,
     plan: PlanFile = None,
+    dictionary: DictionaryFile = None,
+    write_dictionary: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.xlsx", help="Draft a data dictionary to fill in, with the open questions."),
+    ] = None,
 ) -> None:
     """Show how a file is read, and what looks wrong in it."""
     from riskglass.cli.choices import choose_plan
-    from riskglass.cli.inspection import show_inspection
-    from riskglass.data.inspection import inspect_table
+    from riskglass.cli.inspection import inspect_file
 
     chosen = choose_plan(
         plan,
@@ -160,8 +168,9 @@ def inspect(
         visit=visit,
         predictor_visit=predictor_visit,
         outcome_visit=outcome_visit,
+        dictionary=dictionary,
     )
-    show_inspection(inspect_table(file, chosen.read_settings))
+    inspect_file(file, chosen.read_settings, write_dictionary)
 
 
 @app.command()
@@ -177,6 +186,7 @@ def fit(
     exclude: Exclude = None,
     model: Models = None,
     plan: PlanFile = None,
+    dictionary: DictionaryFile = None,
     seed: Seed = None,
     quick: Quick = False,
     patient_level: PatientLevel = False,
@@ -204,12 +214,13 @@ def fit(
         visit=visit,
         predictor_visit=predictor_visit,
         outcome_visit=outcome_visit,
+        dictionary=dictionary,
     )
     if accept_likeliest:
         chosen = chosen.changed(data=chosen.data.updated(accept_likeliest=True))
-    if chosen.data.outcome is None:
+    if chosen.data.outcome is None and chosen.data.dictionary is None:
         raise RiskglassError("Name the column to predict, with --outcome COL or as `outcome` under [data] in a plan.")
-    destination = Destination(out, [file], patient_level, export)
+    destination = Destination(out, [file, dictionary] if dictionary else [file], patient_level, export)
     cohort, chosen = read_asking(file, chosen)
     develop(cohort, chosen.quick() if quick else chosen, destination, jobs, scheduler)
 
@@ -281,6 +292,7 @@ def validate(
         bool, typer.Option("--representative", help="FILE is the population itself, so it is not weighted.")
     ] = False,
     plan: PlanFile = None,
+    dictionary: DictionaryFile = None,
     patient_level: PatientLevel = False,
     export: Export = False,
 ) -> None:
@@ -291,7 +303,7 @@ def validate(
     from riskglass.cli.choices import choose_plan
     from riskglass.cli.studies import Destination, validate_saved
 
-    chosen = choose_plan(plan, outcome, patient=patient)
+    chosen = choose_plan(plan, outcome, patient=patient, dictionary=dictionary)
     if prevalence is not None or representative:
         chosen = chosen.changed(prevalence=prevalence, representative=representative)
     validate_saved(model, file, chosen, match or [], Destination(out, [model, file], patient_level, export))
@@ -309,6 +321,7 @@ def synthesize(
         int | None, typer.Option("--size", metavar="N", help="How many patients to simulate; as many as FILE has.")
     ] = None,
     plan: PlanFile = None,
+    dictionary: DictionaryFile = None,
     seed: Seed = None,
 ) -> None:
     """Write a simulated stand-in for a cohort.
@@ -318,7 +331,9 @@ def synthesize(
     from riskglass.cli.choices import choose_plan
     from riskglass.cli.synthesis import write_stand_in
 
-    write_stand_in(file, out, choose_plan(plan, outcome, event, patient, exclude, seed=seed), patients)
+    write_stand_in(
+        file, out, choose_plan(plan, outcome, event, patient, exclude, seed=seed, dictionary=dictionary), patients
+    )
 
 
 @app.command()

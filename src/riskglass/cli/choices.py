@@ -17,6 +17,7 @@ def choose_plan(
     visit: str | None = None,
     predictor_visit: str | None = None,
     outcome_visit: str | None = None,
+    dictionary: Path | None = None,
 ) -> Plan:
     """An option replaces the plan's choice, except that excluded columns add up."""
     plan = Plan.load(path) if path else Plan()
@@ -29,7 +30,9 @@ def choose_plan(
     data = data.updated(visit=visit, predictor_visit=predictor_visit, outcome_visit=outcome_visit)
     excluded = tuple(dict.fromkeys((*data.exclude, *(exclude or ()))))
     return plan.changed(
-        data=data.updated(outcome=outcome, event=event, patient=patient, exclude=excluded),
+        data=data.updated(
+            outcome=outcome, event=event, patient=patient, exclude=excluded, dictionary=dictionary and str(dictionary)
+        ),
         models=models or plan.models,
         seed=plan.seed if seed is None else seed,
     )

@@ -18,7 +18,7 @@ MOST_SHOWN = 15
 def write_stand_in(file: Path, out: Path, plan: Plan, size: int | None) -> None:
     if out.suffix.lower() not in (".csv", ".xlsx"):
         raise RiskglassError(f"Cannot write {out.name!r}. End the name after --out with .csv or .xlsx.")
-    refuse_to_replace([out], [file])
+    refuse_to_replace([out], [file, Path(plan.data.dictionary or file)])
     cohort = read_cohort(file, settings=plan.read_settings)
     show_findings(cohort.findings)
     synthesis = synthesize(cohort, size=size, seed=plan.seed)

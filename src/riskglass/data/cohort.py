@@ -134,8 +134,9 @@ class Cohort:
         classes = self.schema.outcome.levels
         levels = tuple(" or ".join(classes[code] for code in side) for side in sides)
         members = tuple(tuple(classes[code] for code in side) for side in sides)
+        aliases = (*self.schema.outcome.aliases, *zip(self.schema.outcome.codes, classes, strict=False))
         outcome = self.schema.outcome.model_copy(
-            update={"task": "binary", "levels": levels, "codes": (), "members": members}
+            update={"task": "binary", "levels": levels, "codes": (), "members": members, "aliases": aliases}
         )
         kept = self.subset(np.isin(self.outcome, sides[0] + sides[1]), "in neither class of the contrast")
         schema = self.schema.model_copy(update={"outcome": outcome})

@@ -13,6 +13,8 @@ from riskglass.data.audit.leakage import find_leak
 from riskglass.data.audit.patients import Patients, find_patients
 from riskglass.data.audit.predictors import missingness, unlikely_values
 from riskglass.data.audit.roles import holds_pressures, is_constant, is_follow_up, record_role
+from riskglass.data.dictionary.applying import described, within_range
+from riskglass.data.dictionary.reading import given_dictionary
 from riskglass.data.holders import Holders
 from riskglass.data.io.cells import Cells, RawColumn
 from riskglass.data.io.sources import load_cells
@@ -25,7 +27,7 @@ from riskglass.data.parsing.missing import UNKNOWN_WORDS
 from riskglass.data.parsing.names import names_patient
 from riskglass.data.schema import POOLED
 from riskglass.data.sealing import sealed, unsealed
-from riskglass.data.settings import EVERY_COLUMN, ReadSettings
+from riskglass.data.settings import DESCRIPTIONS, EVERY_COLUMN, ReadSettings
 from riskglass.data.variables import as_predictor
 from riskglass.data.visits.choice import one_row_each, with_earlier_outcome
 from riskglass.data.wording import EXCLUDE, OTHER_OUTCOME, count, find_name, match_name, quote, row_list
@@ -54,6 +56,7 @@ class Examination:
     problems: list[DataError] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     images: list[RawColumn] = field(default_factory=list)
+    declared: ReadSettings = field(default_factory=ReadSettings)  # with nothing sealed, and nothing worked out
 
     @property
     def used(self) -> list[TypedColumn]:
@@ -61,9 +64,12 @@ class Examination:
 
 
 def examine(source: Any, settings: ReadSettings) -> Examination:
+    dictionary, given = given_dictionary(settings), settings
+    settings = dictionary.settings(given)
     wanted = [name for name in (*outcome_columns(settings), settings.patient) if name]
-    whole = cells = with_earlier_outcome(load_cells(source, settings, wanted), settings)
-    settings = _with_file_names(unsealed(settings, whole), cells)
+    whole = with_earlier_outcome(load_cells(source, settings, wanted), settings)
+    declared = settings = _with_file_names(unsealed(dictionary.fitted_to(whole).settings(given), whole), whole)
+    cells = described(whole, settings)
     cells.check_distinct(set(cells.names) - set(settings.exclude))
     cells, settings, about_visits = one_row_each(cells, settings, partial(_patients_of_every_row, whole, settings))
     outcome = None
@@ -81,6 +87,7 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
     shareable = sealed(settings, whole, holders)
     # The columns' numbers have moved into `columns`, and a second hold on them would double the memory.
     found = Examination(replace(cells, columns=[]), settings, columns, roles, patients, patients.codes, images=images)
+    found.declared = declared
     del whole, cells, type_reader
     found.questions += about_visits
     if outcome:
@@ -116,7 +123,7 @@ def _with_file_names(settings: ReadSettings, cells: Cells) -> ReadSettings:
         changes[key] = spelled(name, key) if (name := getattr(settings, key)) is not None else None
     for key in ("exclude", "include", "set_aside", "images"):
         changes[key] = tuple(spelled(name, key) for name in getattr(settings, key))
-    for key in ("missing", "not_missing", "kinds", "levels", "recode", "units"):
+    for key in ("missing", "not_missing", "kinds", "levels", "recode", "units", *DESCRIPTIONS):
         table = getattr(settings, key).items()
         changes[key] = {n if n == EVERY_COLUMN else spelled(n, key): value for n, value in table}
     if changes["outcome"] is not None and changes["outcome"] == changes["patient"]:
@@ -135,7 +142,8 @@ def rows_with_outcome(cells: Cells, name: str, settings: ReadSettings) -> tuple[
     # "ND" and "NR" may be classes: no dementia, no response.
     unknown = (*settings.missing.get(name, ()), *(word for word in UNKNOWN_WORDS if len(word) > 2))
     settings = settings.model_copy(update={"missing": settings.missing | {name: unknown}})
-    outcome = without_codes(TypeReader(cells, settings).type(cells[name]), settings)
+    outcome = within_range(TypeReader(cells, settings).type(cells[name]), settings, cells.row_numbers)
+    outcome = without_codes(outcome, settings)
     is_missing = np.isnan(outcome.values)
     if is_missing.all():
         raise DataError(
@@ -202,7 +210,7 @@ def _choose_predictors(found: Examination) -> dict[str, str]:
     settings, outcome, evidence = found.settings, found.outcome, {}
     zero_is_missing = writes_zero_for_missing(found.columns.values())
     for name in [name for name, role in found.roles.items() if role == PREDICTOR]:
-        column = without_codes(found.columns[name], settings)
+        column = without_codes(within_range(found.columns[name], settings, found.cells.row_numbers), settings)
         column = found.columns[name] = without_impossible(column, settings, found.cells.row_numbers, zero_is_missing)
         is_included = name in settings.include
         if holds_pressures(column) and name not in (*settings.kinds, *settings.levels):

@@ -53,7 +53,10 @@ class Inspection:
 
 def inspect_table(source: Any, settings: ReadSettings | None = None) -> Inspection:
     """Read and audit a table as `read_cohort` would. The outcome is optional, and a question does not stop it."""
-    found = examine(source, settings or ReadSettings())
+    return summarise(examine(source, settings or ReadSettings()), source)
+
+
+def summarise(found: Examination, source: Any) -> Inspection:
     problems = [*found.problems, *map(DataError.asking, found.questions)]
     found.problems, found.questions = [], []
     if found.outcome and (found.predictors or not problems):

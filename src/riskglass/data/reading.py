@@ -9,6 +9,7 @@ import pandas as pd
 
 from riskglass.data.audit.predictors import too_few_patients
 from riskglass.data.cohort import Cohort
+from riskglass.data.dictionary.reading import given_dictionary
 from riskglass.data.examination import Examination, examine
 from riskglass.data.images.column import with_images
 from riskglass.data.io.sources import source_name
@@ -36,7 +37,8 @@ def read_cohort(
     outcome : str
         The column to predict.
     settings, **overrides
-        `ReadSettings`, and changes to them such as `patient="patient_id"` or `event="PD"`.
+        `ReadSettings`, and changes to them such as `patient="patient_id"` or `event="PD"`. `dictionary=` names
+        a data dictionary's file.
 
     Raises
     ------
@@ -46,7 +48,7 @@ def read_cohort(
     if not isinstance(outcome, str | None):
         raise DataError("Give the outcome column's name as text, and keep its values in the table.", setting="outcome")
     settings = (settings or ReadSettings()).updated(outcome=outcome, **overrides)
-    if settings.outcome is None:
+    if settings.outcome is None and given_dictionary(settings).settings().outcome is None:
         raise DataError(Message("Name the column to predict", Hint(Remedy("data.outcome")), "."), setting="outcome")
     found, described, values = _without_questions(source, settings)
     values = values.copy()  # the matrix may take their place

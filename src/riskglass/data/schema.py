@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator
 
 from riskglass.data.parsing.levels import POOLED as POOLED
 
@@ -25,6 +25,7 @@ class Column(BaseModel):
     """A column's name as the file spells it, and how to show it.
 
     Where the file stores codes with value labels, `levels` are the labels and `codes` the codes in the same order.
+    `aliases` pair any other key that a file may hold with the level, or the class, that it stands for.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -34,6 +35,7 @@ class Column(BaseModel):
     unit: str = ""
     levels: tuple[str, ...] = ()
     codes: tuple[str, ...] = ()
+    aliases: tuple[tuple[str, str], ...] = ()
 
     @property
     def title(self) -> str:
@@ -61,12 +63,14 @@ class Variable(Column):
     """A predictor. In a matrix, a category is its position in `levels` and a missing value is NaN.
 
     `low` and `high` bound the numbers that the model can vouch for. They are rounded, not any patient's values.
-    `ranges_of` gives the limits that follow from them.
+    `minimum` and `maximum` are the declared ends of what is possible. `ranges_of` gives the limits that follow.
     """
 
     kind: Kind
     low: float | None = None
     high: float | None = None
+    minimum: FiniteFloat | None = None
+    maximum: FiniteFloat | None = None
     has_missing: bool = False
     missing_effect: bool = False  # enough training patients lacked the value for their own effect to be learned
     leeway: float = Field(default=1.0, ge=1)  # widens the limits, for long tails or few patients to a variable

@@ -1,5 +1,6 @@
 """How to read a table: the plan's `[data]` table. Whatever is left unset is worked out from the file."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, Self
@@ -17,6 +18,7 @@ EVERY_COLUMN = "*"
 # What stands in a saved plan or model for a text that too few patients hold. See `sealing`.
 SEALED = re.compile(r"\((?:(?P<rows>rows? [\w, ]+), )?sealed (?P<cipher>(?:[\w-]{4})+)\)", re.ASCII)
 _ADDING_UP = ("exclude", "include", "set_aside", "fill_down", "missing", "not_missing")  # other lists have an order
+DESCRIPTIONS = ("labels", "column_units", "level_labels", "minimum", "maximum", "out_of_range")  # each by column
 _SHORT_CODE = 2  # characters, as in "1", "-2" or "AB"
 
 
@@ -90,6 +92,11 @@ class ReadSettings(BaseModel):
     minimum: dict[str, FiniteFloat] = {}
     maximum: dict[str, FiniteFloat] = {}
     out_of_range: dict[str, Literal["missing", "real"]] = {}  # what the training values beyond those limits are
+
+    @field_validator("dictionary", mode="before")
+    @classmethod
+    def _spell_path(cls, path: Any) -> Any:
+        return os.fspath(path) if isinstance(path, os.PathLike) else path
 
     @field_validator("event", mode="before")
     @classmethod

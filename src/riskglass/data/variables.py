@@ -98,9 +98,12 @@ def describe_variable(column: TypedColumn, patients: np.ndarray, n_variables: in
     shown |= {"missing_codes": _missing_codes(column, patients), "missing_ranges": column.codebook.missing_ranges}
     if column.form == "category":
         kind: Kind = "ordinal" if column.is_ordered else "nominal"
-        return Variable(**shown, kind=kind, levels=tuple(column.levels), codes=tuple(column.codes))
+        return Variable(
+            **shown, kind=kind, levels=tuple(column.levels), codes=tuple(column.codes), aliases=column.aliases
+        )
     low, high = range_by_patient(column, patients, n_variables)
     leeway = leeway_for(n_variables, int(patients.max()) + 1) * tail_weight(column, high - low)
+    shown["minimum"], shown["maximum"] = column.limits
     return Variable(**shown, kind="numeric", unit=column.unit, low=low, high=high, leeway=leeway)
 
 

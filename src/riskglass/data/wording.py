@@ -4,6 +4,7 @@ import difflib
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from riskglass.data.parsing.levels import spell_number
 from riskglass.data.parsing.units import split_unit
 from riskglass.errors import DataError
 from riskglass.messages import Hint, Message, Remedy
@@ -34,6 +35,13 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def span_text(low: float | None, high: float | None, unit: str = "") -> str:
+    """Gives "0 to 80 mmHg", "at least 0" or "at most 80"."""
+    ends = " to ".join(spell_number(end) for end in (low, high) if end is not None)
+    opening = "at most" if low is None else "at least" if high is None else ""
+    return f"{opening} {ends} {unit}".strip()
 
 
 def row_list(numbers: Iterable[int]) -> str:

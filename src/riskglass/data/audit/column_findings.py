@@ -44,6 +44,7 @@ _OPENINGS = {
     "missing-word": "Read as missing:",
     "missing-code": "Read as codes for missing:",
     "impossible-value": "Read as missing, since no patient can have them:",
+    "outside-range": "Read as missing, being outside the possible range:",
     "possible-zero": "Read as missing, though it may mean 0:",
     "stray-level": "A few cells match none of their column's usual levels, and count as rare levels:",
     "stray-grade": "A few cells match none of their column's grades, and count as missing:",

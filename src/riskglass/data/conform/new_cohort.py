@@ -67,7 +67,7 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
     cells = with_scores(cells, schema, source, settings)
     reader = TypeReader(cells, settings)
     columns = {raw.name: reader.type(raw) for raw in cells.columns}
-    patient = find_name(given.patient, columns, "given for patient", key="patient") if given.patient else None
+    patient = find_name(settings.patient, columns, "given for patient", key="patient") if settings.patient else None
     patient = patient or match_name(schema.patient or "", columns)
     settings = settings.model_copy(
         update={"outcome": name, "patient": patient, "patient_pattern": given.patient_pattern if patient else None}
@@ -128,7 +128,7 @@ def _file_levels(
 ) -> tuple[FileLevel, ...]:
     column = reader.type(raw, "nominal", variable.levels)
     sizes = np.bincount(column.positions + 1, minlength=len(column.levels) + 1)[1:].tolist()
-    by_spelling = known_positions(column, variable.levels, variable.codes).tolist()
+    by_spelling = known_positions(column, variable.levels, variable).tolist()
     known = level_positions(variable.levels, variable.codes)
     stated = {level_key(old): level_key(new) for old, new in recode.items()}
     gaps = {"", *MISSING_WORDS, *UNKNOWN_WORDS, *variable.missing_codes, *keys_for(reader.settings.missing, raw.name)}

@@ -17,6 +17,8 @@ from riskglass.data.conform.identifiers import identifier_cells, may_hold_codes
 from riskglass.data.conform.lone_cells import read_each_alone
 from riskglass.data.conform.new_values import as_in_training, read_variable
 from riskglass.data.conform.row_warnings import RowWarning, check_range, sum_up
+from riskglass.data.dictionary.applying import described, with_range
+from riskglass.data.dictionary.reading import given_dictionary
 from riskglass.data.io.cells import Cells, KeepsText, RawColumn
 from riskglass.data.io.frames import Patients, as_patients
 from riskglass.data.io.sources import load_cells
@@ -26,7 +28,7 @@ from riskglass.data.parsing.levels import spell_number
 from riskglass.data.parsing.units import split_unit
 from riskglass.data.schema import Schema, Variable
 from riskglass.data.sealing import unsealed
-from riskglass.data.settings import ReadSettings
+from riskglass.data.settings import DESCRIPTIONS, ReadSettings
 from riskglass.data.visits.choice import with_earlier_outcome
 from riskglass.data.visits.new_patients import as_in_study, of_model
 from riskglass.data.wording import listing, match_name, quote
@@ -197,7 +199,9 @@ def load_needed(
     source: Any, schema: Schema, settings: ReadSettings | None, needed: list[str], keeps_text: KeepsText | None = None
 ) -> tuple[Cells, ReadSettings]:
     """The cells with the `needed` columns under the model's names, and the settings keyed by those names."""
-    settings = settings or ReadSettings()
+    given = settings or ReadSettings()
+    dictionary = given_dictionary(given)
+    settings = dictionary.settings(given)
     # The names that a model remembers are for a file with no header. They never overrule a header by position.
     names = settings.names if settings.header is not None else ()
     cells = load_cells(source, settings.model_copy(update={"names": names}), needed, keeps_text)
@@ -206,7 +210,7 @@ def load_needed(
         cells = load_cells(source, settings, needed, keeps_text).noting(Finding("no-header", "warning", message))
     has_visits = as_patients(source) is None  # each dictionary is a patient
     cells = with_earlier_outcome(cells, of_model(settings, schema), needed) if has_visits else cells
-    settings = unsealed(settings, cells)
+    settings = unsealed(dictionary.fitted_to(cells, needed).settings(given), cells)
     present = set(cells.names)
     spare = present - set(needed)
     in_file = {name: name if name in present else match_name(name, spare) for name in needed}
@@ -227,9 +231,10 @@ def load_needed(
     columns = [_renamed(raw, in_model[raw.name]) if raw.name in in_model else raw for raw in cells.columns]
     changes = {
         key: {match_name(name, needed) or name: value for name, value in getattr(settings, key).items()}
-        for key in ("missing", "not_missing", "recode", "units")
+        for key in ("missing", "not_missing", "recode", "units", *DESCRIPTIONS)
     }
-    cells, settings = replace(cells, columns=columns), settings.model_copy(update=changes | {"kinds": {}, "levels": {}})
+    cells = described(replace(cells, columns=columns), settings.model_copy(update=changes))
+    settings = settings.model_copy(update=changes | {"kinds": {}, "levels": {}})
     return as_in_study(cells, of_model(settings, schema), needed) if has_visits else cells, settings
 
 
@@ -261,6 +266,7 @@ def conform_cells(
     columns, findings, errors = [], [], []
     for place, variable in enumerate(schema.variables):
         raw = raws[variable.name]
+        variable = with_range(variable, settings)
         if (values := as_in_training(raw, variable, settings)) is not None:
             matrix[:, place] = values
             continue
@@ -276,7 +282,7 @@ def conform_cells(
         is_confirmed = confirmed if isinstance(confirmed, bool) else variable.name in confirmed
         problems = [*reading.problems, *check_range(reading.values, variable, is_confirmed)]
         for problem, rows in problems:
-            warning = problem.warning(variable.name)
+            warning = problem.warning(variable)
             for row in rows.tolist():
                 warnings[row] += (warning,)
         columns += reading.columns

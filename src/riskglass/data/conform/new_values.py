@@ -21,7 +21,7 @@ from riskglass.data.parsing.missing import INFINITE_WORDS, NOT_MEASURED_WORDS, U
 from riskglass.data.parsing.names import names_date
 from riskglass.data.parsing.numbers import is_quantity, plain_number, read_quantity
 from riskglass.data.parsing.units import names_unit, split_unit, unit_key
-from riskglass.data.schema import POOLED, Variable
+from riskglass.data.schema import POOLED, Column, Variable
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
 from riskglass.data.wording import listing, quote
 from riskglass.errors import DataError
@@ -160,7 +160,7 @@ def _has_unknown_unit(column: TypedColumn, variable: Variable) -> bool:
 
 def _read_levels(reader: TypeReader, raw: RawColumn, variable: Variable) -> Reading:
     column = _type_levels(reader, raw, variable)
-    positions, cells = known_positions(column, variable.levels, variable.codes), column.positions
+    positions, cells = known_positions(column, variable.levels, variable), column.positions
     pool = variable.levels.index(POOLED) if POOLED in variable.levels else np.nan
     values = np.append(np.where(positions < 0, pool, positions), np.nan)[cells]
     reading = Reading(values, np.zeros(len(values), bool), columns=[column])
@@ -181,15 +181,18 @@ def _type_levels(reader: TypeReader, raw: RawColumn, variable: Variable) -> Type
     return reader.type(raw, "nominal", variable.levels)
 
 
-def known_positions(column: TypedColumn, levels: Sequence[str], codes: Sequence[str]) -> np.ndarray:
+def known_positions(column: TypedColumn, levels: Sequence[str], in_model: Column) -> np.ndarray:
     """Each of the column's levels as a position in `levels`, or -1 if it is not there.
 
     Where both files have labels, only labels are compared: two files may give one code to different things.
     """
+    codes = in_model.codes
     known = level_positions(levels, () if column.codes else codes)
+    aliases = {key: levels.index(level) for key, level in in_model.aliases if level in levels}
     own_codes = column.codes if column.codes and not codes else column.levels
     pairs = zip(map(level_key, column.levels), map(level_key, own_codes), strict=True)
-    return np.array([known.get(label, known.get(code, -1)) for label, code in pairs], dtype=np.intp)
+    by_label = known | aliases
+    return np.array([by_label.get(label, known.get(code, -1)) for label, code in pairs], dtype=np.intp)
 
 
 def _unseen_level(level: str, variable: Variable) -> ValueProblem:

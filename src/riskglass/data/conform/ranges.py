@@ -5,7 +5,7 @@ They follow from a variable's name, unit, rounded range and leeway alone, so the
 
 import math
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import lru_cache
 
@@ -72,7 +72,14 @@ def ranges_of(variable: Variable) -> Ranges:
     """The variable's limits. Whatever is far or impossible is also outside the expected range."""
     if variable.low is None or variable.high is None:
         return Ranges()
-    return _ranges(variable.name, variable.unit, variable.low, variable.high, variable.leeway)
+    ranges = _ranges(variable.name, variable.unit, variable.low, variable.high, variable.leeway)
+    if variable.minimum is None and variable.maximum is None:
+        return ranges
+    # A declared limit overrules what is known of the measurement.
+    least = ranges.possible[0] if variable.minimum is None else variable.minimum
+    most = ranges.possible[1] if variable.maximum is None else variable.maximum
+    expected = (max(ranges.expected[0], least), min(ranges.expected[1], most))
+    return replace(ranges, expected=expected, possible=(least, most))
 
 
 @lru_cache(limits.COLUMNS)

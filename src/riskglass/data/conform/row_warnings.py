@@ -9,7 +9,7 @@ import numpy as np
 from riskglass.data.conform.ranges import ranges_of
 from riskglass.data.parsing.levels import spell_number
 from riskglass.data.schema import FEWEST_PATIENTS, Variable
-from riskglass.data.wording import count, listing, quote, row_list
+from riskglass.data.wording import count, listing, quote, row_list, span_text
 from riskglass.findings import Finding
 
 # The codes of the findings that only sum up the rows' own warnings.
@@ -66,11 +66,10 @@ class ValueProblem:
     withholds: bool = True
     level: str | None = None
 
-    def warning(self, variable: str) -> RowWarning:
+    def warning(self, variable: Variable) -> RowWarning:
         fault = self.wording if self.level is None else self.wording.format(quote(self.level))
-        return RowWarning(
-            self.code, variable, f"The value of {variable} {fault}. {self.advice}".strip(), self.withholds
-        )
+        text = f"The value of {variable.label or variable.name} {fault}. {self.advice}".strip()
+        return RowWarning(self.code, variable.name, text, self.withholds)
 
 
 def range_problems(variable: Variable) -> dict[str, ValueProblem]:
@@ -78,15 +77,16 @@ def range_problems(variable: Variable) -> dict[str, ValueProblem]:
     low, high = ranges_of(variable).expected
     span = f"{_spelled(low)} to {_spelled(high)} {variable.unit}".rstrip()
     far = f"is far outside the expected range ({span})"
+    impossible = f"is impossible (the expected range is {span})"
+    if variable.minimum is not None or variable.maximum is not None:
+        impossible = f"is impossible (it must be {span_text(variable.minimum, variable.maximum, variable.unit)})"
     problems = (
         ValueProblem("out-of-range", f"is outside the expected range ({span})", withholds=False),
         ValueProblem("extreme-value", far, "Check the number and its unit. If it is real, confirm it."),
         ValueProblem(
             "confirmed-extreme", far, "It was confirmed as real, but the result may be unreliable.", withholds=False
         ),
-        ValueProblem(
-            "impossible-value", f"is impossible (the expected range is {span})", "Correct it, or leave it blank."
-        ),
+        ValueProblem("impossible-value", impossible, "Correct it, or leave it blank."),
     )
     return {problem.code: problem for problem in problems}
 

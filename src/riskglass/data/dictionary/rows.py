@@ -15,6 +15,7 @@ from riskglass.errors import DataError
 Role = Literal["outcome", "patient", "predictor", "excluded", "set aside"]
 
 _ONE_COLUMN_ROLES = ("outcome", "patient")
+_CATEGORIES = ("nominal", "ordinal")
 _LIST_OF_ROLE = {"predictor": "include", "excluded": "exclude", "set aside": "set_aside"}
 
 
@@ -65,7 +66,7 @@ class DictionaryRow:
             return "has a minimum or maximum that is no number. Leave it empty if there is no limit."
         if ends != sorted(ends):
             return "has a minimum above its maximum. Exchange them."
-        if ends and self.kind in ("nominal", "ordinal"):
+        if ends and self.kind in _CATEGORIES:
             return f"is {self.kind}, so it has levels and no range. Empty its minimum and maximum, or make it numeric."
         if twice := [code for code, times in Counter(map(level_key, self.levels)).items() if times > 1]:
             return f"lists the level {quote(twice[0])} twice. Keep one."
@@ -123,7 +124,7 @@ def _tables(rows: Sequence[DictionaryRow], settings: ReadSettings) -> dict[str, 
         "labels": {row.name: row.label for row in rows if row.label},
         "column_units": {row.name: row.unit for row in rows if row.unit},
         "kinds": {row.name: row.kind for row in typed if row.kind},
-        "levels": {row.name: tuple(row.levels) for row in typed if row.levels and row.kind == "ordinal"},
+        "levels": {row.name: tuple(row.levels) for row in typed if row.levels and row.kind in _CATEGORIES},
         "level_labels": {name: labels for name, labels in labelled.items() if labels},
         "missing": {row.name: row.missing for row in rows if row.missing},
         "minimum": {row.name: row.minimum for row in rows if row.minimum is not None},

@@ -40,6 +40,8 @@ class Codebook:
     kind: Kind | None = None
     purpose: Purpose | None = None
     value_labels: dict[str, str] = field(default_factory=dict)  # by the level key of the code
+    overruled_labels: dict[str, str] = field(default_factory=dict)  # the settings' labels, by the key of the file's own
+    has_levels: bool = False  # the values are categories, however few of them have a label
     order: tuple[str, ...] = ()  # of an ordinal column's values
     missing: tuple[str, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()

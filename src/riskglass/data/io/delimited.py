@@ -73,6 +73,19 @@ def _overlong_cell(text: TextFile) -> DataError:
     return DataError("A cell runs on for many lines. Look for a quotation mark that is never closed.")
 
 
+def read_records(path: Path) -> list[list[str]]:
+    """Each record's fields, with no header looked for and no row left out."""
+    _count_lines(path)
+    try:
+        text = TextFile(path, _detect_encoding(path))
+        text = replace(text, separator=_find_separator(text))
+        records = list(text.records())
+    except (UnicodeError, csv.Error):
+        raise DataError(f"Cannot read {path.name!r}. Save it as CSV UTF-8, and close every quotation mark.") from None
+    _check_quotes(text, 0, max(map(len, records), default=0))
+    return records
+
+
 def _count_lines(path: Path) -> int:
     """At least as many as the file has records. A file with too many, or with an endless one, is refused here."""
     n_lines = n_carried = 0  # the bytes of a line that began in an earlier block

@@ -2,15 +2,18 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from riskglass.data.io import limits
-from riskglass.data.io.cells import Cells, KeepsText
+from riskglass.data.io.cells import Cells, KeepsText, spell_cell
 from riskglass.data.io.fill_down import filled_down
 from riskglass.data.io.frames import read_frame, read_parquet
+from riskglass.data.io.isolation import parse_apart
+from riskglass.data.io.parsers import parse_workbook
 from riskglass.data.io.redcap import with_dictionary
 from riskglass.data.io.redcap_export import as_redcap_export
 from riskglass.data.io.statistics_file import SAS_CATALOG, read_statistics_file
@@ -64,21 +67,41 @@ def load_cells(
 def _read_file(
     path: Path, settings: ReadSettings, wanted: Collection[str], keeps_text: KeepsText | None = None
 ) -> Cells:
-    try:
+    with _reading(path):
         if path.is_dir():
             from riskglass.data.ppmi.baseline import read_download
 
             return read_download(path, settings.visits)
-        if not path.is_file():
-            problem = "It is not a regular file" if path.exists() else "There is no such file"
-            raise DataError(f"Cannot read {str(path)!r}. {problem}.")
-        limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
         return _read_format(path, _format_of(path), settings, wanted, keeps_text)
+
+
+def read_sheets(path: Path) -> dict[str, list[list[str]]]:
+    """Every row of a small workbook or text file as it was typed, for what is no table of patients."""
+    from riskglass.data.io.delimited import read_records
+
+    with _reading(path):
+        format_name = _format_of(path)
+        if format_name == "text":
+            return {"": read_records(path)}
+        if format_name != "workbook":
+            raise DataError(f"{quote(path.name)} is neither a workbook nor a text file.")
+        sheets = parse_apart(parse_workbook, path)
+    return {name: [list(map(spell_cell, row)) for row in sheet.rows] for name, sheet in sheets.items()}
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise DataError(f"Cannot read {str(path)!r}: {error.strerror or error}.") from error
 
 
 def _format_of(path: Path) -> str:
+    if not path.is_file():
+        problem = "It is not a regular file" if path.exists() else "There is no such file"
+        raise DataError(f"Cannot read {str(path)!r}. {problem}.")
+    limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
     with path.open("rb") as stream:
         start = stream.read(_START_BYTES)
     for signature, what in _OTHER_FILES.items():

@@ -53,4 +53,5 @@ class OutcomeReader(ABC):
         """A new cohort's rows that have one of a fitted model's outcomes, and each one's value."""
 
     def describe(self, column: TypedColumn, **details: Any) -> Outcome:
+        details = {"aliases": column.aliases} | details
         return Outcome(name=column.name, label=column.codebook.label, unit=column.unit, task=self.task, **details)

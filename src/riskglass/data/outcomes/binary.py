@@ -36,7 +36,8 @@ class BinaryReader(ClassReader):
         others = tuple(column.levels[:position] + column.levels[position + 1 :])
         levels = (" or ".join(others), event)
         if len(others) > 1:
-            outcome = self.describe(column, levels=levels, members=(others, (event,)))
+            aliases = (*column.aliases, *zip(column.codes, column.levels, strict=False))
+            outcome = self.describe(column, levels=levels, members=(others, (event,)), aliases=aliases)
         else:
             codes = (column.codes[1 - position], column.codes[position]) if column.codes else ()
             outcome = self.describe(column, levels=levels, codes=codes)

@@ -35,7 +35,7 @@ class ClassReader(OutcomeReader):
         members = outcome.members or tuple((level,) for level in outcome.levels)
         classes = [member for group in members for member in group]
         class_of = np.array([*(place for place, group in enumerate(members) for _ in group), -1])
-        positions = class_of[known_positions(column, classes, outcome.codes)]
+        positions = class_of[known_positions(column, classes, outcome)]
         values = positions[column.positions]
         is_unknown = values < 0
         if (positions >= 0).all():

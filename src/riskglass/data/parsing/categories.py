@@ -23,8 +23,8 @@ _MOST_IN_AN_EXAMPLE = 6
 def is_labelled(raw: RawColumn) -> bool:
     """Whether the values are categories, and not a scale with labels on its ends or on a few codes."""
     labels = raw.codebook.value_labels
-    if not labels:
-        return False
+    if not labels or raw.codebook.has_levels:
+        return bool(labels)
     keys = keys_of(raw.as_text().texts or [])
     return sum(key in labels for key in keys) > _MOSTLY_LABELLED * len(keys)
 

@@ -11,7 +11,8 @@ import pandas as pd
 from riskglass.data.io import limits
 from riskglass.data.io.cells import Codebook, spread
 from riskglass.data.parsing.dates import as_datetimes
-from riskglass.data.parsing.levels import spell_number
+from riskglass.data.parsing.levels import level_key, spell_number
+from riskglass.data.parsing.numbers import is_quantity
 from riskglass.errors import DataError
 from riskglass.questions import Question
 
@@ -57,6 +58,7 @@ class TypedColumn:
     is_ordered: bool = False
     unit: str = ""
     codebook: Codebook = field(default_factory=Codebook)
+    limits: tuple[float | None, float | None] = (None, None)  # of the declared possible range
     is_named: bool = True
     notes: Notes = field(default_factory=dict)
     row_numbers: np.ndarray = field(default_factory=lambda: np.empty(0, int))  # of the cells that `notes` are about
@@ -65,6 +67,17 @@ class TypedColumn:
     found_codes: tuple[str, ...] = ()  # for missing, which nothing declared
     gap_rows: dict[str, np.ndarray] = field(default_factory=dict)  # by the key of a cell that was read as missing
     n_strays: int = 0  # the last levels, where they are slips beside yes and no, the sexes or grades
+
+    @property
+    def aliases(self) -> tuple[tuple[str, str], ...]:
+        """Other keys by which a file may give a labelled level: any label of its own, and codes that share a label."""
+        book = self.codebook
+        first_codes = set(self.codes)
+        shared = {code: label for code, label in book.value_labels.items() if code not in first_codes}
+        # The schema is shared. A number is a code, but any other text may be one patient's cell.
+        pairs = [*book.overruled_labels.items(), *(pair for pair in shared.items() if is_quantity(pair[0]))]
+        own = set(map(level_key, self.levels))
+        return tuple((key, label) for key, label in pairs if label in self.levels and key not in own)
 
     def ask(self, question: str, setting: str | None = None) -> None:
         self.problem = DataError(question, column=self.name, setting=setting)

@@ -65,7 +65,7 @@ def _own_warnings(variable: Variable) -> dict[str, RowWarning]:
     if variable.missing_effect:
         warnings.append(not_measured_warning(variable))
     if not variable.levels:
-        warnings += [problem.warning(variable.name) for problem in range_problems(variable).values()]
+        warnings += [problem.warning(variable) for problem in range_problems(variable).values()]
     return {warning.code: replace(warning, text=printable(warning.text)) for warning in warnings}
 
 

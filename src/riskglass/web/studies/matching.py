@@ -71,7 +71,7 @@ def classes_to_match(run: Run) -> list[str]:
         as_spelled = _outcome_levels(cells, needed[-1], settings.model_copy(update={"recode": {}}))
     except RiskglassError:
         return []
-    positions = known_positions(column, outcome.levels, outcome.codes)
+    positions = known_positions(column, outcome.levels, outcome)
     return as_spelled.levels if (positions < 0).any() and len(as_spelled.levels) <= MOST_ABSENT else []
 
 
