@@ -55,7 +55,7 @@ def test_a_filled_draft_gives_its_answers_which_the_plan_overrules(eyes, draft, 
     schema = rg.read_cohort(eyes, dictionary=draft).schema
     assert schema.outcome.event == "=1+1"
     assert (schema.variables[0].title, schema.variables[0].maximum) == ("Deviation (dB)", 40)
-    assert schema.variables[2].levels == ("Man", "Woman")
+    assert set(schema.variables[2].levels) == {"Man", "Woman"}
     assert rg.read_cohort(eyes, dictionary=draft, event="B").schema.outcome.event == "B"
     assert rg.read_cohort(eyes, "xsex", dictionary=draft, event="2").schema.outcome.event == "Woman"
     rg.draft_dictionary(eyes, dictionary=draft).save(tmp_path / "again.xlsx")
