@@ -39,6 +39,6 @@ def _show(inspection: Inspection) -> None:
     rows = [
         (column.name, column.role, column.kind, column.missing or "", column.detail) for column in inspection.columns
     ]
-    console.print(plain_table(["Column", "Role", "Read as", "Missing", "Values"], rows))
+    console.print(plain_table(["Column", "Role", "Read as", "Rows missing", "Values"], rows))
     console.print()
     show_findings(inspection.findings, console)

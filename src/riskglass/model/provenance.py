@@ -32,3 +32,7 @@ class Provenance(BaseModel):
     intended_use: str = ""
     caveats: tuple[str, ...] = ()
     changes: tuple[str, ...] = ()
+
+    @property
+    def has_repeats(self) -> bool:
+        return bool(self.rows and self.patients and self.rows > self.patients)

@@ -1,11 +1,12 @@
 """What must be at hand wherever a model is used: what it is for, how well it did, and what to distrust."""
 
 from riskglass.charts.text import class_labels
-from riskglass.data.wording import count
+from riskglass.data.wording import count, quote
 from riskglass.model.model import Model
 from riskglass.report.document import Block, KeyFigures, Paragraph, Table
 from riskglass.report.numbers import MEASURES, measured, threshold_text
 from riskglass.report.outcomes.registry import presentation_of
+from riskglass.report.scope import events_text
 from riskglass.report.sections.summary import key_figure
 from riskglass.stats.estimate import Estimate
 from riskglass.stats.measures.summary import AT_THRESHOLD
@@ -48,12 +49,16 @@ def description(model: Model) -> str:
     record, outcome = model.provenance, model.schema.outcome
     text = [f"This model ({method_title(model)}) {presentation_of(outcome).gives}."]
     if record.rows:
-        events = "" if record.events is None else f", with {count(record.events, 'event')}"
-        whose = f" of {count(record.patients, 'patient')}" if record.patients and record.patients < record.rows else ""
+        events = "" if record.events is None else f", with {events_text(record.events, record.has_repeats)}"
+        whose = f" of {count(record.patients or 0, 'patient')}" if record.has_repeats else ""
         text.append(f"It learned from {count(record.rows, 'row')}{whose}{events}.")
+    if visit := model.settings.predictor_visit:
+        later = quote(model.settings.outcome_visit)
+        text.append(f"It takes a patient's values at the visit {quote(visit)}, and predicts the outcome at {later}.")
     share = record.target_prevalence or (record.rows and record.events and record.events / record.rows)
     if share and not record.changes:  # a change may have moved the risks to another prevalence
-        text.append(f"Its risks apply where about {100 * share:.2g}% have the event.")
+        of_what = " of rows" if record.has_repeats and not record.target_prevalence else ""
+        text.append(f"Its risks apply where about {100 * share:.2g}%{of_what} have the event.")
     if model.link.gives_risks and model.intervals is not None:
         text.append("A risk's interval shows where the true risk of such a patient is likely to lie.")
     if model.threshold is not None:

@@ -14,7 +14,7 @@ from riskglass.report.document import NOTICE, Block, Figure, Paragraph, Section,
 from riskglass.report.models.rules import rule_blocks, steering_blocks
 from riskglass.report.outcomes.registry import presentation_of
 from riskglass.report.rule_comparison import compose_comparison
-from riskglass.report.scope import Scope, size_text
+from riskglass.report.scope import Scope, events_text, size_text
 from riskglass.report.sections.analyses import comparison_table, overview
 from riskglass.report.sections.limitations import findings_table
 from riskglass.report.sections.methods import MOST_VARIABLES, dictionary, variable_cells
@@ -29,7 +29,7 @@ from riskglass.study.rules.workshop import RuleWorkshop
 
 def cohort_html(cohort: Cohort) -> str:
     counts = count_rows(cohort)
-    events = "" if counts.events is None else f", with {count(counts.events, 'event')}"
+    events = "" if counts.events is None else f", with {events_text(counts.events, counts.has_repeats)}"
     text = f"{size_text(counts, cohort)}{events}, and {count(len(cohort.names), 'predictor')}."
     blocks: list[Block] = [Paragraph(f"{text} {presentation_of(cohort.schema.outcome).sentence}", f"{cohort.source}:")]
     return to_fragment([*blocks, dictionary(cohort), *([findings_table(cohort.findings)] if cohort.findings else [])])

@@ -11,6 +11,7 @@ from riskglass.report.document import NOTICE, Block, Document, Figure, Paragraph
 from riskglass.report.models.rules import measures_table, rule_blocks
 from riskglass.report.numbers import ABSENT, number, with_interval
 from riskglass.report.outcomes.registry import presentation_of
+from riskglass.report.scope import events_title
 from riskglass.report.sections.limitations import findings_table
 from riskglass.study.caveats import CAVEATS
 from riskglass.study.rules.comparison import RuleComparison
@@ -41,7 +42,8 @@ def compose_comparison(comparison: RuleComparison) -> Document:
 def _overview(comparison: RuleComparison) -> Iterator[Block]:
     models = comparison.models
     yield from (Paragraph(f.message, "Read with care.", "caveat") for f in comparison.findings if f.code in CAVEATS)
-    header = ["Rule set", "Predicts", "Validation", "Patients", "Rows", "Events"]
+    events = events_title(any(model.provenance.has_repeats for model in models.values()))
+    header = ["Rule set", "Predicts", "Validation", "Patients", "Rows", events]
     yield Table("cohorts", "The cohorts.", header, [[name, *_cohort(own)] for name, own in models.items()], "", 3)
     note = _ALIKE if comparison.cohorts_alike else _UNLIKE
     yield measures_table(models, "performance", "Validated performance.", note)

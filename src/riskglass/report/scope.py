@@ -22,6 +22,15 @@ def size_text(counts: Counts, cohort: Cohort) -> str:
     return patients if counts.rows == counts.patients else f"{rows} from {patients}"
 
 
+def events_text(n_events: int, has_repeats: bool) -> str:
+    """Events are counted by row, which has to be said where a patient may have several."""
+    return f"{count(n_events, 'row')} with the event" if has_repeats else count(n_events, "event")
+
+
+def events_title(has_repeats: bool) -> str:
+    return "Rows with the event" if has_repeats else "Events"
+
+
 @dataclass(frozen=True)
 class Scope:
     study: Study

@@ -43,6 +43,10 @@ class Counts:
     events: int | None = None
     classes: dict[str, int] = field(default_factory=dict)
 
+    @property
+    def has_repeats(self) -> bool:
+        return self.rows > self.patients
+
 
 @dataclass(frozen=True)
 class AtThreshold:

@@ -95,3 +95,11 @@ def test_a_real_longitudinal_export_joins_its_arms(shared, has_dictionary):
     found = inspect_table(folder / "data.csv", settings.updated(predictor_visit="visit_1", outcome_visit="visit_2"))
     missing = {column.name: column.missing for column in found.columns}
     assert (found.n_rows, missing["height"], missing["vld1"], missing["cpq1"]) == (2, 0, 0, 2)
+
+
+def test_a_lone_status_in_a_table_of_unknown_origin_is_a_question():
+    table = typed("redcap_complete.csv")[["age", "died", "baseline_complete"]]
+    settings = ReadSettings(outcome="died", independent_rows=True)
+    (question,) = inspect_table(table, settings).questions
+    names = [read_cohort(table, settings=settings.answered([answer])).names for answer in question.answers]
+    assert (question.code, names) == ("form-status", [["age"], ["age", "baseline_complete"]])

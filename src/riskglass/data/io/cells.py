@@ -101,7 +101,7 @@ class Cells:
     usual_mark: str | None = "."
     has_header: bool = True
     first_row: int | None = None  # the one under the header, in a file whose stray rows are left out
-    questions: tuple[Question, ...] = ()  # about where the table is in its file
+    questions: tuple[Question, ...] = ()  # about the file as a whole, such as where the table is in it
 
     @property
     def names(self) -> list[str]:

@@ -13,8 +13,11 @@ from riskglass.data.parsing.dates import is_date
 from riskglass.data.parsing.levels import is_closed_list, level_key
 from riskglass.data.parsing.missing import MISSING_WORDS
 from riskglass.data.parsing.numbers import is_quantity
-from riskglass.data.wording import count, listing, name_key
+from riskglass.data.settings import ReadSettings
+from riskglass.data.wording import count, listing, match_name, name_key, quote
 from riskglass.findings import Finding
+from riskglass.messages import Remedy
+from riskglass.questions import Answer, Question
 
 # The codes for missing data that REDCap offers a project. Its OTH is as often a real choice, "other".
 _CODES = frozenset(
@@ -65,12 +68,14 @@ def event_columns(names: Sequence[str]) -> EventColumns:
     return EventColumns(*(keys.get(f"redcap {key}") or labelled.get(key) for key in wanted))
 
 
-def as_redcap_export(cells: Cells) -> Cells:
+def as_redcap_export(cells: Cells, settings: ReadSettings) -> Cells:
     """The cells with REDCap's own columns and codes marked as such. Any other table stays as it is."""
     statuses = [raw for raw in cells.columns if _is_status(raw)]
     boxes = _checkboxes(cells)
     if not _is_export(cells, statuses, boxes):
-        return cells
+        settled = (*settings.exclude, *settings.include, *settings.set_aside, settings.outcome or "")
+        in_doubt = [raw.name for raw in statuses if not any(match_name(name, [raw.name]) for name in settled)]
+        return replace(cells, questions=(*cells.questions, *map(_status_question, in_doubt)))
     events = event_columns(cells.names)
     stamps = {raw.name.removesuffix("complete") + "timestamp" for raw in statuses}
     codes = _codes_in_use(cells, boxes)
@@ -98,6 +103,18 @@ def _is_status(raw: RawColumn) -> bool:
         return False
     values = set(map(level_key, raw.as_text().texts or ())) - MISSING_WORDS
     return values <= _STATUSES and (raw.name.startswith("Complete?") or bool(values - {"0", "1"}))
+
+
+def _status_question(name: str) -> Question:
+    evidence = (
+        f"{quote(name)} has the name and values of a form's status in REDCap: incomplete, unverified or complete. "
+        "That may depend on the outcome, as when nobody fills in the form of a patient who has died."
+    )
+    answers = (
+        Answer.of("Yes, leave it out", Remedy("data.exclude", [name])),
+        Answer.of("No, it describes the patient", Remedy("data.include", [name])),
+    )
+    return Question("form-status", evidence, "Is it the status of a form?", answers, name)
 
 
 def _checkboxes(cells: Cells) -> dict[str, dict[str, RawColumn]]:

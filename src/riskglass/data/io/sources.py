@@ -61,7 +61,7 @@ def load_cells(
         cells = with_dictionary(cells, _read_file(Path(settings.dictionary), ReadSettings(header=1, header_rows=1), ()))
     if not len(cells.row_numbers) or not cells.columns:
         raise DataError("The table has no rows of data. It needs a row for each patient under the column names.")
-    return noting_mark(filled_down(as_redcap_export(cells), settings.fill_down))
+    return noting_mark(filled_down(as_redcap_export(cells, settings), settings.fill_down))
 
 
 def _read_file(

@@ -182,7 +182,8 @@ class BinaryPresentation(ClassPresentation):
         percent = 100 * ((analysis.counts.events or 0) / analysis.counts.rows)
         digits = 3 if percent > 99 else 2  # two would round it to 1e+02
         what = "Predictive values" if study.external else "Risks and predictive values"
-        yield f"{what} apply where about {percent:.{digits}g}% have the event, as here."
+        of_what = " of rows" if analysis.counts.has_repeats else ""
+        yield f"{what} apply where about {percent:.{digits}g}%{of_what} have the event, as here."
 
     def _threshold_method(self, study: Study) -> Iterator[str]:
         plan, analysis = study.plan, study.analyses[0]

@@ -5,7 +5,7 @@ import numpy as np
 from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, MEASURES, measured
-from riskglass.report.scope import Scope
+from riskglass.report.scope import Scope, events_title
 from riskglass.study.external.sample import SAMPLE_CODES
 
 
@@ -13,7 +13,8 @@ def against_development(scope: Scope) -> Section:
     model, counts, metrics = scope.primary.model, scope.analysis.counts, scope.primary.validated.metrics
     before = model.provenance
     sizes = [("Patients", before.patients, counts.patients), ("Rows", before.rows, counts.rows)]
-    sizes += [("Events", before.events, counts.events)] if counts.events is not None else []
+    events = events_title(before.has_repeats or counts.has_repeats)
+    sizes += [(events, before.events, counts.events)] if counts.events is not None else []
     rows = [[title, *(ABSENT if size is None else f"{size:,}" for size in both)] for title, *both in sizes]
     rows += [
         [measure.title, measured(model.performance, name), measured(metrics, name)]

@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Task, Variable
-from riskglass.data.wording import count, join
+from riskglass.data.wording import count, join, listing, quote
 from riskglass.report.document import Block, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT
 from riskglass.report.scope import Scope
@@ -66,6 +66,7 @@ def methods(study: Study) -> Section:
     chosen = "those that the model reads" if study.external else "every usable column that the plan did not set aside"
     predictors = [
         Paragraph(f"There were {count(len(cohort.names), 'predictor')}: {chosen}."),
+        *_visits(cohort),
         dictionary(cohort),
         *statements(context, "predictor_timing"),
     ]
@@ -81,6 +82,22 @@ def methods(study: Study) -> Section:
     )
 
 
+def _visits(cohort: Cohort) -> Iterator[Block]:
+    """Nothing for a table that had one row for each patient, whatever the model's own had."""
+    settings = cohort.settings
+    if not any(finding.code == "visits-joined" for finding in cohort.findings):
+        return
+    text = (
+        f"The table had a row for each visit, and the analysis has one for each patient. Predictors were taken from "
+        f"the visit {quote(settings.predictor_visit)}, and the outcome from {quote(settings.outcome_visit)}."
+    )
+    if carried := [name for name in cohort.names if name in settings.carry_forward]:
+        text += f" Where blank at the predictors' visit, {listing(carried)} took the latest earlier value."
+    yield Paragraph(
+        f"{text} No predictor came from a later visit. Patients who lacked a visit were left out.", "Visits."
+    )
+
+
 def dictionary(cohort: Cohort) -> Table:
     header = ["Variable", "Kind", "Unit", "Range or levels", "Missing"]
     missing = np.isnan(cohort.matrix).sum(axis=0)
@@ -89,6 +106,8 @@ def dictionary(cohort: Cohort) -> Table:
         for variable, absent in zip(cohort.schema.variables, missing, strict=True)
     ]
     note = "Ranges are rounded, and are those that the model can vouch for."
+    if cohort.n_patients < cohort.n_rows:
+        note += " Missing values are counted by row."
     if len(rows) > MOST_VARIABLES:
         note += f" The first {MOST_VARIABLES} of {len(rows):,} variables are shown; the CSV has all."
     shown = rows[:MOST_VARIABLES]

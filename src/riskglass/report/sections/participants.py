@@ -11,7 +11,7 @@ from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT
-from riskglass.report.scope import size_text
+from riskglass.report.scope import events_text, events_title, size_text
 from riskglass.report.sections.table_one import characteristics, tukey_pairs
 from riskglass.study.results import Counts, Study, TableOne
 from riskglass.study.shared_parts import has_small_class
@@ -54,13 +54,15 @@ def _flow(study: Study) -> Section:
 
 def _described(counts: Counts, cohort: Cohort) -> list[str]:
     if counts.events is not None:
-        return [size_text(counts, cohort), f"{count(counts.events, 'event')} ({counts.events / counts.rows:.1%})"]
+        events = events_text(counts.events, counts.has_repeats)
+        return [size_text(counts, cohort), f"{events} ({counts.events / counts.rows:.1%})"]
     classes = [
         f"{size:,} {name}" if not name.isdigit() else f"{size:,} in class {name}"
         for name, size in counts.classes.items()
         if size >= FEWEST_PATIENTS
     ]
-    return [size_text(counts, cohort), *([join(classes, 6)] if classes else [])]
+    unit = "Rows: " if counts.has_repeats else ""
+    return [size_text(counts, cohort), *([unit + join(classes, 6)] if classes else [])]
 
 
 def _shown(table: TableOne, ranking: list[str]) -> list[int]:
@@ -107,7 +109,15 @@ def _sample_size(study: Study) -> Section:
         need = [f"{size.parameters:,}", f"{size.needed:,}", "yes" if size.enough else "no"] if size else [ABSENT] * 3
         events = ABSENT if counts.events is None else f"{counts.events:,}"
         rows.append([analysis.name, f"{counts.rows:,}", f"{counts.patients:,}", events, *need])
-    header = ["Analysis", "Rows", "Patients", "Events", "Parameters", "Patients needed", "Enough"]
+    header = [
+        "Analysis",
+        "Rows",
+        "Patients",
+        events_title(study.counts.has_repeats),
+        "Parameters",
+        "Patients needed",
+        "Enough",
+    ]
     sizes = [analysis.sample_size for analysis in study.analyses if analysis.sample_size]
     if not sizes:
         text = "All usable rows were analysed. No minimum size was calculated: judge it by the width of the intervals."

@@ -9,7 +9,7 @@ from riskglass.charts.text import in_sentence
 from riskglass.data.wording import join
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT, MEASURES, measured, number, p_text, with_interval
-from riskglass.report.scope import Scope, size_text
+from riskglass.report.scope import Scope, events_title, size_text
 from riskglass.report.sections.prediction_errors import carried_forward, own_errors
 from riskglass.report.sections.selection import selection_blocks
 from riskglass.study.results import GroupPerformance, ModelResult
@@ -102,7 +102,8 @@ def _within(scope: Scope, kind: str, by_model: Mapping[str, Parts]) -> Iterator[
         chart = partial(forest_plot, rows, MEASURES[measure].title, overall.estimate)
         yield Figure(scope.name(f"{kind}s"), f"{MEASURES[measure].title} in each {kind}.", chart, scope.note(note))
     names = scope.presentation.leading.groups
-    sizes = ["Patients"] if scope.analysis.counts.events is None else ["Patients", "Events"]
+    counts = scope.analysis.counts
+    sizes = ["Patients"] if counts.events is None else ["Patients", events_title(counts.has_repeats)]
     header = [kind.title(), *sizes, *(MEASURES[name].title for name in names)]
     cells = [[label, *_sizes(part), *_measures(part, names)] for label, part in own]
     reasons = " ".join(

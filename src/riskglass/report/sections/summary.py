@@ -5,7 +5,7 @@ from riskglass.messages import WithoutAdvice, worded
 from riskglass.report.document import Block, Bullets, KeyFigure, KeyFigures, Paragraph
 from riskglass.report.numbers import MEASURES, interval, number, with_interval
 from riskglass.report.outcomes.base import beyond
-from riskglass.report.scope import Scope, size_text
+from riskglass.report.scope import Scope, events_text, size_text
 from riskglass.report.sections.other_designs import in_brief
 from riskglass.stats.estimate import Estimate
 from riskglass.study.catalogue import COMPARATOR
@@ -64,7 +64,7 @@ def key_figures(scope: Scope) -> KeyFigures:
     figures = [key_figure(name, metrics[name]) for name in scope.presentation.leading.summary if name in metrics]
     label, size = ("Rows", tested.rows) if _rows_may_share(scope) else ("Patients", tested.patients)
     details = [count(tested.rows, "row")] if tested.rows > size else []
-    details += [] if tested.events is None else [count(tested.events, "event")]
+    details += [] if tested.events is None else [events_text(tested.events, tested.has_repeats)]
     detail = ", ".join(details) or count(len(scope.analysis.cohort.names), "variable")
     return KeyFigures([*figures, KeyFigure(f"{label} tested", f"{size:,}", detail)])
 

@@ -46,9 +46,9 @@ def characteristics(table: TableOne, name: str, caption: str, shown: Sequence[in
             "unless another is named. SMD is the standardised mean difference"
             + ("." if len(table.groups) == 2 else ", the largest of any two groups.")
         )
-    if any(counts.rows > counts.patients for counts in table.groups.values()):
+    if any(counts.has_repeats for counts in table.groups.values()):
         notes.append(
-            "A patient counts once in all, and once in each group that they have rows in, "
+            "Counts are of patients. A patient counts once in all, and once in each group that they have rows in, "
             "by the mean of their numbers or their first recorded category."
         )
     if any(_mean_is_withheld(table.rows[position][1]) for position in shown):
