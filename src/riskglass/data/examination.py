@@ -71,7 +71,7 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
     declared = settings = _with_file_names(unsealed(dictionary.fitted_to(whole).settings(given), whole), whole)
     cells = described(whole, settings)
     cells.check_distinct(set(cells.names) - set(settings.exclude))
-    cells, settings, about_visits = one_row_each(cells, settings, partial(_patients_of_every_row, whole, settings))
+    cells, settings, about_visits = one_row_each(cells, settings, partial(_patients_of_every_row, cells, settings))
     outcome = None
     if settings.outcome:
         cells, outcome = rows_with_outcome(cells, settings.outcome, settings)

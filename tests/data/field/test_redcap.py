@@ -98,8 +98,8 @@ def test_a_real_longitudinal_export_joins_its_arms(shared, has_dictionary):
 
 
 def test_a_lone_status_in_a_table_of_unknown_origin_is_a_question():
-    table = typed("redcap_complete.csv")[["age", "died", "baseline_complete"]]
+    table = typed("redcap_complete.csv")[["age", "died", "followup_12m_complete"]]
     settings = ReadSettings(outcome="died", independent_rows=True)
     (question,) = inspect_table(table, settings).questions
     names = [read_cohort(table, settings=settings.answered([answer])).names for answer in question.answers]
-    assert (question.code, names) == ("form-status", [["age"], ["age", "baseline_complete"]])
+    assert (question.code, names) == ("form-status", [["age"], ["age", "followup_12m_complete"]])

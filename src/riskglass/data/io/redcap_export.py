@@ -74,7 +74,8 @@ def as_redcap_export(cells: Cells, settings: ReadSettings) -> Cells:
     boxes = _checkboxes(cells)
     if not _is_export(cells, statuses, boxes):
         settled = (*settings.exclude, *settings.include, *settings.set_aside, settings.outcome or "")
-        in_doubt = [raw.name for raw in statuses if not any(match_name(name, [raw.name]) for name in settled)]
+        varying = (raw for raw in statuses if len(raw.as_text().texts or ()) > 1)
+        in_doubt = [raw.name for raw in varying if not any(match_name(name, [raw.name]) for name in settled)]
         return replace(cells, questions=(*cells.questions, *map(_status_question, in_doubt)))
     events = event_columns(cells.names)
     stamps = {raw.name.removesuffix("complete") + "timestamp" for raw in statuses}

@@ -47,15 +47,20 @@ def with_earlier_outcome(cells: Cells, settings: ReadSettings, needed: Collectio
     if name in cells.names or settings.outcome_visit == settings.predictor_visit:
         return cells
     raw = cells[outcome]
-    label = raw.codebook.label and f"{raw.codebook.label} at {settings.predictor_visit}"
+    label = raw.codebook.label and f"{raw.codebook.label} at {_spoken(settings)}"
     return replace(
         cells, columns=[*cells.columns, replace(raw, name=name, codebook=replace(raw.codebook, label=label))]
     )
 
 
+def _spoken(settings: ReadSettings) -> str:
+    visit = settings.predictor_visit or ""
+    return f"visit {visit}" if visit.isdigit() else visit
+
+
 def _earlier_name(outcome: str, settings: ReadSettings, needed: Collection[str] = ()) -> str:
     """A saved model keeps its own name for it, where the new table calls the visit something else."""
-    usual = f"{outcome} at {settings.predictor_visit}"
+    usual = f"{outcome} at {_spoken(settings)}"
     return usual if usual in needed else next((name for name in needed if name.startswith(f"{outcome} at ")), usual)
 
 
