@@ -21,6 +21,14 @@ ENTRIES = {entry["name"]: entry for entry in json.loads(CATALOG.read_text())} if
 ZERO_IS_MISSING = dict.fromkeys(["heart_va", "heart_four_sites"], ("chol", "trestbps"))
 ZERO_IS_MISSING |= {"pima": ("glucose", "diastolic_bp", "skinfold", "bmi"), "support2": ("glucose",)}
 
+ANSWERS = {
+    "parkinsons_telemonitoring": {"exclude": ["motor_UPDRS"]},
+    "glaucoma_kim2017": {"patient_runs": ["age"]},
+    "support2": {"exclude": ["d.time"]},
+    "cardiotocography": {"exclude": ["CLASS"]},
+    "heart_failure": {"exclude": ["time"]},
+}
+
 
 @pytest.fixture
 def data(shared):
@@ -29,7 +37,7 @@ def data(shared):
 
 def read_entry(data, name, **settings):
     entry = ENTRIES[name]
-    names = entry["read_csv"].get("names")
+    names, settings = entry["read_csv"].get("names"), ANSWERS.get(name, {}) | settings
     return read_cohort(data / entry["file"], entry["target"], event=entry.get("positive"), names=names, **settings)
 
 
@@ -53,8 +61,7 @@ def test_a_clean_table_loses_no_predictor_and_no_value(data, name):
     if "group" in entry:
         assert (pd.Series(cohort.patients).groupby(table[entry["group"]]).nunique() == 1).all()
     else:
-        assert cohort.n_patients == len(table)
-    assert bool(said(cohort, "rows-not-independent")) == (name == "glaucoma_kim2017")
+        assert (cohort.n_patients == len(table)) == (name != "glaucoma_kim2017")
     again = conform(data / entry["file"], cohort.schema, cohort.settings.for_prediction())
     np.testing.assert_array_equal(again.matrix, cohort.matrix)
 
@@ -62,8 +69,10 @@ def test_a_clean_table_loses_no_predictor_and_no_value(data, name):
 def test_telemonitoring_is_grouped_unasked_and_its_subscore_is_named(data):
     cohort = read_entry(data, "parkinsons_telemonitoring")
     assert (cohort.n_patients, cohort.schema.patient) == (42, "subject#")
-    assert "motor_UPDRS" in said(cohort, "outcome-copy")
-    assert "motor_UPDRS" in said(read_entry(data, "parkinsons_telemonitoring", include="motor_UPDRS"), "near-outcome")
+    with pytest.raises(DataError, match="all but read from 'motor_UPDRS'"):
+        read_entry(data, "parkinsons_telemonitoring", exclude=[])
+    kept = read_entry(data, "parkinsons_telemonitoring", exclude=[], include="motor_UPDRS")
+    assert "motor_UPDRS" in said(kept, "near-outcome")
 
 
 @pytest.mark.parametrize("settings", [{}, {"patient": "name"}, {"patient": "name", "patient_pattern": r"S\d+"}])
@@ -74,7 +83,8 @@ def test_the_speaker_is_cut_out_of_the_recording_name(data, settings):
 
 
 def test_the_glaucoma_duplicates_share_a_side(data):
-    cohort, table = read_entry(data, "glaucoma_kim2017"), pd.read_csv(data / "glaucoma_kim2017/ds_whole.csv")
+    cohort = read_entry(data, "glaucoma_kim2017", patient_runs=[], independent_rows=True)
+    table = pd.read_csv(data / "glaucoma_kim2017/ds_whole.csv")
     np.testing.assert_array_equal(pd.Series(cohort.patients).duplicated(), table.duplicated())
     assert cohort.n_patients == 499
 
@@ -88,7 +98,6 @@ def test_the_glaucoma_duplicates_share_a_side(data):
         ("heart_four_sites", "outcome-copy", "num"),
         ("heart_four_sites", "impossible-value", "chol"),
         ("oasis_cross_sectional", "outcome-copy", "CDR"),
-        ("cardiotocography", "outcome-copy", "CLASS"),
         ("pima", "impossible-value", "glucose"),
         ("alzheimer_darwin", "identifier-column", "ID"),
     ],
@@ -115,7 +124,7 @@ def test_the_cardiotocography_workbook_asks_for_its_sheet_and_drops_its_summary_
     path = data / "cardiotocography/CTG.xls"
     with pytest.raises(DataError, match="sheet='Raw Data'"):
         read_cohort(path, "NSP")
-    cohort = read_cohort(path, "NSP", sheet="Raw Data")
+    cohort = read_cohort(path, "NSP", sheet="Raw Data", exclude="CLASS")
     assert_same_numbers(cohort.table, pd.read_csv(data / "cardiotocography/ctg_raw.csv"))
     assert cohort.n_patients == 352
 

@@ -32,7 +32,8 @@ def test_records_columns_are_left_out_and_measurements_with_like_names_are_not(t
         "site_id": cycled([3, 7, 11]),
         "NO": rng.integers(5, 80, 140),
     }
-    cohort = read_cohort(table.assign(**records, **measured, followup_months=rng.integers(1, 60, 140)), "diagnosis")
+    table = table.assign(**records, **measured, followup_months=rng.integers(1, 60, 140))
+    cohort = read_cohort(table, "diagnosis", exclude="followup_months")
     assert cohort.names[13:] == list(measured)
     assert variable(cohort, "site_id").kind == "nominal"
     assert "followup_months" in said(cohort, "follow-up-time")
@@ -43,7 +44,7 @@ def test_a_date_is_a_predictor_only_if_included():
     assert cohort.predictors["enrolment_date"][0] == pytest.approx(2022.8, abs=0.01)
 
 
-def test_near_copies_of_the_outcome_are_left_out_and_a_strong_predictor_is_kept(table, clean, rng):
+def test_near_copies_of_the_outcome_are_asked_about_and_a_strong_predictor_is_kept(table, clean, rng):
     y = clean.outcome
     slips = np.arange(140) < 3
     table = table.assign(
@@ -52,9 +53,11 @@ def test_near_copies_of_the_outcome_are_left_out_and_a_strong_predictor_is_kept(
         onset=np.where(y, rng.integers(40, 70, 140), np.nan),
         marker=3.8 * y + rng.normal(size=140),
     )
-    cohort = read_cohort(table, "diagnosis")
+    with pytest.raises(DataError, match=r"all but read from 'referral' .* and 'index_value'"):
+        read_cohort(table, "diagnosis")
+    cohort = read_cohort(table, "diagnosis", accept_likeliest=True)
     assert cohort.names == [*clean.names, "marker"]
-    assert all(name in said(cohort, "outcome-copy") for name in ("referral", "index_value", "onset"))
+    assert "onset" in said(cohort, "outcome-copy")
     assert "marker" in said(cohort, "near-outcome")
 
 
@@ -79,11 +82,10 @@ def test_rows_are_independent_only_if_the_plan_says_so_and_then_with_a_warning()
     assert "optimistic" in said(cohort, "rows-not-grouped")
 
 
-def test_visits_without_a_patient_column_are_a_warning():
+def test_visits_without_a_patient_column_are_asked_about():
     table = pd.read_csv(INPUTS / "repeated_visits.csv").sort_values("patient_id")
-    message = said(read_cohort(table.drop(columns="patient_id"), "diagnosis"), "rows-not-independent")
-    assert "'visit'" in message
-    assert "'age'" in message
+    with pytest.raises(DataError, match=r"same 'age'.*'visit' takes its values in turn"):
+        read_cohort(table.drop(columns="patient_id"), "diagnosis")
 
 
 def test_a_patient_column_with_many_blanks_is_refused(table):

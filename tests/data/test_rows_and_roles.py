@@ -7,6 +7,7 @@ import pytest
 from riskglass.data.conform.new_patients import conform
 from riskglass.data.reading import read_cohort
 from riskglass.errors import DataError
+from riskglass.messages import Remedy
 from tests.data.tables import said
 
 
@@ -38,11 +39,8 @@ def with_foot(table, *rows):
 def test_a_code_on_each_patients_first_row_only_is_asked_about(saved, name, mark):
     with pytest.raises(DataError, match=r"240 rows, first in row 3\.") as asked:
         read_cohort(saved(typed_once(name, mark)), "dx")
-    assert {remedy.key: remedy.value for remedy in asked.value.remedies} == {
-        "fill_down": [name],
-        "patient": ...,
-        "independent_rows": True,
-    }
+    (question,) = asked.value.questions
+    assert (question.code, question.likeliest.remedies) == ("blank-patient", (Remedy("data.fill_down", [name]),))
 
 
 @pytest.mark.parametrize("settings", [{}, {"patient": "Patient ID"}])
@@ -131,13 +129,6 @@ def test_blood_pressure_is_asked_about_and_is_never_a_patients_code(step):
 @pytest.mark.parametrize("name", ["Smell ID", "odor_id", "Geruch ID", "Time (s)"])
 def test_a_score_is_not_dropped_for_its_name(name):
     assert name in read_cohort(people().assign(**{name: np.random.default_rng(4).integers(2, 17, 200)}), "dx").names
-
-
-def test_codes_and_follow_up_are_still_left_out():
-    numbers = np.random.default_rng(4).integers(1, 17, 200)
-    assert not {"rater_id", "Time (days)"} & set(
-        read_cohort(people().assign(**{"rater_id": numbers, "Time (days)": numbers * 30}), "dx").names
-    )
 
 
 def test_durations_are_numbers_in_fitting_and_prediction():

@@ -144,7 +144,7 @@ def test_without_a_stated_threshold_nobody_is_classed():
 
 
 def test_a_normal_eye_without_its_field_and_scan_is_not_called_glaucoma(shared):
-    cohort = rg.read_cohort(shared / "data/glaucoma_kim2017/ds_whole.csv", "glaucoma")
+    cohort = rg.read_cohort(shared / "data/glaucoma_kim2017/ds_whole.csv", "glaucoma", independent_rows=True)
     model = rg.run_study(cohort, rg.Plan(validation={"refits": 0, "repeats": 1}), n_jobs=1).model
     risks = model.risk(cohort.predictors.assign(**dict.fromkeys(["MD", "PSD", "GHT", "RNFL4.mean"], np.nan)))
     assert np.nanmean(risks) == pytest.approx(cohort.outcome.mean(), abs=0.03)

@@ -252,7 +252,7 @@ def test_a_plan_that_does_not_fit_the_cohort_is_refused(outcome, choices, messag
 
 def test_the_glaucoma_table_has_an_auc_of_at_least_0_975(shared):
     """It has fellow eyes but no patient column, so the figure is optimistic for new patients."""
-    cohort = read_cohort(shared / "data/glaucoma_kim2017/ds_whole.csv", "glaucoma")
+    cohort = read_cohort(shared / "data/glaucoma_kim2017/ds_whole.csv", "glaucoma", independent_rows=True)
     study = run_study(cohort, Plan(validation={"refits": 0}), n_jobs=1)
     assert (study.model.name, len(study.analyses[0].design.splits)) == ("ebm", 25)
     assert study.model.performance["auc"].estimate >= 0.975

@@ -32,7 +32,9 @@ SavedModel = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.riskg
 Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
 Outcome = Annotated[str | None, typer.Option(metavar="COL", help="The column to predict.")]
 Event = Annotated[str | None, typer.Option(metavar="VALUE", help="The outcome's value whose risk is predicted.")]
-Patient = Annotated[str | None, typer.Option(metavar="COL", help="The column that says whose row it is.")]
+Patient = Annotated[
+    list[str] | None, typer.Option(metavar="COL", help="The column that says whose row it is. Repeatable.")
+]
 Visit = Annotated[str | None, typer.Option(metavar="COL", help="The column that says which visit a row records.")]
 PredictorVisit = Annotated[str | None, typer.Option(metavar="VALUE", help="The visit that gives the predictors.")]
 OutcomeVisit = Annotated[str | None, typer.Option(metavar="VALUE", help="The visit that gives the outcome.")]

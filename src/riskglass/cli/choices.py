@@ -9,7 +9,7 @@ def choose_plan(
     path: Path | None,
     outcome: str | None = None,
     event: str | None = None,
-    patient: str | None = None,
+    patient: list[str] | None = None,
     exclude: list[str] | None = None,
     models: list[str] | None = None,
     seed: int | None = None,
@@ -31,7 +31,7 @@ def choose_plan(
     excluded = tuple(dict.fromkeys((*data.exclude, *(exclude or ()))))
     return plan.changed(
         data=data.updated(
-            outcome=outcome, event=event, patient=patient, exclude=excluded, dictionary=dictionary and str(dictionary)
+            outcome=outcome, event=event, patient=patient or None, exclude=excluded, dictionary=dictionary and str(dictionary)
         ),
         models=models or plan.models,
         seed=plan.seed if seed is None else seed,

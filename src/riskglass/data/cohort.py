@@ -102,6 +102,16 @@ class Cohort:
         """Any column of the file, predictor or not."""
         return self.table[find_name(name, self.table.columns)]
 
+    def patient_labels(self, rows: np.ndarray | slice = slice(None)) -> pd.Series | None:
+        """The file's own code for the patient of each of `rows`, as "2/17" from two columns. Never shared."""
+        parts = [
+            self.table[name].iloc[rows].convert_dtypes() for name in self.schema.patient_columns if name in self.table
+        ]
+        if len(parts) > 1:
+            first, *others = (part.astype("string") for part in parts)
+            return first.str.cat(others, sep="/")
+        return parts[0] if parts else None
+
     def subset(self, rows: np.ndarray | Sequence[int], reason: str | None = None) -> Self:
         """The cohort of `rows`, a mask or positions. With a `reason`, the other rows are a step of the flow."""
         rows = np.arange(len(self))[np.asarray(rows)]

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from riskglass.data.audit.column_findings import cell_findings, role_findings
-from riskglass.data.audit.dependence import hidden_repeats, join_copies
+from riskglass.data.audit.dependence import join_copies
+from riskglass.data.audit.follow_up import follow_up_evidence, follow_up_finding, follow_up_question
 from riskglass.data.audit.impossible import without_impossible, writes_zero_for_missing
-from riskglass.data.audit.leakage import find_leak
+from riskglass.data.audit.leakage import Closeness, find_leak, leak_question
 from riskglass.data.audit.patients import Patients, find_patients
 from riskglass.data.audit.predictors import missingness, unlikely_values
-from riskglass.data.audit.roles import holds_pressures, is_constant, is_follow_up, record_role
+from riskglass.data.audit.roles import holds_pressures, identifier_question, is_constant, may_be_identifier, record_role
 from riskglass.data.dictionary.applying import described, within_range
 from riskglass.data.dictionary.reading import given_dictionary
 from riskglass.data.holders import Holders
@@ -25,16 +26,16 @@ from riskglass.data.parsing.infer_types import TypeReader
 from riskglass.data.parsing.mark_missing import without_codes
 from riskglass.data.parsing.missing import UNKNOWN_WORDS
 from riskglass.data.parsing.names import names_patient
-from riskglass.data.schema import POOLED
+from riskglass.data.schema import POOLED, one_or_several
 from riskglass.data.sealing import sealed, unsealed
 from riskglass.data.settings import DESCRIPTIONS, EVERY_COLUMN, ReadSettings
 from riskglass.data.variables import as_predictor
 from riskglass.data.visits.choice import one_row_each, with_earlier_outcome
-from riskglass.data.wording import EXCLUDE, OTHER_OUTCOME, count, find_name, match_name, quote, row_list
+from riskglass.data.wording import OTHER_OUTCOME, count, find_name, match_name, quote, row_list
 from riskglass.errors import DataError
 from riskglass.findings import Finding
-from riskglass.messages import Advice, Message, Remedy
-from riskglass.questions import Question
+from riskglass.messages import Advice, Remedy
+from riskglass.questions import Answer, Question
 
 PREDICTOR = "predictor"
 
@@ -66,7 +67,7 @@ class Examination:
 def examine(source: Any, settings: ReadSettings) -> Examination:
     dictionary, given = given_dictionary(settings), settings
     settings = dictionary.settings(given)
-    wanted = [name for name in (*outcome_columns(settings), settings.patient) if name]
+    wanted = [name for name in (*outcome_columns(settings), *settings.patient_columns) if name]
     whole = with_earlier_outcome(load_cells(source, settings, wanted), settings)
     declared = settings = _with_file_names(unsealed(dictionary.fitted_to(whole).settings(given), whole), whole)
     cells = described(whole, settings)
@@ -82,11 +83,11 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
         raw.name: outcome if outcome and raw.name == outcome.name else type_reader.type(raw) for raw in cells.columns
     }
     roles = {name: _given_role(name, settings) or _own_role(column, settings) for name, column in columns.items()}
-    patients = find_patient_column(columns, roles, settings, cells.row_numbers)
-    holders = Holders.of(whole, cells.row_numbers, patients.codes, patients.column, bool(patients.pattern))
+    patients = find_patient_column(columns, roles, settings, cells.row_numbers, outcome)
+    holders = Holders.of(whole, cells.row_numbers, patients.codes, patients.columns, bool(patients.pattern))
     shareable = sealed(settings, whole, holders)
     # The columns' numbers have moved into `columns`, and a second hold on them would double the memory.
-    found = Examination(replace(cells, columns=[]), settings, columns, roles, patients, patients.codes, images=images)
+    found = Examination(replace(cells, columns=[]), settings, columns, roles, patients, patients.groups, images=images)
     found.declared = declared
     del whole, cells, type_reader
     found.questions += about_visits
@@ -96,6 +97,7 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
             found.outcome = found.outcome_reader.prepare(outcome)
         except DataError as error:
             found.problems.append(error)
+    found.questions += patients.questions
     evidence = _choose_predictors(found)
     _audit(found, evidence, holders)
     found.questions[:0] = found.cells.questions
@@ -119,18 +121,19 @@ def _with_file_names(settings: ReadSettings, cells: Cells) -> ReadSettings:
         return find_name(name, names, f"given for {key}{where}", key=key)
 
     changes: dict[str, Any] = {}
-    for key in ("outcome", "patient"):
+    changes["patient"] = one_or_several(patient := [spelled(name, "patient") for name in settings.patient_columns])
+    for key in ("outcome", "patient_cycle", "matched_sets"):
         changes[key] = spelled(name, key) if (name := getattr(settings, key)) is not None else None
-    for key in ("exclude", "include", "set_aside", "images"):
+    for key in ("exclude", "include", "set_aside", "images", "patient_runs"):
         changes[key] = tuple(spelled(name, key) for name in getattr(settings, key))
     for key in ("missing", "not_missing", "kinds", "levels", "recode", "units", *DESCRIPTIONS):
         table = getattr(settings, key).items()
         changes[key] = {n if n == EVERY_COLUMN else spelled(n, key): value for n, value in table}
-    if changes["outcome"] is not None and changes["outcome"] == changes["patient"]:
+    if changes["outcome"] in patient:
         raise DataError(
             f"{quote(changes['outcome'])} is given as both the outcome and the patient. Change one.", setting="patient"
         )
-    if taken := set(changes["images"]) & {changes["outcome"], changes["patient"], *changes["set_aside"]}:
+    if taken := set(changes["images"]) & {changes["outcome"], *patient, *changes["set_aside"]}:
         raise DataError(
             f"{quote(min(taken))} is named in images, and has another role too. Give it one.", setting="images"
         )
@@ -164,7 +167,8 @@ def rows_with_outcome(cells: Cells, name: str, settings: ReadSettings) -> tuple[
 def _given_role(name: str, settings: ReadSettings) -> str | None:
     given: dict[str, tuple[str | None, ...]] = {
         "outcome": outcome_columns(settings),
-        "patient": (settings.patient,),
+        "matched set": (settings.matched_sets,),
+        "patient": settings.patient_columns,
         "set aside": settings.set_aside,
         "excluded": settings.exclude,
     }
@@ -178,22 +182,23 @@ def _own_role(column: TypedColumn, settings: ReadSettings) -> str:
 
 
 def find_patient_column(
-    columns: dict[str, TypedColumn], roles: dict[str, str], settings: ReadSettings, row_numbers: np.ndarray
+    columns: dict[str, TypedColumn],
+    roles: dict[str, str],
+    settings: ReadSettings,
+    row_numbers: np.ndarray,
+    outcome: TypedColumn | None,
 ) -> Patients:
     # Leaving an identifier out of the predictors does not make its rows independent.
     asked_for = {*settings.include, *settings.kinds, *settings.levels, *settings.set_aside}
+    given = {*asked_for, *settings.exclude, *settings.patient_columns} & set(columns)
     identifiers = {name for name, role in roles.items() if role == "identifier"}
-    identifiers |= {
-        name for name in {*asked_for, *settings.exclude} & set(columns) if record_role(columns[name]) == "identifier"
-    }
-    candidates = [
-        column
-        for name, column in columns.items()
-        if roles[name] != "outcome" and (name not in asked_for or name == settings.patient or names_patient(name))
-    ]
-    patients = find_patients(candidates, identifiers, settings, row_numbers)
-    if patients.column:
-        roles[patients.column] = "patient"
+    identifiers |= {name for name in given if record_role(columns[name]) == "identifier"}
+    no_codes = {name for name in asked_for if not (name in identifiers and names_patient(name))}
+    no_codes |= {name for name, role in roles.items() if role == "outcome"}
+    patients = find_patients(list(columns.values()), identifiers, no_codes, outcome, settings, row_numbers)
+    roles |= dict.fromkeys(patients.columns, "patient")
+    if patients.matched_sets:
+        roles[patients.matched_sets] = "matched set"
     return patients
 
 
@@ -207,40 +212,70 @@ def _patients_of_every_row(cells: Cells, settings: ReadSettings) -> Patients:
 
 def _choose_predictors(found: Examination) -> dict[str, str]:
     """Settle the role of each would-be predictor. Return what links any of them to the outcome."""
-    settings, outcome, evidence = found.settings, found.outcome, {}
+    settings, outcome, evidence, suspects = found.settings, found.outcome, {}, {}
     zero_is_missing = writes_zero_for_missing(found.columns.values())
-    for name in [name for name, role in found.roles.items() if role == PREDICTOR]:
+    names = [name for name, role in found.roles.items() if role == PREDICTOR]
+    for name in names:
         column = without_codes(within_range(found.columns[name], settings, found.cells.row_numbers), settings)
-        column = found.columns[name] = without_impossible(column, settings, found.cells.row_numbers, zero_is_missing)
-        is_included = name in settings.include
+        found.columns[name] = without_impossible(column, settings, found.cells.row_numbers, zero_is_missing)
+    _ask_about_identifiers(found, names)
+    _ask_about_follow_up(found)
+    for name in [name for name in names if found.roles[name] == PREDICTOR]:
+        column = found.columns[name]
         if holds_pressures(column) and name not in (*settings.kinds, *settings.levels):
-            column.ask(_two_pressures(name), "exclude")
+            column.problem = DataError.asking(_two_pressures(name))
         leak = find_leak(column, outcome) if outcome and not column.problem else None
+        closeness = leak.closeness if leak and name not in settings.include else None
         if leak:
             evidence[name] = leak.evidence
         if not column.problem and is_constant(column):
             found.roles[name] = "constant"
-        elif leak and leak.is_copy and not is_included:
+        elif closeness == Closeness.SUSPECT:
+            found.roles[name], suspects[name] = "possible leak", evidence[name]
+        elif closeness == Closeness.COPY:
             found.roles[name] = "outcome copy"
-        elif outcome and outcome.form == "category" and is_follow_up(column, outcome.name) and not is_included:
-            found.roles[name] = "follow-up time"
         elif column.problem:
             found.problems.append(column.problem)
         elif (predictor := as_predictor(column, settings.kinds.get(name), found.patients.codes)).levels == [POOLED]:
             found.roles[name] = "rare"
         else:
             found.predictors.append(predictor)
+    if suspects:
+        found.questions.append(leak_question(suspects))
     found.problems += filter(None, (found.columns[name].problem for name in settings.set_aside))
     return evidence
 
 
-def _two_pressures(name: str) -> Message:
-    return Message(
+def _ask_about_identifiers(found: Examination, names: list[str]) -> None:
+    declared = {*found.settings.include, *found.settings.kinds, *found.settings.levels}
+    has_identifier = not {"identifier", "patient"}.isdisjoint(found.roles.values())
+    if doubtful := [n for n in names if n not in declared and may_be_identifier(found.columns[n], has_identifier)]:
+        found.roles |= dict.fromkeys(doubtful, "identifier")
+        found.questions.append(identifier_question(doubtful))
+
+
+def _ask_about_follow_up(found: Examination) -> None:
+    if found.outcome is None or found.outcome.form != "category":
+        return
+    columns = [found.columns[name] for name, role in found.roles.items() if role in (PREDICTOR, "excluded")]
+    times = follow_up_evidence(columns, found.outcome)
+    if excluded := [name for name in times if found.roles[name] == "excluded"]:
+        found.findings.append(follow_up_finding(excluded))
+    if doubtful := {name: times[name] for name in times if name not in (*excluded, *found.settings.include)}:
+        found.roles |= dict.fromkeys(doubtful, "follow-up time")
+        found.questions.append(follow_up_question(doubtful))
+
+
+def _two_pressures(name: str) -> Question:
+    evidence = (
         f"Column {quote(name)} looks like blood pressure, with two numbers in each cell, as in 120/80. Split it into a "
-        "systolic and a diastolic column (in Excel: Data, Text to Columns, with / as the delimiter), or ",
-        EXCLUDE,
-        ".",
+        "systolic and a diastolic column (in Excel: Data, Text to Columns, with / as the delimiter)."
     )
+    answers = (
+        Answer.of("Go on without it", Remedy("data.exclude", [name])),
+        Answer.of("It holds categories, and no pressures", Remedy("data.kinds", "nominal", name)),
+    )
+    return Question("two-pressures", evidence, answers=answers, column=name)
 
 
 def _audit(found: Examination, evidence: dict[str, str], holders: Holders) -> None:
@@ -250,18 +285,14 @@ def _audit(found: Examination, evidence: dict[str, str], holders: Holders) -> No
             column.notes["graded"] = " < ".join(column.levels)
     found.findings += [*found.cells.findings, *found.patients.findings, *role_findings(found.roles, evidence)]
     found.findings += cell_findings(found.used, holders)
-    if found.patients.column is None and not found.settings.independent_rows:
-        codes = [found.columns[name] for name, role in found.roles.items() if role == "identifier"]
-        has_own_codes = any(names_patient(column.name) and not column.n_missing for column in codes)
-        if not has_own_codes:
-            found.findings += hidden_repeats(list(found.columns.values()))
     if predictors:
-        found.groups, copies = join_copies(predictors, found.patients.codes, row_numbers)
+        found.groups, copies = join_copies(predictors, found.patients.groups, row_numbers)
         found.findings += [*copies, *unlikely_values(predictors, row_numbers), *missingness(predictors)]
 
 
 def _with_decisions(found: Examination, settings: ReadSettings) -> ReadSettings:
     """The settings with what was worked out written in, so that prediction reads cells as fitting did."""
     codes = {c.name: (*settings.missing.get(c.name, ()), *c.found_codes) for c in found.used if c.found_codes}
-    changes = {"sheet": found.cells.sheet, "patient": found.patients.column, "patient_pattern": found.patients.pattern}
+    patient = one_or_several(found.patients.columns)
+    changes = {"sheet": found.cells.sheet, "patient": patient, "patient_pattern": found.patients.pattern}
     return settings.model_copy(update=changes | {"missing": settings.missing | codes})

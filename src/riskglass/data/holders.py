@@ -1,5 +1,6 @@
 """How many patients hold a text, which decides whether a shared file may quote it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,16 +19,16 @@ class Holders:
     left_out: pd.Series
 
     @classmethod
-    def of(cls, whole: Cells, row_numbers: np.ndarray, codes: np.ndarray, column: str | None, is_cut: bool) -> Self:
-        """`codes` are the patients in `row_numbers`, from `column`, or with `is_cut` from a part of its cells."""
+    def of(cls, whole: Cells, row_numbers: np.ndarray, codes: np.ndarray, columns: Sequence[str], is_cut: bool) -> Self:
+        """`codes` are the patients in `row_numbers`, from `columns`, or with `is_cut` from a part of their cells."""
         is_left_out = ~np.isin(whole.row_numbers, row_numbers)
         numbers = whole.row_numbers[is_left_out]
-        if column is None:
-            others = numbers
-        elif is_cut:  # whole cells may differ within a patient, so they prove no more than one
+        if columns and not is_cut:  # of several columns, any one tells apart no more patients than there are
+            others = whole[columns[-1]].values[is_left_out]
+        elif columns or codes.max() + 1 < len(codes):  # nothing shows that these rows are of more than one patient
             others = np.zeros(len(numbers))
         else:
-            others = whole[column].values[is_left_out]
+            others = numbers
         return cls(pd.Series(codes, row_numbers), pd.Series(others, numbers))
 
     def are_enough(self, row_numbers: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ from riskglass.data.images.column import with_images
 from riskglass.data.io.sources import source_name
 from riskglass.data.outcomes.base import TrainingTable
 from riskglass.data.parsing.columns import TypedColumn, category_dtype
-from riskglass.data.schema import Outcome, Schema
+from riskglass.data.schema import Outcome, Schema, one_or_several
 from riskglass.data.settings import ReadSettings
 from riskglass.data.variables import describe_variable
 from riskglass.data.wording import join, quote
@@ -56,7 +56,7 @@ def read_cohort(
         describe_variable(column, found.patients.codes, len(found.predictors)) for column in found.predictors
     )
     cohort = Cohort(
-        schema=Schema(variables=variables, outcome=described, patient=found.patients.column),
+        schema=Schema(variables=variables, outcome=described, patient=one_or_several(found.patients.columns)),
         matrix=_gather_matrix(found),
         outcome=values,
         patients=found.groups,

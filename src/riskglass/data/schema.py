@@ -1,5 +1,6 @@
 """What a model knows about its table: variables, outcome and patient column. It holds no patient's values."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -93,12 +94,29 @@ class Outcome(Column):
         return self.levels[1] if len(self.levels) == 2 else None
 
 
+def as_columns(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    """The names in a setting that takes one column or several."""
+    if not given:
+        return ()
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+def one_or_several(names: Sequence[str]) -> str | tuple[str, ...] | None:
+    """The reverse of `as_columns`: one column is stored as its name."""
+    distinct = tuple(dict.fromkeys(names))
+    return distinct[0] if len(distinct) == 1 else distinct or None
+
+
 class Schema(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     variables: tuple[Variable, ...]
     outcome: Outcome
-    patient: str | None = None
+    patient: str | tuple[str, ...] | None = None  # several columns may say together whose row it is
+
+    @property
+    def patient_columns(self) -> tuple[str, ...]:
+        return as_columns(self.patient)
 
     @field_validator("variables", mode="before")
     @classmethod

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError,
 from riskglass.data.parsing.levels import is_closed_list, level_key
 from riskglass.data.parsing.missing import is_usual_code
 from riskglass.data.parsing.units import is_unit
-from riskglass.data.schema import Kind, Schema, Task
+from riskglass.data.schema import Kind, Schema, Task, as_columns, one_or_several
 from riskglass.errors import PlanError
 from riskglass.questions import Answer
 
@@ -40,8 +40,12 @@ class ReadSettings(BaseModel):
     outcome: str | None = None
     event: str | None = None
     task: Task | None = None
-    patient: str | None = None
+    patient: str | tuple[str, ...] | None = None
     patient_pattern: str | None = None
+    patient_confirmed: bool = False  # take the patient column as it stands, whatever speaks against it
+    patient_runs: tuple[str, ...] = ()  # neighbouring rows that agree in these columns are one patient
+    patient_cycle: str | None = None  # a new patient starts where this column, such as the eye, repeats a value
+    matched_sets: str | None = None  # rows with one value stay together in splits, but are different patients
     independent_rows: bool = False
     exclude: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
@@ -92,6 +96,20 @@ class ReadSettings(BaseModel):
     minimum: dict[str, FiniteFloat] = {}
     maximum: dict[str, FiniteFloat] = {}
     out_of_range: dict[str, Literal["missing", "real"]] = {}  # what the training values beyond those limits are
+
+    @property
+    def patient_columns(self) -> tuple[str, ...]:
+        return as_columns(self.patient)
+
+    @field_validator("patient")
+    @classmethod
+    def _name_one_patient_column(cls, patient: str | tuple[str, ...] | None) -> str | tuple[str, ...] | None:
+        return one_or_several(as_columns(patient))
+
+    @field_validator("patient_runs", mode="before")
+    @classmethod
+    def _allow_one_run_column(cls, names: Any) -> Any:
+        return (names,) if isinstance(names, str) else names
 
     @field_validator("dictionary", mode="before")
     @classmethod

@@ -9,7 +9,7 @@ from riskglass.data.audit.outliers import range_by_patient, tail_weight
 from riskglass.data.io import limits
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.dates import CALENDAR_YEAR, as_years
-from riskglass.data.parsing.names import names_category, names_identifier
+from riskglass.data.parsing.names import names_category, names_id_of_something, names_identifier
 from riskglass.data.parsing.quantities import FEW_NUMBERS
 from riskglass.data.schema import FEWEST_FOR_MISSING_EFFECT, FEWEST_PATIENTS, POOLED, Kind, Variable, leeway_for
 from riskglass.data.wording import EXCLUDE, count, quote
@@ -65,7 +65,7 @@ def _holds_codes(column: TypedColumn) -> bool:
     if len(column.distinct) == 2:
         return column.distinct.tolist() in _TWO_CODES and len(column.values) - column.n_missing >= 2 * FEWEST_PATIENTS
     is_site = column.name.casefold() in ("site", "centre", "center", "hospital")
-    is_shared = names_category(column.name) or len(column.distinct) <= FEW_NUMBERS
+    is_shared = names_category(column.name) or names_id_of_something(column.name) or len(column.distinct) <= FEW_NUMBERS
     is_coded = is_site or (names_identifier(column.name) and is_shared)
     return is_coded and column.is_whole and len(column.distinct) <= _MOST_SITES
 

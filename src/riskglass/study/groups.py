@@ -67,7 +67,7 @@ def as_variable(cohort: Cohort, name: str, key: str) -> tuple[Variable, np.ndarr
         place = cohort.names.index(name)
         return cohort.schema.variables[place], cohort.matrix[:, place]
     column = cohort.table[name]
-    if name in (cohort.schema.patient, cohort.schema.outcome.name) or column.dtype.kind == "M":
+    if name in (*cohort.schema.patient_columns, cohort.schema.outcome.name) or column.dtype.kind == "M":
         raise PlanError(f"`{key}` cannot hold {quote(name)}, which is the patient, the outcome or a date. Take it out.")
     if column.dtype.kind == "f":
         return Variable(name=name, kind="numeric"), column.to_numpy()

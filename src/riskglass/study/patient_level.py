@@ -30,9 +30,8 @@ def _one_repeat(analysis: Analysis, result: ModelResult, repeat: int) -> pd.Data
         "split": np.array(analysis.design.splits, object)[held_out.splits[repeat]],
         "row": cohort.row_numbers[rows],
     }
-    if cohort.schema.patient in cohort.table:
-        identifiers = cohort.table[cohort.schema.patient].iloc[rows]
-        columns["patient"] = identifiers.convert_dtypes().array
+    if (labels := cohort.patient_labels(rows)) is not None:
+        columns["patient"] = labels.array
     columns["observed"] = (
         np.array(outcome.levels, object)[cohort.outcome[rows]] if outcome.levels else cohort.outcome[rows]
     )

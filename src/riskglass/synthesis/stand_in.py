@@ -177,9 +177,9 @@ def _table(cohort: Cohort, drawn: Draw) -> pd.DataFrame:
     schema = cohort.schema
     described = zip((*schema.variables, schema.outcome), (*drawn.matrix.T, drawn.outcome), strict=True)
     columns = {column.name: _cells(column, values) for column, values in described}
-    if schema.patient:
+    for name in schema.patient_columns:
         width = len(str(drawn.patients[-1] + 1))
-        columns[schema.patient] = pd.Series([f"SIM{code + 1:0{width}}" for code in drawn.patients.tolist()])
+        columns[name] = pd.Series([f"SIM{code + 1:0{width}}" for code in drawn.patients.tolist()])
     return marked(pd.DataFrame({name: columns[name] for name in cohort.table.columns if name in columns}))
 
 

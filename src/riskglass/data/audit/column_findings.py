@@ -15,7 +15,7 @@ from riskglass.messages import Advice, Message, Remedy
 MOST_QUOTED = 8  # texts of one column
 
 _WARNINGS = {"impossible-value", "possible-code", "possible-zero", "stray-level", "stray-grade"}
-_WARNINGS |= {"outcome-copy", "follow-up-time"}
+_WARNINGS |= {"outcome-copy"}
 _INCLUDE = Advice("To use one, give ", Remedy("data.include", [...]), ".")
 # By role: the finding's code, what it says before the columns' names, and what it says after them.
 _LEFT_OUT = {
@@ -31,11 +31,6 @@ _LEFT_OUT = {
         "rare-column",
         f"Left out because fewer than {FEWEST_PATIENTS} patients have a value, or hold each level:",
         "",
-    ),
-    "follow-up time": (
-        "follow-up-time",
-        "Left out as follow-up time, which is not known when a prediction is made:",
-        " The model ignores how long each patient was followed." + _INCLUDE,
     ),
     "outcome copy": ("outcome-copy", "Left out as leakage, being the outcome in another form:", _INCLUDE),
 }

@@ -1,20 +1,20 @@
-"""Rows that are not independent although no patient column says so: copies, fellow eyes and repeat visits."""
+"""Rows that are copies of each other, and so must stay on one side of every split."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from riskglass.data.parsing.columns import SAMPLE_ROWS, TypedColumn
-from riskglass.data.parsing.levels import level_key
-from riskglass.data.parsing.names import names_age, names_side_or_visit
-from riskglass.data.wording import count, quote, row_list
+from riskglass.data.parsing.columns import TypedColumn
+from riskglass.data.wording import count, row_list
 from riskglass.findings import Finding
-from riskglass.messages import Hint, Message, Remedy
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _CHANCE_COPIES = 0.01  # rows are copies if fewer than this many would match them by chance in the whole table
-_EYES = {"od", "os"}
+_ENOUGH_FINE = 5  # finely measured columns, which then show a copy whatever the other columns say
+_EARLY_CHECKS = (8, 24)  # numbers of columns after which most tables have no two rows alike
+_MOST_COPIES, _MOST_COPIED_SHARE = 10, 0.005  # a profile with more rows than both is a kind of patient
+_USUAL_SHARE = 0.6  # a value that so many rows hold proves nothing
 
 
 def join_copies(
@@ -22,7 +22,7 @@ def join_copies(
 ) -> tuple[np.ndarray, list[Finding]]:
     """Give one code to patients whose rows are copies, in every predictor or in all the finely measured ones."""
     fine = [column for column in predictors if len(column.distinct) > len(column.sample) / 2 and not column.is_whole]
-    rows, originals = _copies(fine if len(fine) >= 5 else predictors)
+    rows, originals = _copies(fine if len(fine) >= _ENOUGH_FINE else predictors)
     if not len(rows):
         return patients, []
     repeat = "repeats" if len(rows) == 1 else "repeat"
@@ -43,7 +43,7 @@ def _copies(columns: Sequence[TypedColumn]) -> tuple[np.ndarray, np.ndarray]:
         digest *= _MIXER
         digest ^= digest >> np.uint64(29)
         # A few measurements mostly tell all rows apart.
-        if n_done in (8, 24, len(columns)) and np.diff(np.sort(digest)).all():
+        if n_done in (*_EARLY_CHECKS, len(columns)) and np.diff(np.sort(digest)).all():
             return np.empty(0, np.intp), np.empty(0, np.intp)
     codes = pd.factorize(digest)[0]
     originals = np.unique(codes, return_index=True)[1][codes]
@@ -52,7 +52,7 @@ def _copies(columns: Sequence[TypedColumn]) -> tuple[np.ndarray, np.ndarray]:
     for column in columns:
         chance *= _share_alike(column, rows)
     # A profile that very many rows have, such as every score zero, is a kind of patient and no copy.
-    is_rare = np.bincount(codes)[codes[rows]] <= max(10, n_rows / 200)
+    is_rare = np.bincount(codes)[codes[rows]] <= max(_MOST_COPIES, _MOST_COPIED_SHARE * n_rows)
     rows = rows[(chance < _CHANCE_COPIES * n_rows**0.5) & is_rare]
     return rows, originals[rows]
 
@@ -61,7 +61,7 @@ def _share_alike(column: TypedColumn, rows: np.ndarray) -> np.ndarray:
     """The share of the column that equals each of `rows`. Being missing, or the usual value, proves nothing."""
     values, ordered = column.values[rows], np.sort(column.sample)
     share = np.maximum(ordered.searchsorted(values, "right") - ordered.searchsorted(values), 1) / len(ordered)
-    return np.where(np.isnan(values) | (share > 0.6), 1, share)
+    return np.where(np.isnan(values) | (share > _USUAL_SHARE), 1, share)
 
 
 def joined(patients: np.ndarray, rows: np.ndarray, originals: np.ndarray) -> np.ndarray:
@@ -71,38 +71,3 @@ def joined(patients: np.ndarray, rows: np.ndarray, originals: np.ndarray) -> np.
     size = patients.max() + 1
     links = coo_array((np.ones(len(rows)), (patients[rows], patients[originals])), shape=(size, size))
     return pd.factorize(connected_components(links, directed=False)[1][patients])[0]
-
-
-def hidden_repeats(columns: Sequence[TypedColumn]) -> list[Finding]:
-    """For a table with no patient column: signs that a patient has several rows all the same."""
-    signs = [f"{quote(column.name)} tells eyes, sides or visits apart" for column in columns if _tells_apart(column)]
-    signs += [
-        f"neighbouring rows have the same {quote(column.name)} far more often than by chance"
-        for column in columns
-        if names_age(column.name) and _comes_in_runs(column)
-    ]
-    if not signs:
-        return []
-    message = Message(
-        f"The rows may not be independent: {', and '.join(signs[:2])}. If a patient has several rows, the results are "
-        "optimistic. Add a column that identifies the patient, and choose it as the patient",
-        Hint(Remedy("data.patient")),
-        ".",
-    )
-    return [Finding("rows-not-independent", "warning", message)]
-
-
-def _tells_apart(column: TypedColumn) -> bool:
-    is_eye = len(column.levels) == 2 and set(map(level_key, column.levels)) == _EYES
-    return is_eye or (names_side_or_visit(column.name) and 2 <= len(column.distinct) <= 30)
-
-
-def _comes_in_runs(column: TypedColumn) -> bool:
-    steps = np.diff(column.values[:SAMPLE_ROWS])
-    steps = steps[~np.isnan(steps)]
-    if np.count_nonzero(steps) < 10:
-        return False
-    shares = np.unique(column.sample, return_counts=True)[1] / len(column.sample)
-    # In a sorted table, a run starts a year after the last one ends.
-    starts = pd.Series(np.where(steps == 0, np.nan, np.abs(steps))).ffill().to_numpy()
-    return bool(np.mean((steps == 0) & (starts > 2)) > max(0.2, 4 * (shares**2).sum()))

@@ -1,26 +1,34 @@
-"""Which rows belong to one patient."""
+"""Which rows belong to one patient, and which stay together in a split."""
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from riskglass.data.audit.patient_ids import Traits
+from riskglass.data.audit.dependence import joined
+from riskglass.data.audit.neighbours import INDEPENDENT, by_cycle, by_runs, neighbours_question
+from riskglass.data.audit.patient_ids import WIDE_SCALE, Traits, combined
+from riskglass.data.audit.patient_search import (
+    CONFIRMED,
+    Choice,
+    PatientSearch,
+    is_called_patient,
+    is_long,
+    stem_pattern,
+)
 from riskglass.data.audit.roles import holds_pressures
 from riskglass.data.io.fill_down import is_ditto, rows_above
 from riskglass.data.parsing.columns import SAMPLE_ROWS, TypedColumn
 from riskglass.data.parsing.levels import level_key
-from riskglass.data.parsing.names import names_category, names_patient, names_person, words_of
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import OTHER_PATIENT, count, quote
+from riskglass.data.wording import OTHER_PATIENT, count, find_name, listing, quote
 from riskglass.errors import DataError
 from riskglass.findings import Finding
-from riskglass.messages import Advice, Hint, Message, Remedy
+from riskglass.messages import Hint, Message, Remedy
+from riskglass.questions import Answer, Question
 
-STEM = r"^(.+)[_./-][^_./ -]+$"  # a code without its last part
-FILE_STEM = r"^(.+)[_./-][^_./ -]+\.[A-Za-z]+$"
 _PATIENT = Hint(Remedy("data.patient"))
 _MOST_BLANK = 0.1
 _DITTO_ROWS = 5_000
@@ -29,47 +37,144 @@ _FEWEST_GAPS = 5  # to suggest a habit, where age and sex cannot tell
 
 @dataclass(frozen=True, eq=False)
 class Patients:
-    """`codes` count from 0 in order of first appearance."""
+    """`codes` count from 0 in order of first appearance. `groups` do too, and join the patients of a matched set.
+
+    With `questions`, the rows are grouped as the likeliest answers would have them.
+    """
 
     codes: np.ndarray
-    column: str | None = None
+    groups: np.ndarray
+    columns: tuple[str, ...] = ()
     pattern: str | None = None
+    matched_sets: str | None = None
     findings: tuple[Finding, ...] = ()
+    questions: tuple[Question, ...] = ()
 
     @property
-    def repeat(self) -> bool:
-        return bool(self.codes.max() + 1 < len(self.codes))
+    def unasked(self) -> tuple[Finding, ...]:
+        """The questions as warnings, for a new cohort, about which nobody is asked. They quote no cell."""
+        return tuple(Finding("rows-not-independent", "warning", question.message) for question in self.questions)
 
 
 def find_patients(
-    columns: Sequence[TypedColumn], identifiers: Collection[str], settings: ReadSettings, row_numbers: np.ndarray
+    columns: Sequence[TypedColumn],
+    identifiers: Collection[str],
+    no_codes: Collection[str],
+    outcome: TypedColumn | None,
+    settings: ReadSettings,
+    row_numbers: np.ndarray,
 ) -> Patients:
-    """Group the rows by the column that the settings name, or else by one that looks like a patient's code."""
+    """Group the rows as the settings say, or as is beyond doubt, or else ask.
+
+    `identifiers` names the columns that are known to hold codes, and `no_codes` those that are declared not to.
+    """
+    by_name = {column.name: column for column in columns}
+    sets = _named(by_name, settings.matched_sets, "matched_sets") if settings.matched_sets else None
+    given = [by_name[name] for name in settings.patient_columns if by_name[name] is not sets]
     if settings.patient_pattern and not settings.patient:
         raise DataError(
             Message("A patient_pattern needs the column to cut it from. Choose it as the patient", _PATIENT, "."),
             setting="patient",
         )
-    one_each = Patients(np.arange(len(row_numbers)))
-    traits = Traits(columns)
-    if settings.independent_rows and not settings.patient:
-        if not (found := _likely_patient_column(columns, identifiers, traits)):
-            return one_each
-        message = (
-            f"Rows are set to be independent, though {quote(found.name)} seems to repeat patients. "
-            "The results are optimistic."
-        )
-        return Patients(one_each.codes, findings=(Finding("rows-not-grouped", "warning", message),))
-    named = next((column for column in columns if column.name == settings.patient), None)
-    column = named or _likely_patient_column(columns, identifiers, traits)
-    if gapped := _typed_once([named] if named else columns, identifiers, traits, column):
-        raise DataError(_fill_down_question(*gapped, row_numbers), column=gapped[0].name, setting="fill_down")
-    if column is None:
-        return one_each
-    pattern = settings.patient_pattern or _stem_pattern(column)
-    is_one_each = pattern is None and len(column.levels) == len(row_numbers)
-    codes = one_each.codes if is_one_each else _codes(_cut(column, pattern, row_numbers) if pattern else column.values)
-    return Patients(codes, column.name, pattern, _findings(column, pattern, codes, row_numbers))
+    outcome = by_name[outcome.name] if outcome else None  # a new cohort may have lost rows since it was typed
+    candidates = [column for column in columns if column.name not in no_codes and column is not sets]
+    search = PatientSearch(candidates, identifiers, Traits(columns), outcome)
+    if given:
+        patients = _as_given(given, search, settings, row_numbers)
+    elif settings.patient_runs or settings.patient_cycle:
+        patients = _by_order(by_name, settings)
+    elif settings.independent_rows:
+        patients = _one_each(search, len(row_numbers))
+    else:
+        patients = _as_found(search, sets is not None, row_numbers)
+    sets = sets or by_name.get(patients.matched_sets or "")
+    may_ask = sets is None and not settings.independent_rows and not patients.questions
+    if may_ask and (choice := search.matched_sets([by_name[name] for name in patients.columns])) and choice.question:
+        sets, patients = choice.matched_sets, replace(patients, questions=(choice.question,))
+    return _with_sets(patients, sets) if sets else patients
+
+
+def _named(by_name: dict[str, TypedColumn], name: str, key: str) -> TypedColumn:
+    return by_name[find_name(name, by_name, f"given for {key}", key=key)]
+
+
+def _as_given(
+    given: Sequence[TypedColumn], search: PatientSearch, settings: ReadSettings, row_numbers: np.ndarray
+) -> Patients:
+    patients = _grouped(Choice(tuple(given)), settings.patient_pattern, row_numbers)
+    if settings.patient_confirmed:
+        return patients
+    _check_blanks(search, given, row_numbers, is_given=True)
+    choice = search.checked(given, patients.codes.astype(float))
+    return _grouped(choice, settings.patient_pattern, row_numbers) if choice.question else patients
+
+
+def _as_found(search: PatientSearch, has_sets: bool, row_numbers: np.ndarray) -> Patients:
+    choice = search.choose()
+    _check_blanks(search, choice.columns, row_numbers, is_given=False)
+    patients = _grouped(choice, None, row_numbers)
+    if choice.columns or choice.question or has_sets or search.is_one_row_each or search.matched_sets(()):
+        return patients
+    question = neighbours_question(search.traits, search.outcome, bool(search.identifiers))
+    return replace(patients, questions=(question,)) if question else patients
+
+
+def _one_each(search: PatientSearch, n_rows: int) -> Patients:
+    codes, choice = np.arange(n_rows), search.choose()
+    if choice.question or not choice.columns:
+        return Patients(codes, codes)
+    message = (
+        f"Rows are set to be independent, though {quote(choice.columns[0].name)} seems to repeat patients. "
+        "The results are optimistic."
+    )
+    return Patients(codes, codes, findings=(Finding("rows-not-grouped", "warning", message),))
+
+
+def _by_order(by_name: dict[str, TypedColumn], settings: ReadSettings) -> Patients:
+    """With both settings, either one starts a new patient."""
+    parts, rules = [], []
+    if runs := [_named(by_name, name, "patient_runs") for name in settings.patient_runs]:
+        parts.append(by_runs(runs))
+        rules.append(f"agree in {listing(column.name for column in runs)}")
+    if settings.patient_cycle:
+        parts.append(by_cycle(cycle := _named(by_name, settings.patient_cycle, "patient_cycle")))
+        rules.append(f"repeat no value of {quote(cycle.name)}")
+    codes = _codes(combined(parts))
+    message = (
+        f"No column identifies the patient, so neighbouring rows that {' and '.join(rules)} count as one. That makes "
+        f"{count(int(codes.max()) + 1, 'patient')} of the {len(codes):,} rows. Rows of a patient that stand apart "
+        "may still be on both sides of a split."
+    )
+    return Patients(codes, codes, findings=(Finding("repeated-patients", "note", message),))
+
+
+def _grouped(choice: Choice, pattern: str | None, row_numbers: np.ndarray) -> Patients:
+    """A `pattern` is for the last of several columns."""
+    codes = np.arange(len(row_numbers))
+    findings: tuple[Finding, ...] = ()
+    if columns := choice.columns:
+        pattern = pattern or (stem_pattern(columns[0]) if len(columns) == 1 else None)
+        last = _cut(columns[-1], pattern, row_numbers) if pattern else columns[-1].values
+        values = combined([*(column.values for column in columns[:-1]), last])
+        codes = _codes(values)
+        findings = _findings(columns, pattern, codes, row_numbers[np.isnan(values)])
+    sets = choice.matched_sets.name if choice.matched_sets else None
+    questions = (choice.question,) if choice.question else ()
+    return Patients(
+        codes, codes, tuple(c.name for c in columns), pattern if columns else None, sets, findings, questions
+    )
+
+
+def _with_sets(patients: Patients, column: TypedColumn) -> Patients:
+    sets = _codes(column.values)
+    firsts = np.unique(sets, return_index=True)[1][sets]
+    groups = joined(patients.codes, np.arange(len(sets)), firsts)
+    message = (
+        f"Patients with the same {quote(column.name)} stay on one side of every split, in "
+        f"{count(int(groups.max()) + 1, 'set')}."
+    )
+    findings = (*patients.findings, Finding("matched-sets", "note", message))
+    return replace(patients, groups=groups, matched_sets=column.name, findings=findings)
 
 
 def _codes(values: np.ndarray) -> np.ndarray:
@@ -97,103 +202,52 @@ def _cut(column: TypedColumn, pattern: str, row_numbers: np.ndarray) -> np.ndarr
     return np.append(pd.factorize(stems)[0], np.nan)[column.positions]
 
 
-def _n_distinct(column: TypedColumn) -> int:
-    return len(column.levels) or int(pd.Series(column.values).nunique())
-
-
-def _repeats(column: TypedColumn) -> bool:
-    return _n_distinct(column) < len(column.values) - column.n_missing
-
-
-def _stem_pattern(column: TypedColumn) -> str | None:
-    """For codes such as S01_1, S01_2 and S02_1: many stems, each followed by one of a few endings."""
-    if column.form != "category" or _repeats(column):
-        return None
-    for pattern in (FILE_STEM, STEM):
-        fits = re.compile(pattern).match
-        if all(map(fits, column.levels[:50])) and all(matches := list(map(fits, column.levels))):
-            stems = {match[1] for match in matches if match}
-            endings = {match.string[match.end(1) :] for match in matches if match}
-            return pattern if max(len(endings), 5) < len(stems) < len(matches) else None
-    return None
-
-
-def _likely_patient_column(
-    columns: Sequence[TypedColumn], identifiers: Collection[str], traits: Traits
-) -> TypedColumn | None:
-    named = [c for c in columns if c.name in identifiers and _is_called_patient(c)]
-    candidates = named
-    # A column that is called the patient's, and never repeats, settles that no other code is a patient's.
-    if all(column.n_missing for column in named) or any(map(_repeats, named)):
-        others = (column for column in columns if column not in named)
-        candidates = named + [c for c in others if _may_be_patient(c, c.name in identifiers, c is columns[0], traits)]
-    repeating = [column for column in candidates if _repeats(column)]
-    likely = [c for c in repeating if traits.agree(c.values) is not False] or [c for c in repeating if c in named]
-    if likely:
-        # A measurement that is fixed for each patient can pass too, so whatever looks like a code comes first.
-        codes = [c for c in likely if c.name in identifiers] or list(filter(_is_long, likely)) or likely
-        return min(codes, key=lambda c: (c not in named, _n_distinct(c)))
-    return next((column for column in candidates if _stem_pattern(column)), None)
-
-
-def _is_called_patient(column: TypedColumn) -> bool:
-    return names_patient(column.name) or column.codebook.purpose == "patient"
-
-
-def _is_long(column: TypedColumn) -> bool:
-    """Whether the values have the digits of a record number, and are no years."""
-    if column.form == "category":
-        return all(re.search(r"\d{3}", level) for level in column.levels[:50])
-    return bool(column.is_whole and column.distinct[0] >= 1000 and column.distinct[-1] > 2200)
-
-
-def _may_be_patient(column: TypedColumn, is_identifier: bool, is_first: bool, traits: Traits) -> bool:
-    if column.form == "date" or column in traits.named or column.n_missing > len(column.values) / 2:
-        return False
-    if names_person(column.name):
-        return is_identifier and set(words_of(column.name)) <= {"name", "full", "file", "image"}
-    if is_identifier:
-        return column.codebook.purpose is None
-    if len(column.distinct) < 10 or column.codes or holds_pressures(column):
-        return False
-    if column.form == "number" and not column.is_whole:
-        return False
-    if not names_category(column.name) and _looks_like_code(column, is_first, traits):
-        return True
-    return traits.single_out(column, _is_long(column))
-
-
-def _looks_like_code(column: TypedColumn, is_first: bool, traits: Traits) -> bool:
-    if column.form == "category":
-        shapes = {re.sub(r"\d+", "0", level) for level in column.levels[:200]}
-        is_numbered = len(shapes) <= 3 and all(re.fullmatch(r"[^\W\d]+[ _-]?0", shape) for shape in shapes)
-        return is_numbered or bool(traits.agree(column.values))
-    # Age alone is also the same for everyone with one year of birth.
-    is_dense = np.ptp(column.distinct) < 3 * len(column.distinct)
-    return bool((is_first or (traits.has_both and is_dense)) and traits.agree(column.values))
+def _check_blanks(
+    search: PatientSearch, chosen: Sequence[TypedColumn], row_numbers: np.ndarray, is_given: bool
+) -> None:
+    """Reading cannot go on with a code that many rows lack, as filling it down changes every later step."""
+    gapped = _typed_once(chosen if is_given else search.columns, search, chosen)
+    blank = next((column for column in chosen if column.n_missing > _MOST_BLANK * len(row_numbers)), None)
+    if gapped:
+        column, gaps = gapped
+    elif blank:
+        column, gaps = blank, np.isnan(blank.values)
+    else:
+        return
+    evidence = (
+        f"{quote(column.name)} seems to identify the patient, but is blank in {count(gaps.sum(), 'row')}, first in row "
+        f"{row_numbers[gaps.argmax()]}. A ditto mark counts as blank. A patient's rows must be known, or the results "
+        "will be far too good. It is best to fill it in on every row, or " + OTHER_PATIENT + "."
+    )
+    above = Answer.of("The patient in the row above", Remedy("data.fill_down", [column.name]))
+    if column.n_missing < gaps.sum():  # ditto marks, which as a code would make one patient of many
+        others: tuple[Answer, ...] = () if is_given else (INDEPENDENT,)
+    else:
+        names = [each.name for each in chosen] if column in chosen else [column.name]
+        others = (Answer.of("Each is a patient with no other row", Remedy("data.patient", names), CONFIRMED),)
+    answers = (above, *others) if gapped else (*others, above)
+    raise DataError.asking(Question("blank-patient", evidence, "Whose are those rows?", answers, column.name))
 
 
 def _typed_once(
-    columns: Sequence[TypedColumn], identifiers: Collection[str], traits: Traits, chosen: TypedColumn | None
+    columns: Sequence[TypedColumn], search: PatientSearch, chosen: Sequence[TypedColumn]
 ) -> tuple[TypedColumn, np.ndarray] | None:
     """A column that seems to give each patient's code on their first row only, and the rows that lack it."""
-    is_settled = chosen is not None or any(
-        c.name in identifiers and _is_called_patient(c) and not c.n_missing for c in columns
-    )
+    is_settled = bool(chosen) or any(not column.n_missing for column in search.called)
     for column in columns:
-        is_code = column.name in identifiers and column.codebook.purpose in (None, "patient")
-        is_key = column is chosen or (is_code and (column is columns[0] or _is_called_patient(column)))
-        if column.form == "date" or not (is_key or (not is_settled and len(column.distinct) >= 10)):
+        is_code = column.name in search.identifiers and column.codebook.purpose in (None, "patient")
+        is_key = column in chosen or (is_code and (column is columns[0] or is_called_patient(column)))
+        if column.form == "date" or not (is_key or (not is_settled and len(column.distinct) >= WIDE_SCALE)):
             continue
         dittos = _ditto_rows(column)
-        if not dittos.any() and (not column.n_missing or (is_settled and column is not chosen)):
+        if not dittos.any() and (not column.n_missing or (is_settled and column not in chosen)):
             continue
         gaps = dittos | np.isnan(column.values)
         if dittos.any() and is_key:
             return column, gaps
-        if not (is_key or is_code or _is_long(column)) or holds_pressures(column):
+        if not (is_key or is_code or is_long(column)) or holds_pressures(column):
             continue
-        verdict = traits.agree(rows_above(~gaps[:SAMPLE_ROWS]))
+        verdict = search.traits.agree(rows_above(~gaps[:SAMPLE_ROWS]))
         if verdict or (verdict is None and is_key and gaps.sum() >= max(_FEWEST_GAPS, _MOST_BLANK * len(gaps))):
             return column, gaps
     return None
@@ -208,24 +262,11 @@ def _ditto_rows(column: TypedColumn) -> np.ndarray:
     return np.isin(column.values, marks) if marks else np.zeros(1, bool)
 
 
-def _fill_down_question(column: TypedColumn, gaps: np.ndarray, row_numbers: np.ndarray) -> Message:
-    return Message(
-        f"{quote(column.name)} seems to identify the patient, but is blank or a ditto mark in "
-        f"{count(gaps.sum(), 'row')}, first in row {row_numbers[gaps.argmax()]}. A patient's rows must be known, or "
-        "the results will be far too good.",
-        Advice("If such a row belongs to the patient above it, give ", Remedy("data.fill_down", [column.name]), "."),
-        " Otherwise fill it in on every row, or " + OTHER_PATIENT + ".",
-        Advice(
-            "If every row is a different patient, choose none and give ", Remedy("data.independent_rows", True), "."
-        ),
-    )
-
-
 def _findings(
-    column: TypedColumn, pattern: str | None, codes: np.ndarray, row_numbers: np.ndarray
+    columns: Sequence[TypedColumn], pattern: str | None, codes: np.ndarray, blank_rows: np.ndarray
 ) -> tuple[Finding, ...]:
     findings = []
-    name, n_patients = quote(column.name), int(codes.max()) + 1
+    name, n_patients = listing(column.name for column in columns), int(codes.max()) + 1
     if n_patients < len(codes):
         part = Message(" (the part of it that is cut out by ", Remedy("data.patient_pattern", pattern), ")")
         message = Message(
@@ -237,12 +278,7 @@ def _findings(
             ".",
         )
         findings.append(Finding("repeated-patients", "note", message))
-    if column.n_missing:
-        first = row_numbers[np.argmax(np.isnan(column.values))]
-        blanks = f"The patient column {name} is blank in {count(column.n_missing, 'row')}, first in row {first}."
-        if column.n_missing > _MOST_BLANK * len(codes):
-            raise DataError(
-                f"{blanks} Fill it in on every row, or " + OTHER_PATIENT + ".", column=column.name, setting="patient"
-            )
+    if len(blank_rows):
+        blanks = f"The patient column {name} is blank in {count(len(blank_rows), 'row')}, first in row {blank_rows[0]}."
         findings.append(Finding("blank-patient", "warning", f"{blanks} Each of them counts as a patient of its own."))
     return tuple(findings)

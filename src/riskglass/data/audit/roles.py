@@ -1,27 +1,46 @@
 """Columns that describe the record and not the patient, and so are no predictors unless the plan includes them."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from riskglass.data.io import limits
 from riskglass.data.io.cells import spread
-from riskglass.data.parsing.columns import TypedColumn
+from riskglass.data.parsing.columns import SAMPLE_ROWS, TypedColumn
 from riskglass.data.parsing.names import (
+    has_two_meanings,
     names_age,
     names_category,
     names_date,
-    names_follow_up,
     names_id_of_something,
-    names_identification,
     names_identifier,
     names_patient,
     names_person,
 )
+from riskglass.data.parsing.quantities import FEW_NUMBERS
 from riskglass.data.parsing.times import TIME_OF_DAY
 from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.data.wording import join, quote
+from riskglass.messages import Remedy
+from riskglass.questions import Answer, Question
 
 _ENOUGH_ROWS = 20  # to judge a column by its values alone
+_LEAST_PACKED_DATE = 100_000  # as 990131 or 20240131, and more than any count of days
+_LEAST_LONG_CODE = 10_000  # five digits
+_NEARLY_ALL = 0.9  # of rows: a few may be entered twice or out of order
+_IN_RUNS = 0.3  # of a column's repeated values follow the same value at once, when each code keeps its rows together
+_DENSE = 1.5  # span for each value, of numbers that are handed out in turn
+_RISING = 5  # the same, for numbers that also never fall
+_NARROW = 1.05  # largest to smallest: no measurement varies so little between patients
+_LEAST_REGISTRY_CODE = 1e7  # eight digits, all of them significant, are more than any instrument gives
+_FLAT = 0.4  # interquartile range to range: it is 0.5 for numbers drawn evenly, and about 0.25 for a bell
+_MOSTLY_RARE = 0.6  # of rows have a level that would be pooled, so little is left to learn from
+_WORDS_IN_A_CODE = 2  # as in a name; text with more is prose
+_TICK_BLANKS = 0.2  # a checkbox is blank in this share of rows or more; with fewer, blanks are omissions
+_MOSTLY_PRESSURES = 0.7
+_DIASTOLIC_FROM, _SYSTOLIC_FROM, _SYSTOLIC_TO = 25, 60, 300  # mmHg
+_MOST_SINGLED_OUT = 4  # columns of one question that get an answer of their own
 _PRESSURES = re.compile(r"(\d{2,3}) ?[/\\] ?(\d{2,3})(?: ?mm ?hg)?", re.IGNORECASE)
 
 
@@ -33,7 +52,9 @@ def record_role(column: TypedColumn) -> str | None:
         return "identifier" if column.codebook.purpose == "patient" else column.codebook.purpose
     if column.name.startswith("redcap_") and column.name != "redcap_data_access_group":
         return "bookkeeping"
-    if column.form == "date" or (column.is_whole and names_date(column.name) and column.distinct[0] > 100_000):
+    if column.form == "date" or (
+        column.is_whole and names_date(column.name) and column.distinct[0] > _LEAST_PACKED_DATE
+    ):
         return "date"
     if TIME_OF_DAY in column.notes:
         return "date"
@@ -45,7 +66,7 @@ def record_role(column: TypedColumn) -> str | None:
         return "unnamed"
     if column.form == "category" and not column.problem and _is_mostly_rare(column):
         words = np.mean([level.count(" ") + 1 for level in column.levels[:200]])
-        return "free text" if words > 2 else "identifier"
+        return "free text" if words > _WORDS_IN_A_CODE else "identifier"
     return None
 
 
@@ -55,8 +76,8 @@ def holds_pressures(column: TypedColumn) -> bool:
         return False
     levels = spread(column.levels)
     pairs = [(int(match[1]), int(match[2])) for match in map(_PRESSURES.fullmatch, levels) if match]
-    n_likely = sum(25 <= low < high <= 300 and high >= 60 for high, low in pairs)
-    return n_likely >= 0.7 * len(levels) and len({low for _, low in pairs}) > 1
+    n_likely = sum(_DIASTOLIC_FROM <= low < high <= _SYSTOLIC_TO and high >= _SYSTOLIC_FROM for high, low in pairs)
+    return n_likely >= _MOSTLY_PRESSURES * len(levels) and len({low for _, low in pairs}) > 1
 
 
 def is_constant(column: TypedColumn) -> bool:
@@ -64,36 +85,86 @@ def is_constant(column: TypedColumn) -> bool:
     if len(column.distinct) > 1:
         return False
     n_rows = len(column.values)
-    has_both = max(FEWEST_PATIENTS, 0.2 * n_rows) <= column.n_missing <= n_rows - FEWEST_PATIENTS
+    has_both = max(FEWEST_PATIENTS, _TICK_BLANKS * n_rows) <= column.n_missing <= n_rows - FEWEST_PATIENTS
     return not (column.form == "category" and has_both)
 
 
-def is_follow_up(column: TypedColumn, outcome: str) -> bool:
-    is_span = column.form == "number" and len(column.distinct) > 5 and column.distinct[0] >= 0
-    return is_span and names_follow_up(column.name, outcome)
+def comes_in_runs(column: TypedColumn) -> bool:
+    """Whether rows with one value tend to stand together, far more than they would by chance."""
+    values = column.values[:SAMPLE_ROWS]
+    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+    n_together, by_chance = np.count_nonzero(np.diff(values) == 0), (counts * (counts - 1)).sum() / len(values)
+    n_repeats = counts.sum() - len(counts)
+    return bool(n_together - by_chance > max(_IN_RUNS * n_repeats, FEWEST_PATIENTS))
+
+
+def may_be_identifier(column: TypedColumn, has_identifier: bool) -> bool:
+    """For a column with no `record_role`: its name or its values suggest a code, but do not prove one."""
+    if not column.is_whole or len(column.distinct) <= FEW_NUMBERS:
+        return False
+    if names_identifier(column.name):
+        return not has_two_meanings(column.name) and not _is_shared_code(column)
+    if has_identifier or len(column.distinct) < _ENOUGH_ROWS or _rows_each(column) > 1:
+        return False
+    low, lower, upper, high = np.quantile(column.distinct, [0, 0.25, 0.75, 1])
+    is_flat = upper - lower > _FLAT * (high - low)
+    return bool(low >= _LEAST_LONG_CODE and len(f"{low:.0f}") == len(f"{high:.0f}") and is_flat)
+
+
+def leave_out_or_keep(names: Sequence[str], leave_out: str, keep: str) -> tuple[Answer, ...]:
+    """The answers to one question about like columns. Each answer settles all of them."""
+    answers = [
+        Answer.of(leave_out, Remedy("data.exclude", list(names))),
+        Answer.of(keep, Remedy("data.include", list(names))),
+    ]
+    if 1 < len(names) <= _MOST_SINGLED_OUT:
+        for name in names:
+            others = Remedy("data.include", [other for other in names if other != name])
+            answers.append(Answer.of(f"Leave out only {quote(name)}", Remedy("data.exclude", [name]), others))
+    return tuple(answers)
+
+
+def identifier_question(names: Sequence[str]) -> Question:
+    evidence = f"The numbers in {join(map(quote, names))} could be those of records, or could be measurements."
+    answers = leave_out_or_keep(names, "Numbers of records: leave out", "Measurements: keep")
+    return Question("possible-identifier", evidence, "Which are they?", answers, names[0])
+
+
+def _rows_each(column: TypedColumn) -> float:
+    return np.count_nonzero(~np.isnan(column.sample)) / len(column.distinct)
+
+
+def _is_shared_code(column: TypedColumn) -> bool:
+    """A code for something that many patients have in common, such as a site or the way that they were admitted."""
+    if names_patient(column.name) or names_person(column.name):
+        return False
+    if names_category(column.name) or names_id_of_something(column.name):
+        return _rows_each(column) >= FEWEST_PATIENTS
+    return len(column.distinct) <= FEW_NUMBERS and _rows_each(column) > _ENOUGH_ROWS
 
 
 def _is_named_identifier(column: TypedColumn) -> bool:
-    n_distinct = len(column.distinct)
+    """The name says so, and the values bear it out."""
     if not names_identifier(column.name) or (column.form == "number" and not column.is_whole):
         return False
-    if names_person(column.name) or names_patient(column.name):
-        return n_distinct > 2  # "patient" or "case" may be yes or no
-    if _is_identification_score(column):
+    if len(column.distinct) <= 2 or _is_shared_code(column):  # "patient" or "case" may be yes or no
         return False
-    rows_each = len(column.sample) / n_distinct
-    return not ((n_distinct <= 10 and rows_each > 20) or (names_category(column.name) and rows_each >= FEWEST_PATIENTS))
+    is_unique = _rows_each(column) * _NEARLY_ALL <= 1
+    if has_two_meanings(column.name):
+        is_code = column.form == "category" or column.distinct[0] >= _LEAST_LONG_CODE or is_numbering(column)
+        return len(column.distinct) > FEW_NUMBERS and is_code and (is_unique or comes_in_runs(column))
+    return column.form == "category" or is_unique or comes_in_runs(column) or is_numbering(column)
 
 
-def _is_identification_score(column: TypedColumn) -> bool:
-    """Small numbers that many rows share. Codes count from 0 or 1, or keep their rows together."""
-    if not column.is_whole or not names_id_of_something(column.name):
+def is_numbering(column: TypedColumn) -> bool:
+    """Numbers that count up in the order of the rows, or that each go to the same number of rows."""
+    values = column.values[:SAMPLE_ROWS]
+    values = values[~np.isnan(values)]
+    firsts, counts = np.unique(values, return_index=True, return_counts=True)[1:]
+    if len(counts) < 2:
         return False
-    low, high = column.distinct[[0, -1]]
-    if high > 100 or len(column.distinct) > 0.75 * len(column.sample):
-        return False
-    is_in_runs = np.mean(np.diff(column.values[: len(column.sample)]) == 0) > 0.4
-    return names_identification(column.name) or bool(1 < low < 10 and high <= 40 and not is_in_runs)
+    is_balanced = np.median(counts) > 1 and np.mean(counts == np.median(counts)) > _NEARLY_ALL
+    return bool(is_balanced or np.mean(np.diff(firsts) > 0) > _NEARLY_ALL)
 
 
 def _is_serial(column: TypedColumn) -> bool:
@@ -101,15 +172,15 @@ def _is_serial(column: TypedColumn) -> bool:
     values = column.values[~np.isnan(column.values)] if column.n_missing else column.values
     if len(column.distinct) < _ENOUGH_ROWS or names_age(column.name):
         return False
-    is_unique = len(column.distinct) == np.count_nonzero(~np.isnan(column.sample))
     steps = np.diff(values[: len(column.sample)])
-    if np.mean(np.abs(steps) == 1) > 0.9 and abs(np.mean(np.sign(steps))) > 0.8:
+    if max(np.mean(steps == 1), np.mean(steps == -1)) > _NEARLY_ALL:
         return True
     low, high = column.distinct[[0, -1]]
-    is_dense = high - low < 1.5 * len(values)
-    is_rising = high - low < 5 * len(values) and bool((steps > 0).all())
-    is_long = low >= 10_000 and (high < 1.25 * low or (low >= 1e7 and high < 10 * low and (values % 10).any()))
-    return is_unique and bool(is_dense or is_rising or is_long)
+    is_dense = high - low < _DENSE * len(values)
+    is_rising = high - low < _RISING * len(values) and bool((steps > 0).all())
+    is_narrow = low >= _LEAST_LONG_CODE and high < _NARROW * low
+    is_long = low >= _LEAST_REGISTRY_CODE and high < 10 * low and (values % 10).any()
+    return _rows_each(column) == 1 and bool(is_dense or is_rising or is_narrow or is_long)
 
 
 def _is_mostly_rare(column: TypedColumn) -> bool:
@@ -118,4 +189,4 @@ def _is_mostly_rare(column: TypedColumn) -> bool:
     if len(column.levels) <= 2 or column.is_ordered or column.codes:
         return False
     counts = np.bincount(column.positions + 1)[1:]
-    return counts[counts < FEWEST_PATIENTS].sum() > 0.6 * counts.sum()
+    return counts[counts < FEWEST_PATIENTS].sum() > _MOSTLY_RARE * counts.sum()

@@ -31,7 +31,7 @@ def may_hold_codes(schema: Schema, name: str, first_cells: Sequence[str]) -> boo
     """Whether a text file's column must stay text, since as a number it could lose a leading zero."""
     if any(variable.name == name for variable in schema.variables):
         return False
-    is_named = names_identifier(name) or match_name(schema.patient or "", [name]) is not None
+    is_named = names_identifier(name) or any(match_name(patient, [name]) for patient in schema.patient_columns)
     return is_named or all(cell.strip().isdigit() or not is_quantity(cell.strip()) for cell in first_cells)
 
 
@@ -46,10 +46,10 @@ def identifier_cells(source: Any, cells: Cells, schema: Schema) -> dict[str, np.
         return {}
     names = [raw.name for raw in spare]
     outcome = match_name(schema.outcome.name, names)
-    patient = match_name(schema.patient, names) if schema.patient else None
+    patient = {match_name(name, names) for name in schema.patient_columns}
     found: dict[str, np.ndarray] = {}
     for raw in spare:
-        is_wanted = raw.name == patient or (raw.name != outcome and _is_identifier(raw))
+        is_wanted = raw.name in patient or (raw.name != outcome and _is_identifier(raw))
         if is_wanted and (typed := _as_typed(source, raw, cells.row_numbers)) is not None:
             name = raw.name
             while name in found or _is_result_name(name, schema):

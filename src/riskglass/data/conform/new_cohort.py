@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from riskglass.data.audit.dependence import hidden_repeats
 from riskglass.data.audit.roles import record_role
 from riskglass.data.cohort import Cohort
 from riskglass.data.conform.new_patients import Conformed, conform_cells, load_needed
@@ -22,7 +21,7 @@ from riskglass.data.parsing.levels import level_key, level_positions
 from riskglass.data.parsing.mark_missing import keys_for
 from riskglass.data.parsing.missing import MISSING_WORDS, UNKNOWN_WORDS
 from riskglass.data.reading import as_table
-from riskglass.data.schema import Schema, Variable
+from riskglass.data.schema import Schema, Variable, one_or_several
 from riskglass.data.sealing import sealed
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import find_name, match_name
@@ -67,24 +66,23 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
     cells = with_scores(cells, schema, source, settings)
     reader = TypeReader(cells, settings)
     columns = {raw.name: reader.type(raw) for raw in cells.columns}
-    patient = find_name(settings.patient, columns, "given for patient", key="patient") if settings.patient else None
-    patient = patient or match_name(schema.patient or "", columns)
+    patient = one_or_several(_patient_columns(settings, schema, list(columns)))
     settings = settings.model_copy(
         update={"outcome": name, "patient": patient, "patient_pattern": given.patient_pattern if patient else None}
     )
     roles = {column.name: record_role(column) or "other" for column in columns.values()} | {name: "outcome"}
-    patients = find_patient_column(columns, roles, settings, cells.row_numbers)
+    patients = find_patient_column(columns, roles, settings, cells.row_numbers, outcome)
     conformed = conform_cells(cells, schema, settings, patient_codes=patients.codes)
-    repeats = [] if patients.column else hidden_repeats(list(columns.values()))
-    holders = Holders.of(whole, cells.row_numbers, patients.codes, patients.column, bool(patients.pattern))
+    holders = Holders.of(whole, cells.row_numbers, patients.codes, patients.columns, bool(patients.pattern))
     cohort = Cohort(
-        schema=schema.model_copy(update={"patient": patients.column}),
+        schema=schema.model_copy(update={"patient": one_or_several(patients.columns)}),
         matrix=_without_impossible(conformed.matrix, schema),
         outcome=values,
-        patients=patients.codes,
+        patients=patients.groups,
+        identities=None if patients.groups is patients.codes else patients.codes,
         row_numbers=cells.row_numbers,
         table=as_table(columns.values()),
-        findings=(*conformed.findings, *patients.findings, *repeats),
+        findings=(*conformed.findings, *patients.findings, *patients.unasked),
         settings=sealed(settings, whole, holders),
         source=source_name(source),
         flow=cells.flow,
@@ -100,6 +98,13 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
         name: (as_spelled.type(raws[name]) if name in settings.units else columns[name]).unit for name in cohort.names
     }
     return NewCohort(cohort, conformed, levels, units)
+
+
+def _patient_columns(given: ReadSettings, schema: Schema, names: list[str]) -> list[str]:
+    """Those that are given, or else those of the model's that this table has."""
+    if given.patient:
+        return [find_name(name, names, "given for patient", key="patient") for name in given.patient_columns]
+    return [match for name in schema.patient_columns if (match := match_name(name, names))]
 
 
 def _without_impossible(matrix: np.ndarray, schema: Schema) -> np.ndarray:

@@ -299,8 +299,9 @@ def conform_cells(
 
 def _patient_codes(cells: Cells, schema: Schema, settings: ReadSettings) -> np.ndarray:
     """Whose each row is, if the table has the patient column. Otherwise each row counts as a patient."""
-    named = settings.patient or schema.patient
-    column = match_name(named, cells.names) if named else None
+    # Of several columns, any one tells apart no more patients than there are.
+    named = settings.patient_columns or schema.patient_columns
+    column = match_name(named[-1], cells.names) if named else None
     if column is None:
         return cells.row_numbers
     if settings.patient_pattern:  # whole cells may differ within a patient, so they prove no more than one

@@ -38,6 +38,7 @@ _OF_PRESSURES = _set("pressure blood systolic diastolic mean arterial resting oc
 _DERIVED = _set("variability variance velocity wave time duration days ratio index product drop slope")
 _MAY_BE_ZERO = _set("change delta diff difference loss gain z zscore sd log std scaled score urine urinary dose")
 _SIDE = _set("eye side laterality rl lr visit timepoint session wave")
+_ALSO_MEASURED = _set("pt pat sub child case chi pid rid index no nr os pfs dfs rfs efs fu tte")
 _OF_PATIENT_CODES = _PERSON | _PERSON_CODES | _CODE | _NUMBER | {"study", "unique", "name"}
 
 
@@ -62,16 +63,18 @@ def names_identifier(name: str) -> bool:
     return names_patient(name) or bool(words & _CODE) or is_filed or is_row or is_joined or names_person(name)
 
 
+def has_two_meanings(name: str) -> bool:
+    """A name for a patient, a record or follow-up that is also one for a measurement, as PT is for prothrombin time."""
+    return set(words_of(name)) <= _ALSO_MEASURED or (
+        "id" in words_of(name) and not _IDENTIFYING.isdisjoint(words_of(name))
+    )
+
+
 def names_id_of_something(name: str) -> bool:
-    """As "Smell ID": the word that goes with ID is none for a patient, a record or a place."""
+    """As "discharge_disposition_id": the word that goes with ID is none for a patient, a record or a test of smell."""
     words = set(words_of(name))
-    known = _PERSON | _PERSON_CODES | _FILED | _ROW | _CATEGORY | _SIDE | {"unique", "family"}
-    return "id" in words and len(words) > 1 and not words & known
-
-
-def names_identification(name: str) -> bool:
-    """A test in which ID is short for identification."""
-    return bool(_IDENTIFYING.intersection(words_of(name)))
+    known = _PERSON | _PERSON_CODES | _FILED | _ROW | _IDENTIFYING | _CODE | _NUMBER | {"unique"}
+    return "id" in words and bool(words - known) and not words & (_PERSON | _PERSON_CODES | _IDENTIFYING)
 
 
 def names_person(name: str) -> bool:

@@ -141,7 +141,8 @@ def study_limitations(scope: Scope) -> list[str]:
         sentences = ["The figures hold for patients like this cohort's, and may not hold elsewhere."]
     if scope.analysis.design.name == "bootstrap":
         sentences.append("The bootstrap can leave some optimism in a flexible model.")
-    if scope.study.cohort.schema.patient is None and not _rows_may_share(scope):
+    cohort = scope.study.cohort
+    if cohort.schema.patient is None and cohort.n_patients == len(cohort) and not _rows_may_share(scope):
         sentences.append("No patient column was named, so each row was taken to be a different patient.")
     return sentences
 

@@ -57,7 +57,7 @@ def _worded(layout: Layout, cohort: Cohort, optimistic: bool) -> tuple[str, str]
     by_row = layout.method.replace("Patients were", "Rows were")
     if optimistic:
         return f"{layout.label.replace('by patient', 'by row')} (optimistic)", f"{by_row} {_OPTIMISTIC}"
-    if cohort.schema.patient is None:
+    if cohort.schema.patient is None and cohort.n_patients == len(cohort):
         return layout.label.replace(" by patient", ""), by_row
     if cohort.n_patients < len(cohort):
         return layout.label, f"{layout.method} All rows of a patient stayed on one side of every split."

@@ -68,8 +68,8 @@ class Cases:
         cohort, verdicts = self.analysis.cohort, self.verdicts
         rows, levels = verdicts.rows[cases], np.array(cohort.schema.outcome.levels, object)
         columns = {"row": self.row_numbers[cases]}
-        if cohort.schema.patient in cohort.table:
-            columns["patient"] = cohort.table[cohort.schema.patient].iloc[rows].convert_dtypes().array
+        if (labels := cohort.patient_labels(rows)) is not None:
+            columns["patient"] = labels.array
         if not len(levels):
             return pd.DataFrame(columns | {"observed": cohort.outcome[rows], "predicted": verdicts.decisions[cases]})
         columns |= {"observed": levels[cohort.outcome[rows]], "predicted": levels[verdicts.decisions[cases]]}

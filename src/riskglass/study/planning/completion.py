@@ -67,7 +67,7 @@ def check_against(plan: Plan, cohort: Cohort, task: Task) -> None:
                 message += Message(", or give ", Key("contrasts"), " as well")
             raise PlanError(message + ".")
     for column in plan.subgroups:
-        if find_name(column, cohort.table.columns, "named in `subgroups`") == cohort.schema.patient:
+        if find_name(column, cohort.table.columns, "named in `subgroups`") in cohort.schema.patient_columns:
             raise PlanError(f"`subgroups` cannot hold the patient column {quote(column)}. Take it out.")
     if plan.existing_score is not None:
         score_values(cohort, plan.existing_score)
@@ -84,7 +84,9 @@ def _check_reading(plan: Plan, cohort: Cohort) -> None:
         "event": data.event and events and level_key(data.event) not in events,
         "task": data.task and data.task != schema.outcome.task,
         "outcome": data.outcome and not match_name(data.outcome, {schema.outcome.name, cohort.settings.outcome or ""}),
-        "patient": data.patient and not match_name(data.patient, [schema.patient or ""]),
+        "patient": any(
+            not match_name(name, schema.patient_columns) for name in data.patient_columns if name != data.matched_sets
+        ),
         "exclude": any(match_name(name, cohort.table.columns) in cohort.names for name in data.exclude),
     }
     for key in filter(differs.get, differs):

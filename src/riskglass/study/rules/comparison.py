@@ -124,7 +124,7 @@ def _check(cohort: Cohort, column: str, plan: Plan) -> None:
         raise PlanError(
             f"A rule set predicts classes, and {quote(outcome.name)} is continuous. Choose another outcome."
         )
-    if column in (cohort.schema.patient, outcome.name) or list(cohort.names) == [column]:
+    if column in (*cohort.schema.patient_columns, outcome.name) or list(cohort.names) == [column]:
         raise PlanError(f"Cannot compare by {quote(column)}: it is the outcome, the patient or the only predictor.")
     if plan.settings.get(RULES, {}).get("struck"):
         raise PlanError("A struck rule belongs to one rule set. Take `struck` out of the plan to compare groups.")

@@ -66,9 +66,11 @@ class Patients:
         }
         reading = ReadSettings(units=unconverted(model.schema.variables))
         conformed = conform(cohort.predictors.assign(**scores), without_images(model.schema), reading)
-        identifiers = {}
-        if (column := cohort.schema.patient) and column in cohort.table:
-            identifiers[column] = np.array(list(map(spell_cell, cohort.table[column].tolist())), object)
+        identifiers = {
+            column: np.array(list(map(spell_cell, cohort.table[column].tolist())), object)
+            for column in cohort.schema.patient_columns
+            if column in cohort.table
+        }
         conformed = replace(conformed, row_numbers=cohort.row_numbers, first_row=None, identifier_cells=identifiers)
         return cls(model.conform(conformed))
 
@@ -129,8 +131,8 @@ class Patients:
 
 
 def blank_csv(model: Model) -> str:
-    names = [model.schema.patient, *(variable.name for variable in model.schema.variables)]
-    return csv_for_excel(pd.DataFrame(columns=list(filter(None, names))))
+    names = [*model.schema.patient_columns, *(variable.name for variable in model.schema.variables)]
+    return csv_for_excel(pd.DataFrame(columns=names))
 
 
 def column_titles(model: Model) -> list[str]:

@@ -42,7 +42,11 @@ def with_use(settings: ReadSettings, used: Collection[str], unused: Collection[s
 
 def absent_columns(settings: ReadSettings, names: list[str]) -> list[str]:
     """Those that the settings name and the table lacks, as after a change of sheet or file."""
-    named = [settings.outcome, settings.patient, *(name for key in LISTS + TABLES for name in getattr(settings, key))]
+    named = [
+        settings.outcome,
+        *settings.patient_columns,
+        *(name for key in LISTS + TABLES for name in getattr(settings, key)),
+    ]
     known = {None, EVERY_COLUMN, *names}
     return [name for name in dict.fromkeys(named) if name and name not in known and not match_name(name, names)]
 
@@ -54,6 +58,6 @@ def without_columns(settings: ReadSettings, names: Collection[str]) -> ReadSetti
         changes[key] = {name: entry for name, entry in getattr(settings, key).items() if name not in gone}
     if settings.outcome in gone:
         changes |= dict.fromkeys(("outcome", "event", "task"))
-    if settings.patient in gone:
+    if gone.intersection(settings.patient_columns):
         changes |= dict.fromkeys(("patient", "patient_pattern"))
     return changed(settings, **changes)

@@ -96,7 +96,7 @@ def read(study: Study, plan: Plan) -> tuple[Reading, Sample]:
     reading = _kept(study.folder, Reading, (source, settings), lambda: _inspect(source, settings))
     layout = {key: getattr(settings, key) for key in LAYOUT} | {"sheet": settings.sheet or reading.sheet}
     # The outcome and patient help to find the header. Where they change it, the columns show that.
-    wanted, names = [*filter(None, [settings.outcome, settings.patient])], [c.name for c in reading.columns]
+    wanted, names = [*filter(None, [settings.outcome, *settings.patient_columns])], [c.name for c in reading.columns]
     sample = _kept(
         study.folder,
         Sample,

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from riskglass.data.audit.patients import FILE_STEM, STEM
+from riskglass.data.audit.patient_search import FILE_STEM, STEM
 from riskglass.data.cohort import Cohort
 from riskglass.data.images.embeddings import cached_in
 from riskglass.data.io.sources import load_cells
@@ -58,7 +58,9 @@ class Source:
             return
         if not (self.images and image_network()):
             raise DataError(f"Column {quote(columns[0])} names images. Upload them as a zip file.", setting="images")
-        cells = load_cells(self.table, self.confined(settings), [*filter(None, [settings.outcome, settings.patient])])
+        cells = load_cells(
+            self.table, self.confined(settings), [*filter(None, [settings.outcome, *settings.patient_columns])]
+        )
         for raw in (cells[find_name(name, cells.names, "given for images")].as_text() for name in columns):
             outside = [place for place, text in enumerate(raw.texts or ()) if not is_within(text)]
             if outside:

@@ -186,6 +186,8 @@ class ChoicesForm(forms.Form):
     def _data(self) -> ReadSettings:
         given, before = self.cleaned_data, self.plan.data
         patient = None if given["patient"] == NO_PATIENT else given["patient"]
+        if patient == _patient_choice(before):
+            patient = before.patient
         task = given.get("task") if given["outcome"] == before.outcome else None
         has_event = given["outcome"] == before.outcome and task in (None, "binary")
         return changed(
@@ -225,6 +227,11 @@ class ChoicesForm(forms.Form):
         }
 
 
+def _patient_choice(settings: ReadSettings) -> str:
+    """Several columns are one option, so that saving the form keeps them."""
+    return " + ".join(settings.patient_columns)
+
+
 def _groupings(reading: Reading) -> list[str]:
     columns = reading.with_role(PREDICTOR)
     return [column.name for column in columns if column.kind in ("nominal", "ordinal")][:MOST_GROUPINGS]
@@ -235,7 +242,7 @@ def _initial(plan: Plan, suitable: dict[str, str]) -> dict[str, Any]:
         **dict(plan.data),
         **dict(plan.validation),
         **dict(plan.context),
-        "patient": plan.data.patient or (NO_PATIENT if plan.data.independent_rows else None),
+        "patient": _patient_choice(plan.data) or (NO_PATIENT if plan.data.independent_rows else None),
         "main": plan.models[0] if plan.models[0] in suitable else Plan().models[0],
         "others": [name for name in plan.models[1:] if name in suitable and name != COMPARATOR],
         "seed": plan.seed,

@@ -1,0 +1,102 @@
+"""Columns that may say how long each patient was followed. As predictors they would give the outcome away."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from riskglass.data.audit.roles import leave_out_or_keep
+from riskglass.data.parsing.columns import TypedColumn
+from riskglass.data.parsing.names import has_two_meanings, names_age, names_follow_up
+from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.data.wording import join, listing, quote
+from riskglass.findings import Finding
+from riskglass.questions import Question
+
+_MOST_CLASSES = 4  # no event, and up to three that compete
+_FEWEST_TIMES = 6  # distinct values; fewer are the numbers of visits
+_MOST_BLANK = 0.05  # everyone with an outcome was followed for some time
+_TOP = 0.98  # the quantile that stands for the end of the study
+_FIRST_EVENTS = 0.05  # the quantile that stands for the first events
+_EARLY = 0.1  # of the study's length: the first events come sooner than that
+_LATE = 0.4  # of the study's length: the last events come later than that
+_TYPICAL = 0.25  # of the study's length: most patients with no event are followed for longer
+_MOST_ZEROS = 0.1  # of rows; a count or a dose has more
+_LEAST_AUC = 0.55  # of no event against an event, by time alone
+_LEAST_Z = 2.5  # of that AUC, where one column is tried
+_FEWEST_DAYS = 100  # the length of a study that counts in whole days
+_TYPICAL_DAYS = 0.15  # in place of `_TYPICAL`: an exponential time's median is 0.18 of its top
+_LONGEST_TAIL = 1.2  # from the upper quartile to the top, in interquartile ranges: 0.5 if even, 2.3 if exponential
+_MOST_TIMES = 5  # where more columns have the shape, it is that of the table's measurements
+_KIN = 0.75  # a rank correlation with another measurement that shows the column to be one of a family
+
+
+def follow_up_evidence(columns: Sequence[TypedColumn], outcome: TypedColumn) -> dict[str, str]:
+    """For each column that may be follow-up time, why. The name need not say so, and alone it is not enough."""
+    numbers = [column for column in columns if column.form == "number" and len(column.distinct) >= _FEWEST_TIMES]
+    spans = [column for column in numbers if column.distinct[0] >= 0 and not names_age(column.name)]
+    # The largest of so many chance deviations grows as the root of twice the logarithm of their number.
+    least_z = max(_LEAST_Z, np.sqrt(2 * np.log(max(len(spans), 1))))
+    shaped = [column for column in spans if _is_cut_short(column, outcome, least_z)]
+    if len(shaped) > _MOST_TIMES:
+        shaped = [column for column in shaped if _is_named(column, outcome)]
+    others = [column for column in numbers if column not in shaped]
+    named = [column for column in spans if _is_named(column, outcome)]
+    # Once one time is known by both its name and its values, any other would rise and fall with it.
+    known = [column for column in named if column in shaped]
+    unnamed = [c for c in shaped if c not in named and not _has_kin(c, others) and (not known or _has_kin(c, known))]
+    return {
+        column.name: "it starts near zero, and is shorter in one class" if column in shaped else "it is named as such"
+        for column in (*named, *unnamed)
+    }
+
+
+def follow_up_question(times: Mapping[str, str]) -> Question:
+    named = join(f"{quote(name)} ({why})" for name, why in times.items())
+    evidence = (
+        f"The time for which each patient was followed may be in {named}. That time is not known when a prediction "
+        "is made, and as a predictor it would make the results far too good."
+    )
+    answers = leave_out_or_keep(list(times), "It is follow-up time: leave it out", "It is known at the start: keep it")
+    return Question("possible-follow-up", evidence, "Is it follow-up time?", answers, next(iter(times)))
+
+
+def follow_up_finding(names: Sequence[str]) -> Finding:
+    message = f"The model ignores how long each patient was followed, which seems to be in {listing(names)}."
+    return Finding("follow-up-time", "warning", message)
+
+
+def _is_named(column: TypedColumn, outcome: TypedColumn) -> bool:
+    """OS is overall survival if some patients died early, and otherwise it may be the pressure in the left eye."""
+    starts_early = column.distinct[0] <= _TYPICAL * column.distinct[-1]
+    return names_follow_up(column.name, outcome.name) and (starts_early or not has_two_meanings(column.name))
+
+
+def _is_cut_short(column: TypedColumn, outcome: TypedColumn, least_z: float) -> bool:
+    """Whether events fall all through a study, and the patients of one class are followed on towards its end."""
+    if len(outcome.levels) > _MOST_CLASSES or column.n_missing > _MOST_BLANK * len(column.values):
+        return False
+    present = ~np.isnan(column.sample)
+    times, classes = column.sample[present], outcome.sample[present]
+    if column.distinct[0] > _EARLY * column.distinct[-1] or np.mean(times == 0) > _MOST_ZEROS:
+        return False
+    ranks = pd.Series(times).rank().groupby(classes).mean()
+    is_censored = classes == ranks.idxmax()
+    censored, events = times[is_censored], times[~is_censored]
+    if min(len(censored), len(events)) < FEWEST_PATIENTS:
+        return False
+    auc = (ranks.max() - (len(censored) + 1) / 2) / len(events)
+    z = (auc - 0.5) / np.sqrt((len(times) + 1) / (12 * len(censored) * len(events)))  # Mann and Whitney's
+    lower, median, upper, end = np.quantile(censored, [0.25, 0.5, 0.75, _TOP])
+    first, last = np.quantile(events, [_FIRST_EVENTS, _TOP])
+    # A study ends, where a concentration tails off. A count of days is allowed a tail, as recruitment may grow.
+    has_end = end - upper <= _LONGEST_TAIL * (upper - lower) and last >= _LATE * end and median >= _TYPICAL * end
+    is_in_days = column.is_whole and end >= _FEWEST_DAYS and median >= _TYPICAL_DAYS * end
+    return bool(first <= _EARLY * end and (has_end or is_in_days) and auc >= _LEAST_AUC and z >= least_z)
+
+
+def _has_kin(column: TypedColumn, others: Sequence[TypedColumn]) -> bool:
+    ranks = pd.Series(column.sample).rank()
+    with np.errstate(all="ignore"):
+        complete = (other for other in others if other.n_missing <= _MOST_BLANK * len(other.values))
+        return any(ranks.corr(pd.Series(other.sample).rank()) >= _KIN for other in complete)
