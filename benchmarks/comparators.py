@@ -39,7 +39,10 @@ def fitted(recipe: ModelSpec, cohort, seed: int = 0) -> Model:
 
 
 def authors_split(folder: Path, n_seeds: int) -> None:
-    cohort, test = read_cohort(folder / "ds_train.csv", "glaucoma"), pd.read_csv(folder / "ds_test.csv")
+    cohort, test = (
+        read_cohort(folder / "ds_train.csv", "glaucoma", independent_rows=True),
+        pd.read_csv(folder / "ds_test.csv"),
+    )
     y = test.glaucoma.to_numpy()
     print(f"{'':18}{'accuracy':>9}{'AUC':>7}{'Brier':>7}   accuracy over {n_seeds} seeds")
     for name, recipe in RECIPES.items():

@@ -188,7 +188,7 @@ def reports(options):
         entry = ENTRIES[name]
         exclude = [column for column in entry["drop"] if column not in aside]
         choices = {"event": str(entry["positive"]), "patient": entry.get("group"), "exclude": exclude}
-        return rg.read_cohort(table(name), entry["target"], set_aside=aside, **choices)
+        return rg.read_cohort(table(name), entry["target"], set_aside=aside, independent_rows=True, **choices)
 
     diseases = {"Alzheimer's (MRI)": "oasis_cross_sectional", "Parkinson's (drawings)": "handpd_spiral"}
     models = {title: rg.RuleWorkshop(read(name)).after.model for title, name in diseases.items()}

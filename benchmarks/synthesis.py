@@ -29,7 +29,8 @@ REQUIRED, MARGIN = ("glaucoma_kim2017", "heart_four_sites", "wdbc"), 0.02
 def catalog_cohort(folder: Path, entry: dict) -> Cohort:
     table = pd.read_csv(folder / entry["file"], **entry["read_csv"]).drop(columns=entry["drop"])
     task = "continuous" if entry["task"] == "regression" else entry["task"]
-    return read_cohort(table, entry["target"], event=entry.get("positive"), patient=entry.get("group"), task=task)
+    choices = {"event": entry.get("positive"), "patient": entry.get("group"), "task": task}
+    return read_cohort(table, entry["target"], independent_rows=True, **choices)
 
 
 def compare(cohort: Cohort, smoothing: Smoothing, model: str, repeats: int) -> tuple[float, float]:

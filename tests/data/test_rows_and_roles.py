@@ -72,7 +72,7 @@ def test_a_repeating_record_number_groups_the_rows_under_any_name(name, traits):
 
 
 def test_measurements_are_not_taken_for_record_numbers():
-    table = people().assign(volume=np.random.default_rng(2).integers(1_200_000, 1_800_000, 200))
+    table = people().assign(volume=np.random.default_rng(2).normal(1_450_000, 130_000, 200).round())
     assert "volume" in read_cohort(pd.concat([table, table.head(30)]), "dx").names
     table["norm"] = 6000 - 40 * table["age"] + 301 * (table["sex"] == "M")
     assert {"norm", "volume"} <= set(read_cohort(table, "dx").names)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from riskglass.data.audit.patient_ids import rank_correlation
 from riskglass.data.audit.roles import leave_out_or_keep
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.names import has_two_meanings, names_age, names_follow_up
@@ -15,6 +16,7 @@ from riskglass.questions import Question
 
 _MOST_CLASSES = 4  # no event, and up to three that compete
 _FEWEST_TIMES = 6  # distinct values; fewer are the numbers of visits
+_MOST_SCORE_POINTS = 21  # a scale of 0 to 20 on which the well have full marks has the shape of a time
 _MOST_BLANK = 0.05  # everyone with an outcome was followed for some time
 _TOP = 0.98  # the quantile that stands for the end of the study
 _FIRST_EVENTS = 0.05  # the quantile that stands for the first events
@@ -26,6 +28,7 @@ _LEAST_AUC = 0.55  # of no event against an event, by time alone
 _LEAST_Z = 2.5  # of that AUC, where one column is tried
 _FEWEST_DAYS = 100  # the length of a study that counts in whole days
 _TYPICAL_DAYS = 0.15  # in place of `_TYPICAL`: an exponential time's median is 0.18 of its top
+_FROM_THE_START = 0.125  # first events to the median one: 0.07 at a steady hazard, and over 0.2 for most assays
 _LONGEST_TAIL = 1.2  # from the upper quartile to the top, in interquartile ranges: 0.5 if even, 2.3 if exponential
 _MOST_TIMES = 5  # where more columns have the shape, it is that of the table's measurements
 _KIN = 0.75  # a rank correlation with another measurement that shows the column to be one of a family
@@ -76,6 +79,8 @@ def _is_cut_short(column: TypedColumn, outcome: TypedColumn, least_z: float) -> 
     """Whether events fall all through a study, and the patients of one class are followed on towards its end."""
     if len(outcome.levels) > _MOST_CLASSES or column.n_missing > _MOST_BLANK * len(column.values):
         return False
+    if len(column.distinct) <= _MOST_SCORE_POINTS and not _is_named(column, outcome):
+        return False
     present = ~np.isnan(column.sample)
     times, classes = column.sample[present], outcome.sample[present]
     if column.distinct[0] > _EARLY * column.distinct[-1] or np.mean(times == 0) > _MOST_ZEROS:
@@ -88,15 +93,14 @@ def _is_cut_short(column: TypedColumn, outcome: TypedColumn, least_z: float) -> 
     auc = (ranks.max() - (len(censored) + 1) / 2) / len(events)
     z = (auc - 0.5) / np.sqrt((len(times) + 1) / (12 * len(censored) * len(events)))  # Mann and Whitney's
     lower, median, upper, end = np.quantile(censored, [0.25, 0.5, 0.75, _TOP])
-    first, last = np.quantile(events, [_FIRST_EVENTS, _TOP])
+    first, middle, last = np.quantile(events, [_FIRST_EVENTS, 0.5, _TOP])
     # A study ends, where a concentration tails off. A count of days is allowed a tail, as recruitment may grow.
     has_end = end - upper <= _LONGEST_TAIL * (upper - lower) and last >= _LATE * end and median >= _TYPICAL * end
     is_in_days = column.is_whole and end >= _FEWEST_DAYS and median >= _TYPICAL_DAYS * end
+    is_in_days = is_in_days and first <= _FROM_THE_START * middle
     return bool(first <= _EARLY * end and (has_end or is_in_days) and auc >= _LEAST_AUC and z >= least_z)
 
 
 def _has_kin(column: TypedColumn, others: Sequence[TypedColumn]) -> bool:
-    ranks = pd.Series(column.sample).rank()
-    with np.errstate(all="ignore"):
-        complete = (other for other in others if other.n_missing <= _MOST_BLANK * len(other.values))
-        return any(ranks.corr(pd.Series(other.sample).rank()) >= _KIN for other in complete)
+    complete = (other for other in others if other.n_missing <= _MOST_BLANK * len(other.values))
+    return any(rank_correlation(column, other) >= _KIN for other in complete)

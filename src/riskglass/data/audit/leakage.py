@@ -30,6 +30,7 @@ _SHORT_WORD = 3  # letters, as in "max" or "day": sharing such a word says nothi
 _CENSORED = re.compile(r"[\d.,]+ ?\+|[>≥] ?[\d.,]+")
 _EARLIER = {"baseline", "base", "bl", "pre", "prior", "previous", "prev", "initial", "before", "history", "0"}
 _GENERAL = {"total", "score", "mean", "value", "level", "count", "index", "status", "median", "time", "rate"}
+_GENERAL |= {"years", "months", "weeks", "days"}
 
 
 class Closeness(IntEnum):

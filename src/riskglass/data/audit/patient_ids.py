@@ -8,7 +8,7 @@ import pandas as pd
 
 from riskglass.data.audit.roles import is_numbering
 from riskglass.data.parsing.columns import SAMPLE_ROWS, TypedColumn
-from riskglass.data.parsing.names import names_age, names_sex, names_side_or_visit
+from riskglass.data.parsing.names import names_age, names_sex
 
 FEWEST_REPEATS = 10  # pairs of rows, to judge a code by
 WIDE_SCALE = 10  # distinct values, as an age has and a sex or a grade has not
@@ -29,7 +29,6 @@ class Traits:
         varying = [column for column in columns if len(column.distinct) > 1]
         self.named = [column for column in varying if names_sex(column.name) or names_age(column.name)]
         self.compared = list(dict.fromkeys([*varying[:_COMPARED_COLUMNS], *self.named]))
-        self._clocks = [column for column in self.compared if column.form == "date" or names_side_or_visit(column.name)]
 
     def agree(self, codes: np.ndarray) -> bool | None:
         """Whether rows with one code have one sex and about one age. None if the table cannot tell."""
@@ -65,8 +64,7 @@ class Traits:
             return []  # most rows are whole copies, so any measurement would pass
         if column.form != "number":
             return steady
-        ranks = pd.Series(column.sample).rank()
-        related = [other for other in steady if abs(ranks.corr(pd.Series(other.sample).rank())) >= _DERIVED]
+        related = [other for other in steady if abs(rank_correlation(column, other)) >= _DERIVED]
         # Codes that are handed out in turn rise with the date. Any other column that follows a scale is a formula.
         if any(is_scale(other) for other in related) and not is_numbering(column):
             return []
@@ -83,12 +81,21 @@ class Traits:
         is_large = np.abs(steps) > (_AGE_GAP if is_age else 0)
         if is_large.sum() < _MOST_SLIPS * n_known:
             return True
-        times = [
-            later - firsts,
-            firsts - later,
-            *(clock.values[later] - clock.values[firsts] for clock in self._clocks),
-        ]
-        return is_age and any(np.mean((steps * time)[is_large] > 0) >= _IN_STEP for time in times)
+        if not is_age:
+            return False
+        later, firsts, steps = later[is_large], firsts[is_large], steps[is_large]
+        times = [later - firsts, firsts - later, *(c.values[later] - c.values[firsts] for c in self._clocks[trait])]
+        return any(np.mean(steps * time > 0) >= _IN_STEP for time in times)
+
+    @cached_property
+    def _clocks(self) -> dict[TypedColumn, list[TypedColumn]]:
+        """For each age, the columns that may count visits. An age band would rise with the age of strangers too."""
+        counters = [c for c in self.compared if c.form == "date" or c.is_whole or c.is_ordered]
+        return {
+            age: [c for c in counters if c is not age and rank_correlation(c, age) < _DERIVED]
+            for age in self.named
+            if names_age(age.name)
+        }
 
     @cached_property
     def _values(self) -> np.ndarray:
@@ -112,6 +119,11 @@ class Traits:
 
 def is_scale(column: TypedColumn) -> bool:
     return column.form != "category" and len(column.distinct) >= WIDE_SCALE
+
+
+def rank_correlation(first: TypedColumn, second: TypedColumn) -> float:
+    with np.errstate(all="ignore"):
+        return pd.Series(first.sample).rank().corr(pd.Series(second.sample).rank(), min_periods=FEWEST_REPEATS)
 
 
 def repeats(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

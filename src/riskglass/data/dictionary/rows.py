@@ -83,7 +83,7 @@ def role_in(settings: ReadSettings, name: str) -> Role | None:
     """The role that the settings give to a column, by its exact name."""
     names: dict[Role, Sequence[str | None]] = {
         "outcome": (settings.outcome,),
-        "patient": (settings.patient,),
+        "patient": settings.patient_columns,
         "set aside": settings.set_aside,
         "excluded": settings.exclude,
         "predictor": settings.include,
@@ -92,7 +92,7 @@ def role_in(settings: ReadSettings, name: str) -> Role | None:
 
 
 def _roles(rows: Sequence[DictionaryRow], settings: ReadSettings) -> dict[str, Any]:
-    given = [settings.outcome, settings.patient, *settings.include, *settings.exclude, *settings.set_aside]
+    given = [settings.outcome, *settings.patient_columns, *settings.include, *settings.exclude, *settings.set_aside]
     names = [row.name for row in rows]
     overruled = {match_name(name, names) for name in given if name}
     roles: dict[str, Any] = {key: [] for key in _LIST_OF_ROLE.values()}
