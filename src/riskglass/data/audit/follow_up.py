@@ -29,7 +29,7 @@ _LEAST_Z = 2.5  # of that AUC, where one column is tried
 _FEWEST_DAYS = 100  # the length of a study that counts in whole days
 _TYPICAL_DAYS = 0.15  # in place of `_TYPICAL`: an exponential time's median is 0.18 of its top
 _FROM_THE_START = 0.125  # first events to the median one: 0.07 at a steady hazard, and over 0.2 for most assays
-_LONGEST_TAIL = 1.2  # from the upper quartile to the top, in interquartile ranges: 0.5 if even, 2.3 if exponential
+_LONGEST_TAIL = 1.5  # from the upper quartile to the top, in interquartile ranges: 0.5 if even, 2.3 if exponential
 _MOST_TIMES = 5  # where more columns have the shape, it is that of the table's measurements
 _KIN = 0.75  # a rank correlation with another measurement that shows the column to be one of a family
 
