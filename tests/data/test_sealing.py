@@ -55,6 +55,7 @@ def planted(folder, seed, rows_each=1):
     settings = {
         "outcome": "died",
         "patient": "patient_id",
+        "patient_confirmed": True,  # ages and sexes are drawn for each row
         "missing": {
             "ferritin": [plant("ferritin", f"ask Mrs {word()}"), "999", word()],
             "sodium": [plant("sodium", number())],

@@ -31,7 +31,11 @@ def choose_plan(
     excluded = tuple(dict.fromkeys((*data.exclude, *(exclude or ()))))
     return plan.changed(
         data=data.updated(
-            outcome=outcome, event=event, patient=patient or None, exclude=excluded, dictionary=dictionary and str(dictionary)
+            outcome=outcome,
+            event=event,
+            patient=patient or None,
+            exclude=excluded,
+            dictionary=dictionary and str(dictionary),
         ),
         models=models or plan.models,
         seed=plan.seed if seed is None else seed,

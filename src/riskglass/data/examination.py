@@ -207,7 +207,7 @@ def _patients_of_every_row(cells: Cells, settings: ReadSettings) -> Patients:
     reader = TypeReader(cells, settings)
     columns = {raw.name: reader.type(raw) for raw in cells.columns if raw.name not in settings.images}
     roles = {name: _given_role(name, settings) or _own_role(column, settings) for name, column in columns.items()}
-    return find_patient_column(columns, roles, settings, cells.row_numbers)
+    return find_patient_column(columns, roles, settings, cells.row_numbers, None)
 
 
 def _choose_predictors(found: Examination) -> dict[str, str]:

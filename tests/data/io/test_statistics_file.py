@@ -104,7 +104,7 @@ def test_a_redcap_dictionary_gives_labels_units_and_identifiers(sample):
 @pytest.mark.parametrize("settings", [{}, {"dictionary": "redcap/longitudinal/dictionary.csv"}])
 def test_redcap_events_belong_to_their_record(sample, settings):
     patients = sample("redcap/longitudinal/data.csv", **settings)[1].patients
-    assert (patients.column, patients.codes.max() + 1) == ("study_id", 3)
+    assert (patients.columns, patients.codes.max() + 1) == (("study_id",), 3)
 
 
 def test_one_bad_date_names_its_column_and_spares_the_rest(coded, clean, tmp_path):

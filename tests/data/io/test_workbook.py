@@ -38,11 +38,11 @@ def test_two_sheets_with_the_outcome_are_a_question(clean, tmp_path):
 
 def test_a_code_merged_over_visits_and_an_error_cell_are_read(table, tmp_path):
     book = openpyxl.Workbook()
-    for row in as_rows(table):
+    for row in as_rows(table.drop(columns=["age", "sex"])):
         book.active.append(row)
     for row in range(2, 142, 2):
         book.active.merge_cells(f"A{row}:A{row + 1}")
-    book.active["M3"] = "#DIV/0!"
+    book.active["K3"] = "#DIV/0!"
     book.save(tmp_path / "cohort.xlsx")
     cohort = read_cohort(tmp_path / "cohort.xlsx", "diagnosis")
     np.testing.assert_array_equal(cohort.patients, np.arange(140) // 2)

@@ -74,7 +74,7 @@ def test_a_plan_names_no_path_and_no_pattern(me, key, tmp_path):
 
 def test_a_part_of_the_code_can_be_the_patient(me):
     table = simulated_table().assign(patient_id=[f"P{row // 2}{'LR'[row % 2]}" for row in range(200)])
-    study = make_study(me.user, table=table)
+    study = make_study(me.user, table=table.drop(columns=["age", "sex"]))
     me.send("choose", study, patient="patient_id")
     me.send("choose", study, patient_pattern=r"^(\D*\d+)")
     assert me.get("table", study).context["reading"].n_patients == 100

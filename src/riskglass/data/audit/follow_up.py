@@ -29,7 +29,8 @@ _LEAST_Z = 2.5  # of that AUC, where one column is tried
 _FEWEST_DAYS = 100  # the length of a study that counts in whole days
 _TYPICAL_DAYS = 0.15  # in place of `_TYPICAL`: an exponential time's median is 0.18 of its top
 _FROM_THE_START = 0.125  # first events to the median one: 0.07 at a steady hazard, and over 0.2 for most assays
-_LONGEST_TAIL = 1.5  # from the upper quartile to the top, in interquartile ranges: 0.5 if even, 2.3 if exponential
+_LONGEST_TAIL = 1.2  # from the upper quartile to the top, in interquartile ranges: 0.5 if even, 2.3 if exponential
+_LONGEST_TAIL_DAYS = 1.5  # whole numbers in the hundreds are more often days than anything else of that shape
 _MOST_TIMES = 5  # where more columns have the shape, it is that of the table's measurements
 _KIN = 0.75  # a rank correlation with another measurement that shows the column to be one of a family
 
@@ -94,11 +95,12 @@ def _is_cut_short(column: TypedColumn, outcome: TypedColumn, least_z: float) -> 
     z = (auc - 0.5) / np.sqrt((len(times) + 1) / (12 * len(censored) * len(events)))  # Mann and Whitney's
     lower, median, upper, end = np.quantile(censored, [0.25, 0.5, 0.75, _TOP])
     first, middle, last = np.quantile(events, [_FIRST_EVENTS, 0.5, _TOP])
-    # A study ends, where a concentration tails off. A count of days is allowed a tail, as recruitment may grow.
-    has_end = end - upper <= _LONGEST_TAIL * (upper - lower) and last >= _LATE * end and median >= _TYPICAL * end
-    is_in_days = column.is_whole and end >= _FEWEST_DAYS and median >= _TYPICAL_DAYS * end
-    is_in_days = is_in_days and first <= _FROM_THE_START * middle
-    return bool(first <= _EARLY * end and (has_end or is_in_days) and auc >= _LEAST_AUC and z >= least_z)
+    # A study ends, where a concentration tails off. Days may tail off too, but then events come from the very start.
+    is_in_days = column.is_whole and end >= _FEWEST_DAYS
+    longest_tail = (_LONGEST_TAIL_DAYS if is_in_days else _LONGEST_TAIL) * (upper - lower)
+    has_end = end - upper <= longest_tail and last >= _LATE * end and median >= _TYPICAL * end
+    has_start = is_in_days and median >= _TYPICAL_DAYS * end and first <= _FROM_THE_START * middle
+    return bool(first <= _EARLY * end and (has_end or has_start) and auc >= _LEAST_AUC and z >= least_z)
 
 
 def _has_kin(column: TypedColumn, others: Sequence[TypedColumn]) -> bool:

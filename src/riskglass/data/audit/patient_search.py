@@ -158,7 +158,7 @@ class PatientSearch:
             return column.name in self.identifiers and set(words_of(column.name)) <= {"name", "full", "file", "image"}
         if column.name in self.identifiers:
             return column.codebook.purpose in (None, "patient")
-        if column.form == "number" and not column.is_whole:
+        if column.problem or (column.form == "number" and not column.is_whole):
             return False
         return len(column.distinct) >= WIDE_SCALE and not column.codes and not holds_pressures(column)
 

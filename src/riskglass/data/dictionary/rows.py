@@ -14,7 +14,7 @@ from riskglass.errors import DataError
 
 Role = Literal["outcome", "patient", "predictor", "excluded", "set aside"]
 
-_ONE_COLUMN_ROLES = ("outcome", "patient")
+_KEY_ROLES = ("outcome", "patient")
 _CATEGORIES = ("nominal", "ordinal")
 _LIST_OF_ROLE = {"predictor": "include", "excluded": "exclude", "set aside": "set_aside"}
 
@@ -99,10 +99,12 @@ def _roles(rows: Sequence[DictionaryRow], settings: ReadSettings) -> dict[str, A
     for row in rows:
         if row.role is None or row.name in overruled:
             continue
-        if row.role not in _ONE_COLUMN_ROLES:
+        if row.role not in _KEY_ROLES:
             roles[_LIST_OF_ROLE[row.role]].append(row.name)
         elif getattr(settings, row.role):  # another column has its place, which does not make it a predictor
             roles["exclude"].append(row.name)
+        elif row.role == "patient":  # several columns may say together whose row it is
+            roles["patient"] = [*roles.get("patient", ()), row.name]
         elif row.role in roles:
             raise DataError(
                 f"The dictionary has both {quote(roles[row.role])} and {quote(row.name)} as the {row.role}. Keep one.",

@@ -12,7 +12,7 @@ from riskglass.data.io.cells import Cells, RawColumn
 from riskglass.data.io.redcap_export import event_columns
 from riskglass.data.outcomes.choice import outcome_columns
 from riskglass.data.parsing.infer_types import TypeReader
-from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.data.schema import FEWEST_PATIENTS, one_or_several
 from riskglass.data.settings import ReadSettings
 from riskglass.data.visits.asking import which_came_before, which_of_two_rows, which_visits
 from riskglass.data.visits.joining import Join
@@ -76,7 +76,7 @@ def one_row_each(cells: Cells, settings: ReadSettings, patients_of: Callable[[],
         return ByPatient(cells, settings, [])
     patients = patients_of()
     if not patients.repeat:
-        if is_asked_for and patients.column is None:
+        if is_asked_for and not patients.columns:
             message = Message("To join visits, name the column that says whose row it is", Hint(Remedy("data.patient")))
             raise DataError(message + ".", setting="patient")
         if not is_asked_for:
@@ -86,9 +86,11 @@ def one_row_each(cells: Cells, settings: ReadSettings, patients_of: Callable[[],
         tables = list(filter(_needs_joining, tables))
     if not tables:
         return ByPatient(cells, settings, [])
+    if patients.questions:  # a join would hide the evidence for them
+        raise DataError.asking(*patients.questions)
     found = _joined(max(tables, key=_n_patient_visits))
     # Once each patient has one row, nothing would show which column held the rows together.
-    patient = {"patient": patients.column, "patient_pattern": patients.pattern}
+    patient = {"patient": one_or_several(patients.columns), "patient_pattern": patients.pattern}
     return found._replace(settings=found.settings.model_copy(update=patient))
 
 

@@ -13,7 +13,7 @@ from riskglass.data.settings import ReadSettings
 from riskglass.data.visits.choice import earlier_visits
 from riskglass.data.visits.joining import Join
 from riskglass.data.visits.table import VisitTable
-from riskglass.data.wording import find_name, match_name, quote
+from riskglass.data.wording import find_name, listing, match_name, quote
 from riskglass.errors import DataError
 
 
@@ -35,10 +35,10 @@ def as_in_study(cells: Cells, settings: ReadSettings, needed: Collection[str]) -
         if is_validation:
             _refuse_copy(cells, settings, needed)
         return cells
-    if settings.patient is None or match_name(settings.patient, cells.names) is None:
+    if not _patient_columns(cells, settings):
         raise DataError(
-            f"The table has several visits in {quote(column)}, but no column {quote(settings.patient)} to say whose "
-            "they are. Add it, or give one row for each patient.",
+            f"The table has several visits in {quote(column)}, but no column {listing(settings.patient_columns)} "
+            "to say whose they are. Add it, or give one row for each patient.",
             setting="patient",
         )
     end = table.find(settings.outcome_visit or "", "outcome_visit") if is_validation else None
@@ -61,8 +61,15 @@ def _refuse_copy(cells: Cells, settings: ReadSettings, needed: Collection[str]) 
             )
 
 
+def _patient_columns(cells: Cells, settings: ReadSettings) -> list[str]:
+    """As the table spells them, or none if it lacks one."""
+    names = [match for name in settings.patient_columns if (match := match_name(name, cells.names))]
+    return names if len(names) == len(settings.patient_columns) else []
+
+
 def _named_patients(cells: Cells, settings: ReadSettings) -> np.ndarray:
-    if (name := match_name(settings.patient or "", cells.names)) is None:
+    if not (names := _patient_columns(cells, settings)):
         return np.arange(len(cells.row_numbers))
-    column = TypeReader(cells, settings).type(cells[name])
-    return find_patients([column], (), settings.model_copy(update={"patient": name}), cells.row_numbers).codes
+    columns = [TypeReader(cells, settings).type(cells[name]) for name in names]
+    named = settings.model_copy(update={"patient": tuple(names), "matched_sets": None})
+    return find_patients(columns, (), (), None, named, cells.row_numbers).codes
