@@ -51,6 +51,10 @@ class Patients:
     questions: tuple[Question, ...] = ()
 
     @property
+    def repeat(self) -> bool:
+        return bool(self.codes.max() + 1 < len(self.codes))
+
+    @property
     def unasked(self) -> tuple[Finding, ...]:
         """The questions as warnings, for a new cohort, about which nobody is asked. They quote no cell."""
         return tuple(Finding("rows-not-independent", "warning", question.message) for question in self.questions)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from string import ascii_uppercase
 
-from riskglass.data.audit.patients import FILE_STEM, STEM
+from riskglass.data.audit.patient_search import FILE_STEM, STEM
 from riskglass.data.dictionary.cells import HEADINGS, row_from_texts
 from riskglass.data.dictionary.dictionary import Dictionary, ListedQuestion
 from riskglass.data.dictionary.rows import DictionaryRow
@@ -163,7 +163,7 @@ def _check_against_earlier(row: DictionaryRow, earlier: dict[int, DictionaryRow]
     for number, other in earlier.items():
         if other.name == row.name:
             raise DataError(f"{quote(row.name)} is described again, after row {number}. Keep one.")
-        if row.role in ("outcome", "patient") and other.role == row.role:
+        if row.role == other.role == "outcome":
             raise DataError(f"{quote(row.name)} is the {row.role}, and so is the column in row {number}. Keep one.")
 
 
