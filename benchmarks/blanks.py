@@ -24,7 +24,9 @@ def read(entry: dict) -> rg.Cohort:
     table = pd.read_csv(DATA / entry["file"], **entry["read_csv"]).drop(columns=entry["drop"])
     table = table.sample(min(len(table), MOST_ROWS), random_state=0)
     event = {"event": str(entry["positive"])} if entry["task"] == "binary" else {"task": "multiclass"}
-    return rg.read_cohort(table, entry["target"], patient=entry.get("group"), independent_rows=True, **event)
+    return rg.read_cohort(
+        table, entry["target"], patient=entry.get("group"), independent_rows=True, accept_likeliest=True, **event
+    )
 
 
 def fitted(cohort: rg.Cohort, method: str) -> rg.Model:

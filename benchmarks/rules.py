@@ -176,7 +176,9 @@ def timing(options):
         print(f"{name:24} {ours:.2f} s against RuleFit's {theirs:.1f} s: {ratios[-1]:.3f} of its time")
     print(f"geometric mean {np.exp(np.log(ratios).mean()):.3f}, worst {max(ratios):.3f}")
     X, y, _ = cohort("support2")
-    workshop = rg.RuleWorkshop(rg.read_cohort(X.assign(died=y).sample(1000, random_state=0), "died"))
+    workshop = rg.RuleWorkshop(
+        rg.read_cohort(X.assign(died=y).sample(1000, random_state=0), "died", accept_likeliest=True)
+    )
     changes = {"prefer": "age", "forbid": "scoma", "strike": 2, "resize": 8}
     for change, argument in changes.items():
         taken = seconds(getattr(workshop, change), argument, clock=time.perf_counter)
@@ -188,7 +190,9 @@ def reports(options):
         entry = ENTRIES[name]
         exclude = [column for column in entry["drop"] if column not in aside]
         choices = {"event": str(entry["positive"]), "patient": entry.get("group"), "exclude": exclude}
-        return rg.read_cohort(table(name), entry["target"], set_aside=aside, independent_rows=True, **choices)
+        return rg.read_cohort(
+            table(name), entry["target"], set_aside=aside, independent_rows=True, accept_likeliest=True, **choices
+        )
 
     diseases = {"Alzheimer's (MRI)": "oasis_cross_sectional", "Parkinson's (drawings)": "handpd_spiral"}
     models = {title: rg.RuleWorkshop(read(name)).after.model for title, name in diseases.items()}

@@ -30,7 +30,7 @@ def catalog_cohort(folder: Path, entry: dict) -> Cohort:
     table = pd.read_csv(folder / entry["file"], **entry["read_csv"]).drop(columns=entry["drop"])
     task = "continuous" if entry["task"] == "regression" else entry["task"]
     choices = {"event": entry.get("positive"), "patient": entry.get("group"), "task": task}
-    return read_cohort(table, entry["target"], independent_rows=True, **choices)
+    return read_cohort(table, entry["target"], independent_rows=True, accept_likeliest=True, **choices)
 
 
 def compare(cohort: Cohort, smoothing: Smoothing, model: str, repeats: int) -> tuple[float, float]:

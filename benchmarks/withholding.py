@@ -27,7 +27,13 @@ def one_split(table: pd.DataFrame, entry: dict, most_patients: int | None, seed:
     training = table[patients.isin(order[:cut][:most_patients])]
     # Limits do not depend on the outcome, and a small sample may have too few of a real class to be read.
     coin = pd.Series(np.arange(len(training)) % 2, training.index, name="coin")
-    cohort = read_cohort(pd.concat([training, coin], axis=1), "coin", patient=entry.get("group"), independent_rows=True)
+    cohort = read_cohort(
+        pd.concat([training, coin], axis=1),
+        "coin",
+        patient=entry.get("group"),
+        independent_rows=True,
+        accept_likeliest=True,
+    )
     new = conform(table[patients.isin(order[cut:])], cohort.schema, cohort.settings.for_prediction())
     codes = [{warning.code for warning in warnings if warning.withholds} for warnings in new.warnings]
     shares = {

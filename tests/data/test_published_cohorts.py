@@ -19,7 +19,12 @@ CATALOG = SHARED / "data" / "catalog.json"
 ENTRIES = {entry["name"]: entry for entry in json.loads(CATALOG.read_text())} if CATALOG.exists() else {"none": {}}
 
 ZERO_IS_MISSING = dict.fromkeys(["heart_va", "heart_four_sites"], ("chol", "trestbps"))
-ZERO_IS_MISSING |= {"pima": ("glucose", "diastolic_bp", "skinfold", "bmi"), "support2": ("glucose",)}
+ZERO_IS_MISSING |= {"pima": ("glucose", "diastolic_bp", "skinfold", "insulin", "bmi"), "support2": ("glucose",)}
+# The answers to the other questions about values: these are used as they stand.
+REAL = {
+    "support2": {"meanbp": [0, 5, 9, 10, 13, 14], "glucose": [1.399902, 1.599854]},
+    "gusto": {"pulse": [1, 6, 8, 9], "sysbp": [0]},
+}
 
 ANSWERS = {
     "parkinsons_telemonitoring": {"exclude": ["motor_UPDRS"]},
@@ -38,6 +43,7 @@ def data(shared):
 def read_entry(data, name, **settings):
     entry = ENTRIES[name]
     names, settings = entry["read_csv"].get("names"), ANSWERS.get(name, {}) | settings
+    settings |= {"missing": dict.fromkeys(ZERO_IS_MISSING.get(name, ()), (0,)), "not_missing": REAL.get(name, {})}
     return read_cohort(data / entry["file"], entry["target"], event=entry.get("positive"), names=names, **settings)
 
 
@@ -96,9 +102,9 @@ def test_the_glaucoma_duplicates_share_a_side(data):
         ("support2", "follow-up-time", "d.time"),
         ("support2", "near-outcome", "death"),
         ("heart_four_sites", "outcome-copy", "num"),
-        ("heart_four_sites", "impossible-value", "chol"),
+        ("heart_four_sites", "missing-code", "chol"),
         ("oasis_cross_sectional", "outcome-copy", "CDR"),
-        ("pima", "impossible-value", "glucose"),
+        ("pima", "missing-code", "glucose"),
         ("alzheimer_darwin", "identifier-column", "ID"),
     ],
 )

@@ -108,7 +108,7 @@ def test_unlikely_values_are_named_by_row(table, rng):
     with pytest.raises(DataError, match="'height' seems to be in two units"):
         read_cohort(table, "diagnosis")
     cohort = read_cohort(table, "diagnosis", kinds={"height": "numeric"})
-    assert "'age' (below 0 or above 120 in row 5)" in said(cohort, "impossible-value")
+    assert "'age' (below 0 or above 125 in row 5)" in said(cohort, "impossible-value")
     assert np.isnan(cohort.predictors["age"][4])
     assert "'putamen_sbr' (row 10)" in said(cohort, "extreme-value")
     assert "'height' (about 100 times apart)" in said(cohort, "possible-two-units")

@@ -44,7 +44,7 @@ def warnings_for(cohort, values, name="x"):
 )
 def test_a_unit_in_a_few_cells_is_a_question(slips, rows):
     table = made(between(50, 110), *slips)
-    with pytest.raises(DataError, match=f"only in {rows}, as in '{slips[0]}'.*too.*another unit") as asked:
+    with pytest.raises(DataError, match=f"only in {rows}, as in '{slips[0]}'.*\n.*too.*\n.*another unit") as asked:
         read_cohort(table, "y")
     assert variable(read_cohort(table, "y", **advice(asked.value)), "x").unit in slips[0]
 
@@ -181,9 +181,9 @@ def test_a_number_that_few_patients_have_is_left_out():
 
 def test_an_impossible_zero_is_missing_in_training_and_for_new_patients():
     table = made(between(70, 180), 0, name="glucose")
-    cohort = read_cohort(table, "y")
+    cohort = read_cohort(table, "y", accept_likeliest=True)
     assert np.isnan(cohort.matrix[:, 0]).tolist() == [True] + [False] * (N - 1)
-    assert "'glucose' (zero or less in row 1)" in said(cohort, "impossible-value")
+    assert "'glucose' ('0' in 1 cell)" in said(cohort, "missing-code")
     assert np.isnan(conform({"glucose": 0, "z": 0}, cohort.schema, cohort.settings.for_prediction()).matrix[0, 0])
     assert read_cohort(table, "y", not_missing={"glucose": ["0"]}).matrix[0, 0] == 0
 
@@ -204,10 +204,8 @@ def test_a_value_that_may_be_real_is_kept(name, cells):
 def test_advice_on_none_among_numbers_leads_to_zero(saved):
     path = saved(made(between(1, 60), *["none"] * 80, name="pack years"))
     with pytest.raises(DataError) as asked:
-        read_cohort(path, "y", not_missing={"pack years": ["none"]})
-    (finding,) = (finding for finding in read_cohort(path, "y").findings if finding.code == "possible-zero")
-    for source in (finding, asked.value):
-        assert (read_cohort(path, "y", **advice(source)).matrix[:80, 0] == 0).all()
+        read_cohort(path, "y")
+    assert (read_cohort(path, "y", **advice(asked.value)).matrix[:80, 0] == 0).all()
 
 
 def test_a_score_over_one_denominator_is_a_number():

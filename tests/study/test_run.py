@@ -269,7 +269,12 @@ def test_voice_says_little_of_a_new_patient_s_updrs_however_well_a_row_wise_spli
 
 
 def test_the_heart_data_validates_site_by_site(shared):
-    cohort = read_cohort(shared / "data/heart_disease/heart_four_sites.csv", "disease", exclude=["num"])
+    cohort = read_cohort(
+        shared / "data/heart_disease/heart_four_sites.csv",
+        "disease",
+        exclude=["num"],
+        missing={"chol": [0], "trestbps": [0]},
+    )
     study = run_study(cohort, Plan(validation={"design": "site", "column": "site", "refits": 0}), n_jobs=1)
     sites = {part.name: part for part in study.analyses[0].primary.folds}
     assert {name: part.counts.rows for name, part in sites.items()} == {

@@ -11,6 +11,7 @@ from riskglass.data.audit.dependence import join_copies
 from riskglass.data.audit.follow_up import follow_up_evidence, follow_up_finding, follow_up_question
 from riskglass.data.audit.impossible import without_impossible, writes_zero_for_missing
 from riskglass.data.audit.leakage import Closeness, find_leak, leak_question
+from riskglass.data.audit.like_questions import joined
 from riskglass.data.audit.patients import Patients, find_patients
 from riskglass.data.audit.predictors import missingness, unlikely_values
 from riskglass.data.audit.roles import holds_pressures, identifier_question, is_constant, may_be_identifier, record_role
@@ -101,7 +102,7 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
     evidence = _choose_predictors(found)
     _audit(found, evidence, holders)
     found.questions[:0] = found.cells.questions
-    found.questions += [question for column in found.used for question in column.questions]
+    found.questions += joined([question for column in found.used for question in column.questions])
     found.settings = _with_decisions(found, shareable)
     return found
 
@@ -126,7 +127,7 @@ def _with_file_names(settings: ReadSettings, cells: Cells) -> ReadSettings:
         changes[key] = spelled(name, key) if (name := getattr(settings, key)) is not None else None
     for key in ("exclude", "include", "set_aside", "images", "patient_runs"):
         changes[key] = tuple(spelled(name, key) for name in getattr(settings, key))
-    for key in ("missing", "not_missing", "kinds", "levels", "recode", "units", *DESCRIPTIONS):
+    for key in ("missing", "not_missing", "kinds", "levels", "recode", "units", "rescale", *DESCRIPTIONS):
         table = getattr(settings, key).items()
         changes[key] = {n if n == EVERY_COLUMN else spelled(n, key): value for n, value in table}
     if changes["outcome"] in patient:
@@ -213,7 +214,7 @@ def _patients_of_every_row(cells: Cells, settings: ReadSettings) -> Patients:
 def _choose_predictors(found: Examination) -> dict[str, str]:
     """Settle the role of each would-be predictor. Return what links any of them to the outcome."""
     settings, outcome, evidence, suspects = found.settings, found.outcome, {}, {}
-    zero_is_missing = writes_zero_for_missing(found.columns.values())
+    zero_is_missing = writes_zero_for_missing(found.columns.values(), settings)
     names = [name for name, role in found.roles.items() if role == PREDICTOR]
     for name in names:
         column = without_codes(within_range(found.columns[name], settings, found.cells.row_numbers), settings)

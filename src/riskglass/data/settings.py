@@ -88,6 +88,14 @@ class ReadSettings(BaseModel):
     fill_down: tuple[str, ...] = ()
     recode: dict[str, dict[str, str]] = {}
     units: dict[str, dict[str, float]] = {}
+    rescale: dict[str, dict[Literal["below", "above", "factor"], float]] = {}  # for bare numbers in a second unit
+
+    @field_validator("rescale")
+    @classmethod
+    def _need_a_factor(cls, rescale: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
+        if not all(0 < rule.get("factor", 0) < float("inf") for rule in rescale.values()):
+            raise ValueError("each column needs a factor above 0")
+        return rescale
 
     # How to show each column, and which values are possible. A data dictionary gives these, and some of the above.
     labels: dict[str, str] = {}

@@ -7,16 +7,18 @@ import pandas as pd
 
 from riskglass.data.audit.outliers import range_by_patient, tail_weight
 from riskglass.data.io import limits
+from riskglass.data.parsing.codes import MOST_CODES, codes_question, why_codes
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.dates import CALENDAR_YEAR, as_years
 from riskglass.data.parsing.names import names_category, names_id_of_something, names_identifier
 from riskglass.data.parsing.quantities import FEW_NUMBERS
 from riskglass.data.schema import FEWEST_FOR_MISSING_EFFECT, FEWEST_PATIENTS, POOLED, Kind, Variable, leeway_for
-from riskglass.data.wording import EXCLUDE, count, quote
+from riskglass.data.wording import count, quote
 from riskglass.errors import DataError
+from riskglass.messages import Remedy
+from riskglass.questions import Answer, Question
 
 _TWO_CODES = ([0, 1], [1, 2], [-1, 1])
-_MOST_SITES = 100  # more codes than that leave too few patients to each
 _LARGEST = 1e100  # beyond it, sums of squares overflow
 
 
@@ -31,6 +33,9 @@ def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -
         return replace(column, form="number", values=as_years(column.values), unit=CALENDAR_YEAR)
     if column.form == "number" and kind is None and _holds_codes(column):
         column = column.with_numbers_as_levels()
+    is_declared = kind is not None or column.codebook.kind is not None
+    if column.form == "number" and not is_declared and (why := why_codes(column, patients)):
+        column = replace(column, questions=[*column.questions, codes_question(column.name, why)])
     if column.form == "number":
         if max(map(abs, column.extremes)) > _LARGEST:
             raise DataError(
@@ -39,12 +44,12 @@ def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -
             )
         return column
     if len(column.levels) > limits.LEVELS:
-        raise DataError(
+        evidence = (
             f"Column {quote(column.name)} has {len(column.levels):,} levels, and the limit for a predictor is "
-            f"{limits.LEVELS:,}. Group them, or " + EXCLUDE + ".",
-            column=column.name,
-            setting="exclude",
+            f"{limits.LEVELS:,}. To use it, group them."
         )
+        answers = (Answer.of("Leave the column out", Remedy("data.exclude", [column.name])),)
+        raise DataError.asking(Question("too-many-levels", evidence, "", answers, column.name))
     if column.is_ordered and column.n_strays:  # a stray has no place in the order
         n_grades = len(column.levels) - column.n_strays
         values = np.where(column.values < n_grades, column.values, np.nan)
@@ -64,10 +69,10 @@ def _holds_codes(column: TypedColumn) -> bool:
     """Yes and no, or the numbers of sites: they have no size, so they are levels."""
     if len(column.distinct) == 2:
         return column.distinct.tolist() in _TWO_CODES and len(column.values) - column.n_missing >= 2 * FEWEST_PATIENTS
-    is_site = column.name.casefold() in ("site", "centre", "center", "hospital")
+    is_site = column.name.casefold() in ("site", "centre", "center")
     is_shared = names_category(column.name) or names_id_of_something(column.name) or len(column.distinct) <= FEW_NUMBERS
     is_coded = is_site or (names_identifier(column.name) and is_shared)
-    return is_coded and column.is_whole and len(column.distinct) <= _MOST_SITES
+    return is_coded and column.is_whole and len(column.distinct) <= MOST_CODES
 
 
 def _pooled(column: TypedColumn, is_rare: np.ndarray) -> TypedColumn:

@@ -69,11 +69,11 @@ def test_not_measured_is_told_from_not_known(cells):
     assert not any(conformed.warnings)
 
 
-@pytest.mark.parametrize(("name", "code"), [("chol", 0), ("x", 9999), ("x", "none"), ("x", np.inf)])
+@pytest.mark.parametrize(("name", "code"), [("chol", 0), ("x", 9999), ("x", 888), ("x", np.inf)])
 def test_what_training_read_as_missing_is_so_again_and_nothing_else_is(name, code):
     # Half of the new file holds the code, so that its own distribution shows nothing odd.
     new = table_of([code, 200], name=name)
-    cohort = read_new_cohort(new, schema := schema_of(NUMBERS, *[code] * 6, name=name)).cohort
+    cohort = read_new_cohort(new, schema := schema_of(NUMBERS, *[code] * 6, name=name, accept_likeliest=True)).cohort
     assert np.isnan(cohort.matrix[:, 0]).tolist() == [True, False] * (N // 2)
     assert not any(conform(new, schema).warnings)
     assert conform(new, schema_of(NUMBERS, name=name)).withheld.tolist() == [True, False] * (N // 2)
@@ -122,4 +122,6 @@ def test_a_real_cohorts_cholesterol_of_zero_is_missing_at_another_site(shared):
         for site in ("va", "switzerland")
     )
     assert (swiss["chol"] == 0).all()
-    assert np.isnan(read_new_cohort(swiss, read_cohort(va, "num").schema).cohort.matrix[:, 1]).all()
+    assert np.isnan(
+        read_new_cohort(swiss, read_cohort(va, "num", missing={"chol": [0]}).schema).cohort.matrix[:, 1]
+    ).all()

@@ -142,20 +142,23 @@ def test_day_or_month_first_is_a_question():
 
 
 @pytest.mark.parametrize(
-    ("real", "extra", "certain"),
+    ("real", "extra", "certain", "doubtful"),
     [
-        (range(40, 90), [999, 888, 888], [888, 999]),
-        (range(40, 90), [99, 99], []),
-        (range(10, 2000, 7), [999, 99, -99], [-99]),
-        (range(10, 450, 7), [999], []),
-        (range(-120, 50), [-99, -9], []),
-        ([0, 1], [9], [9]),
-        (range(6), [9], []),
-        ([1, 2, 3], [-1, -1], []),
+        (range(40, 90), [999, 999, 888, 888], [999], [888]),
+        (range(40, 90), [999], [], [999]),
+        (range(40, 90), [-99, -99], [-99], []),
+        (range(40, 90), [99, 99], [], []),
+        (range(10, 2000, 7), [999, 99, -99], [], [-99]),
+        (range(10, 450, 7), [999], [], [999]),
+        (range(-120, 50), [-99, -9], [], []),
+        ([95, 96, 100], [88, 88, 88, 97, 98, 99], [], []),
+        ([0, 1], [9], [], [9]),
+        (range(6), [9], [], []),
+        ([1, 2, 3], [-1, -1], [], []),
     ],
 )
-def test_a_code_is_missing_only_where_it_lies_apart(real, extra, certain):
-    assert find_codes(np.array([*real, *extra], float))[0] == certain
+def test_a_code_is_missing_only_where_it_lies_apart(real, extra, certain, doubtful):
+    assert find_codes(np.array([*real, *extra], float)) == (certain, doubtful)
 
 
 def test_equal_numbers_and_letter_cases_share_a_key():

@@ -180,7 +180,7 @@ def test_a_blank_or_impossible_value_is_averaged_over_as_at_the_bedside(model):
 @pytest.mark.parametrize("home", ["cleveland", "va"])
 def test_a_cholesterol_of_0_is_missing_whether_or_not_development_had_one(shared, home):
     heart = pd.read_csv(shared / "data/heart_disease/heart_four_sites.csv")
-    cohort = read_cohort(heart[heart["site"] == home], "disease", exclude=["num", "site"])
+    cohort = read_cohort(heart[heart["site"] == home], "disease", exclude=["num", "site"], accept_likeliest=True)
     others = heart[heart["site"] != home]
     study = validate_model(run_study(cohort, small_plan(), n_jobs=1).model, others)
     assert study.cohort.predictors["chol"].isna().tolist() == (others["chol"].fillna(0) == 0).tolist()

@@ -14,7 +14,7 @@ from riskglass.messages import Advice, Message, Remedy
 
 MOST_QUOTED = 8  # texts of one column
 
-_WARNINGS = {"impossible-value", "possible-code", "possible-zero", "stray-level", "stray-grade"}
+_WARNINGS = {"impossible-value", "possible-zero", "stray-level", "stray-grade"}
 _WARNINGS |= {"outcome-copy"}
 _INCLUDE = Advice("To use one, give ", Remedy("data.include", [...]), ".")
 # By role: the finding's code, what it says before the columns' names, and what it says after them.
@@ -43,13 +43,13 @@ _OPENINGS = {
     "possible-zero": "Read as missing, though it may mean 0:",
     "stray-level": "A few cells match none of their column's usual levels, and count as rare levels:",
     "stray-grade": "A few cells match none of their column's grades, and count as missing:",
-    "possible-code": "These may be codes for missing, but are used as they stand:",
     "detection-limit": "A value below a detection limit is read as half the limit, and one above a limit as just "
     "over it:",
     "unit-in-cells": "The unit was taken off the numbers in",
     "duration": "Durations are read as numbers in their first unit:",
     "time-of-day": "Times of day are read as hours after midnight:",
     "converted": "Converted as the settings ask:",
+    "rescaled": "Multiplied as the settings ask:",
     "number-marks": "Numbers were read with these marks:",
     "spellings": "Spellings that differ in case, spaces or wording were joined:",
     "recoded": "Recoded as the settings ask:",
@@ -70,7 +70,6 @@ def _advice(code: str, column: str) -> str:
         "possible-zero": Advice("If it does, give ", Remedy("data.recode", {"none": "0"}, column), "."),
         "stray-level": respell,
         "stray-grade": respell,
-        "possible-code": Advice("If they are codes, give ", Remedy("data.missing", [...], column), "."),
         "detection-limit": Advice("For other values, give ", recode, "."),
         "number-marks": Advice("To change that, give ", Remedy("data.decimal"), "."),
         "graded": Advice("For another order, give ", Remedy("data.levels", [...], column), "."),

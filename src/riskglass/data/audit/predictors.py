@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskglass.data.audit.impossible import impossible_rows
+from riskglass.data.audit.impossible import unlikely_rows
 from riskglass.data.audit.outliers import bulk, lie_apart, ratio_of_two_clusters
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.quantities import FEW_NUMBERS
@@ -22,7 +22,7 @@ def unlikely_values(predictors: Sequence[TypedColumn], row_numbers: np.ndarray) 
     for column in predictors:
         if column.form != "number" or len(column.distinct) <= FEW_NUMBERS:
             continue
-        rows, why = impossible_rows(column)
+        rows, why = unlikely_rows(column)
         if rows.any():
             impossible.append(f"{quote(column.name)} ({why} in {row_list(row_numbers[rows])})")
             remedies.append(Remedy("data.missing", [...], column.name))

@@ -155,6 +155,8 @@ def _has_unknown_unit(column: TypedColumn, variable: Variable) -> bool:
     """Where training named no unit, nothing tells whether "71 months" is in the model's own."""
     if variable.unit or not column.unit or "converted" in column.notes or names_unit(variable.name, column.unit):
         return False
+    if column.unit == split_unit(variable.name)[1]:  # training took it for no unit, as in "(L)" for the left side
+        return False
     return not (unit_key(column.unit) == "y" and is_age_in_years(variable.name, "", variable.high or 0))
 
 
@@ -190,9 +192,13 @@ def known_positions(column: TypedColumn, levels: Sequence[str], in_model: Column
     known = level_positions(levels, () if column.codes else codes)
     aliases = {key: levels.index(level) for key, level in in_model.aliases if level in levels}
     own_codes = column.codes if column.codes and not codes else column.levels
-    pairs = zip(map(level_key, column.levels), map(level_key, own_codes), strict=True)
     by_label = known | aliases
-    return np.array([by_label.get(label, known.get(code, -1)) for label, code in pairs], dtype=np.intp)
+    as_typed = {level: position for position, level in enumerate(levels)}  # "0389" and "389" have one key
+    positions = [
+        as_typed.get(label, by_label.get(level_key(label), known.get(level_key(code), -1)))
+        for label, code in zip(column.levels, own_codes, strict=True)
+    ]
+    return np.array(positions, dtype=np.intp)
 
 
 def _unseen_level(level: str, variable: Variable) -> ValueProblem:

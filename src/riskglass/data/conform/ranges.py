@@ -12,8 +12,8 @@ from functools import lru_cache
 import numpy as np
 
 from riskglass.data.io import limits
-from riskglass.data.parsing.names import names_age, names_never_zero, names_pressure, names_pulse
-from riskglass.data.parsing.units import split_unit, unit_key
+from riskglass.data.parsing.measurements import Measurement, Unit
+from riskglass.data.parsing.names import measurement_named, names_age
 from riskglass.data.schema import Variable
 
 Range = tuple[float, float]
@@ -21,10 +21,7 @@ Range = tuple[float, float]
 NO_LIMIT = sys.float_info.max  # JSON has no infinity
 _ANY: Range = (-NO_LIMIT, NO_LIMIT)
 _ABOVE_ZERO = sys.float_info.min
-_LONGEST_LIFE = 125.0  # years; the record is 122
-_HIGHEST_VITAL_SIGN = 400.0  # mmHg, or beats a minute
-_OLDEST_CHILD = 18  # ages that stop below it may well be in months or weeks
-_WIDEST_AGES = 200  # where a small cohort's range of ages in years may end
+_OVERSHOOT = 1.6  # how far a small cohort's range may end above the highest possible value, as ages do at 200
 _FAR_WIDTHS = 2  # how many times the width of the range a value must lie beyond it
 _FAR_FACTOR = 3  # how many times smaller than the range a positive value must be, at least
 _FAR_FACTOR_OF_BODY = 2  # the same for a measurement of the body, which cannot trail off to zero
@@ -84,7 +81,7 @@ def ranges_of(variable: Variable) -> Ranges:
 
 @lru_cache(limits.COLUMNS)
 def _ranges(name: str, unit: str, low: float, high: float, leeway: float) -> Ranges:
-    stem = split_unit(name)[0]
+    measurement = measurement_named(name)
     width = high - low
     # A range that is narrow for its distance from zero, like a cornea's, has short tails and needs little leeway.
     relative_width = min(1.0, abs(width) / (max(abs(low), abs(high)) or 1))
@@ -94,11 +91,12 @@ def _ranges(name: str, unit: str, low: float, high: float, leeway: float) -> Ran
     if low >= 0:
         far_low = max(far_low, -_BELOW_ZERO * stretch * width)
     if 0 < low <= high:
-        factor = _FAR_FACTOR_OF_BODY if names_never_zero(stem) else stretch * max(_FAR_FACTOR, math.sqrt(high / low))
+        is_of_body = measurement is not None and measurement.zero == "never"
+        factor = _FAR_FACTOR_OF_BODY if is_of_body else stretch * max(_FAR_FACTOR, math.sqrt(high / low))
         smallest = _down(low / factor)
         if stretch * high <= _CLEAR_OF_ZERO * low and not _may_be_grades(low, high):
             far_low = max(far_low, smallest)
-    possible = _possible(stem, unit, low, high)
+    possible = _possible(measurement, unit, low, high)
     if stretch > 1:
         # Halfway to the far limits, on the log scale.
         margin = (math.sqrt(stretch) - 1) * width
@@ -119,23 +117,30 @@ def _may_be_grades(low: float, high: float) -> bool:
     return least <= low <= most and high <= top
 
 
-def _possible(name: str, unit: str, low: float, high: float) -> Range:
+def _possible(measurement: Measurement | None, unit: str, low: float, high: float) -> Range:
     """What the name allows, where the training range bears the name out: a standardised age may be negative."""
-    if low < 0:
+    if measurement is None or low < 0:
         return _ANY
-    if names_age(name):
-        return (0.0, _LONGEST_LIFE if is_age_in_years(name, unit, high) else NO_LIMIT)
-    if names_pressure(name) or names_pulse(name):
-        is_usual_unit = unit_key(unit) in ("", "mmhg", "bpm", "/min", "beats/min") and high <= _HIGHEST_VITAL_SIGN
-        return (0.0, _HIGHEST_VITAL_SIGN if is_usual_unit else NO_LIMIT)
-    if names_never_zero(name) and low > 0:
-        return (_ABOVE_ZERO, NO_LIMIT)
-    return _ANY
+    if measurement.zero == "never":
+        return (_ABOVE_ZERO, NO_LIMIT) if low > 0 else _ANY
+    if math.isinf(measurement.units[0].highest):
+        return _ANY
+    own = _unit_of(measurement, unit, low, high)
+    return (0.0, min(own.highest, NO_LIMIT) if own else NO_LIMIT)
+
+
+def _unit_of(measurement: Measurement, unit: str, low: float, high: float) -> Unit | None:
+    if unit:
+        return measurement.unit_spelled(unit)
+    typical = measurement.units_for("", low, high)
+    return next((each for each in typical if each.typical[0] < high <= _OVERSHOOT * each.highest), None)
 
 
 def is_age_in_years(name: str, unit: str, high: float) -> bool:
     """`high` is the upper end of the variable's training range."""
-    return names_age(name) and (unit_key(unit) == "y" or (not unit and _OLDEST_CHILD < high <= _WIDEST_AGES))
+    measurement = measurement_named(name)
+    own = _unit_of(measurement, unit, 0, high) if measurement and names_age(name) else None
+    return own is not None and own.is_spelled("years")
 
 
 def _down(value: float) -> float:

@@ -125,6 +125,8 @@ def _number_column(cells: pa.ChunkedArray, mark: str) -> RawColumn | None:
     """None unless every cell is a plain number, a blank, or a usual word for a missing value."""
     if len(cells) and _WORD.match(cells[0].as_py() or ""):  # spares a wide table thousands of failed casts
         return None
+    if pc.any(pc.match_substring_regex(cells, r"^0\d")).as_py():  # a code such as 0389 must keep its zero
+        return None
     if mark == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
             return None

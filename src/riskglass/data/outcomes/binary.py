@@ -1,6 +1,8 @@
 """An outcome of two classes, or one class against all the others, and which is the event."""
 
 import re
+from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from riskglass.data.outcomes.base import ReadOutcome, TrainingTable
 from riskglass.data.outcomes.classes import ClassReader, check_class_sizes
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.levels import level_key, level_positions, no_yes_words
+from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import count, listing, quote
 from riskglass.errors import DataError
 from riskglass.findings import Finding
@@ -17,19 +20,19 @@ from riskglass.questions import Answer, Question
 _WELL = re.compile(
     r"(healthy|normal)([ _-]?(controls?|volunteers?|subjects?))?|controls?|ctrl|ctl|hc|cn|nc|cognitively normal|benign"
     r"|alive|living|survived|survivor|censored|stable|unaffected|well|none|never|disease[ -]free|event[ -]free"
-    r"|gesund|kontrolle|sano|sain|témoin|(no|non|not|without)[ _-].+"
+    r"|gesund|kontrolle|sano|sain|témoin"
 )
 _ILL = re.compile(
     r"cases?|patients?|diseased?|affected|abnormal|malignant|dead|died|death|deceased|event|sick|ill|impaired"
-    r"|relapsed?|recurrence|progressed"
+    r"|relapsed?|recurrence|progressed|progression|recurrence[ -]events|disease|dementia|demented|cancer|stroke"
 )
+_NEGATED = re.compile(r"(?:(?:no|not|without)[ _-]|non[ _-]?)(.+)")
 
 
 class BinaryReader(ClassReader):
     task = "binary"
 
     def read(self, column: TypedColumn, table: TrainingTable) -> ReadOutcome:
-        warnings = check_class_sizes(column, table)
         given = table.settings.event
         position = _evident_event(column) if given is None else _given_event(column, given)
         event = column.levels[position]
@@ -42,11 +45,21 @@ class BinaryReader(ClassReader):
             codes = (column.codes[1 - position], column.codes[position]) if column.codes else ()
             outcome = self.describe(column, levels=levels, codes=codes)
         is_event = column.values == position
+        # A rare class among those that the event is set against is no matter, unless it may be the event misspelt.
+        if len(others) > 1 and _may_have_slip(column, event, table.patients):
+            check_class_sizes(column, table)
+        warnings = check_class_sizes(replace(column, values=is_event.astype(float), levels=list(levels)), table)
         message = (
             f"The event is {quote(column.name)} = {quote(event)} ({count(is_event.sum(), 'row')}), against "
             f"{listing(others)} ({count((~is_event).sum(), 'row')})."
         )
         return ReadOutcome(outcome, is_event.astype(np.intp), [Finding("outcome", "note", message), *warnings])
+
+
+def _may_have_slip(column: TypedColumn, event: str, patients: np.ndarray) -> bool:
+    sizes = column.patients_by_level(patients)
+    rare = [level_key(level) for level, size in zip(column.levels, sizes, strict=True) if size < FEWEST_PATIENTS]
+    return bool(column.n_strays or get_close_matches(level_key(event), rare))
 
 
 def _given_event(column: TypedColumn, event: str) -> int:
@@ -70,7 +83,10 @@ def _evident_event(column: TypedColumn) -> int:
     name, values = quote(column.name), listing(column.levels)
     evidence = f"The outcome {name} has the values {values}, and nothing says which is the event."
     rarest_first = np.argsort(np.bincount(column.positions), kind="stable")
-    answers = tuple(Answer.of(column.levels[code], Remedy("data.event", column.levels[code])) for code in rarest_first)
+    levels = [column.levels[code] for code in rarest_first]
+    denied = {match[1] for level in levels if (match := _NEGATED.fullmatch(level_key(level)))}
+    levels.sort(key=lambda level: level_key(level) not in denied)  # "responder" before "non-responder"
+    answers = tuple(Answer.of(level, Remedy("data.event", level)) for level in levels)
     text = "Which is the disease, or whatever the risk is of?"
     raise DataError.asking(Question("event", evidence, text, answers, column.name))
 
@@ -79,6 +95,10 @@ def _illness(key: str, other: str) -> int:
     """1 for a label that means the event, -1 for one that means its absence, and 0 for one that does not say."""
     if words := no_yes_words((key, other)):
         return 1 if words[key] else -1
-    if (key, other) == ("-1", "1") or _WELL.fullmatch(key) or key in ("non" + other, "no", "negative", "absent"):
+    if (key, other) == ("-1", "1") or _WELL.fullmatch(key) or key in ("no", "negative", "absent"):
         return -1
+    if key in (f"no {other}", f"no_{other}", f"without {other}") and not _WELL.fullmatch(other):  # as no and yes
+        return -1
+    if negated := _NEGATED.fullmatch(key):  # "non-survivor" is the event, "non-case" is not, and "non-union" may be
+        return -_illness(negated[1], "")
     return 1 if _ILL.fullmatch(key) else 0

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from riskglass.data.outcomes.base import IF_MEASUREMENT, OutcomeReader
+from riskglass.data.outcomes.base import OutcomeReader
 from riskglass.data.outcomes.binary import BinaryReader
 from riskglass.data.outcomes.classes import FEW_IN_CLASS
 from riskglass.data.outcomes.continuous import ContinuousReader
@@ -15,6 +15,8 @@ from riskglass.data.schema import Task
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import OTHER_OUTCOME, join, quote, row_list
 from riskglass.errors import DataError
+from riskglass.messages import Remedy
+from riskglass.questions import Answer, Question
 
 OUTCOME_READERS: dict[Task, OutcomeReader] = {
     reader.task: reader for reader in (BinaryReader(), MulticlassReader(), ContinuousReader())
@@ -67,11 +69,13 @@ def _check_not_nearly_binary(column: TypedColumn, row_numbers: np.ndarray) -> No
         return
     pair = np.sort(values[commonest])
     is_other = ~np.isin(column.values, pair)
-    others = join(map(spell_number, pd.unique(column.values[is_other]).tolist()), 6)
-    raise DataError(
-        f"The outcome {quote(column.name)} is {' or '.join(map(spell_number, pair.tolist()))}, except for {others} in "
-        f"{row_list(row_numbers[is_other])}. Correct or empty any cell that is a slip, and delete any row that is no "
-        "patient." + IF_MEASUREMENT,
-        column=column.name,
-        setting="task",
+    others = list(map(spell_number, pd.unique(column.values[is_other]).tolist()))
+    evidence = (
+        f"The outcome {quote(column.name)} is {' or '.join(map(spell_number, pair.tolist()))}, except for "
+        f"{join(others, 6)} in {row_list(row_numbers[is_other])}. Correct any cell that is a slip."
     )
+    answers = (
+        Answer.of("Two classes, so leave those rows out", Remedy("data.missing", others, column.name)),
+        Answer.of("A measurement", Remedy("data.task", "continuous")),
+    )
+    raise DataError.asking(Question("nearly-two-classes", evidence, "What is the outcome?", answers, column.name))

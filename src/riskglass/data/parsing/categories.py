@@ -9,11 +9,14 @@ import pandas as pd
 
 from riskglass.data.io import limits
 from riskglass.data.io.cells import MANY_TEXTS, RawColumn, keys_of
+from riskglass.data.parsing.codes import is_lettered_code, is_padded_code
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.levels import graded_order, is_closed_list, level_key, plain_order, stray_keys, synonyms
 from riskglass.data.schema import FEWEST_PATIENTS, Kind
 from riskglass.data.wording import LONGEST_QUOTE, count, listing, quote
+from riskglass.errors import DataError
 from riskglass.messages import Advice, Message, Remedy
+from riskglass.questions import Answer, Question
 
 _MOSTLY_LABELLED = 0.7  # share of the values; a scale has labels on fewer, and categories may lack a few
 _MOST_SPELLINGS = 60  # of a closed list, with its slips
@@ -56,6 +59,8 @@ def read_categories(
     if len(texts) > limits.LEVELS:
         return _many_levels(raw, texts)
     keys = keys_of(texts)
+    if kind == "nominal" and not value_labels:
+        keys = [text if is_padded_code(text) else key for text, key in zip(texts, keys, strict=True)]
     codes = keys
     if value_labels:
         texts = [value_labels.get(code, text) for code, text in zip(codes, texts, strict=True)]
@@ -76,7 +81,9 @@ def read_categories(
     for place, key in enumerate(in_order):
         position[members[key]] = place
     column = TypedColumn(raw.name, "category", position[raw.values], n_strays=len(strays))
-    column.levels = [_shown(texts[members[key][0]], key) for key in in_order]
+    column.levels = [texts[members[key][0]] for key in in_order]
+    if not any(map(is_lettered_code, texts)):  # beside V57, "934.0" is a code and keeps its zero
+        column.levels = list(map(_shown, column.levels, in_order))
     column.codes = [codes[members[key][0]] for key in in_order] if value_labels else []
     column.is_ordered = len(members) > 2 and kind != "nominal" and bool(kind == "ordinal" or graded or is_declared)
     _note_levels(column, [[texts[m] for m in members[key]] for key in in_order])
@@ -122,7 +129,14 @@ def _note_levels(column: TypedColumn, spellings: list[list[str]]) -> None:
     if n_spellings > len(spellings):
         column.notes["spellings"] = f"{n_spellings} spellings as {count(len(spellings), 'level')}"
     if len(spellings) == 1 and len(spellings[0]) > 1 and re.fullmatch(r"([a-z])/?\1", level_key(spellings[0][0])):
-        advice = Advice(
-            "Rename them, as in ", Remedy("data.recode", {"AA": "0", "Aa": "1", "aa": "2"}, column.name), "."
-        )
-        column.ask(f"The genotypes in {quote(column.name)} differ in letter case alone." + advice, "recode")
+        column.problem = DataError.asking(_genotypes(column.name, spellings[0]))
+
+
+def _genotypes(name: str, spellings: list[str]) -> Question:
+    n_small = {text: str(sum(map(str.islower, text))) for text in spellings}
+    answers = (
+        Answer.of("Genotypes, so count the small letters", Remedy("data.recode", n_small, name)),
+        Answer.of("One value, so leave the column out", Remedy("data.exclude", [name])),
+    )
+    evidence = f"The values of {quote(name)} differ in letter case alone: {listing(spellings)}."
+    return Question("letter-case", evidence, "What are they?", answers, name)

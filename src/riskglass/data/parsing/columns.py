@@ -66,6 +66,7 @@ class TypedColumn:
     questions: list[Question] = field(default_factory=list)  # unlike a `problem`, they leave the column readable
     found_codes: tuple[str, ...] = ()  # for missing, which nothing declared
     gap_rows: dict[str, np.ndarray] = field(default_factory=dict)  # by the key of a cell that was read as missing
+    has_leading_zeros: bool = False  # in numbers that were typed so, and may be codes
     n_strays: int = 0  # the last levels, where they are slips beside yes and no, the sexes or grades
 
     @property

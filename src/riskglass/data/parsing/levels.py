@@ -8,8 +8,11 @@ POOLED = "(rare levels)"  # stands in a variable's levels for all those that too
 _ROWS_PER_SLIP = 20  # where odd spellings are commoner than one in so many, the list is an open one
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\ufeff\ud800-\udfff]")
-_BAND = re.compile(r"(<|≤|under|below|less than|up to)?(?:over|above|more than|[>≥=$€£ ])*(\d+(?:\.\d+)?)")
-_BAND_SIGN = re.compile(r"^(<|>|≤|≥|under|over|below|above|less than|more than|up to)|\d\w? ?(-|–|to) ?\D?\d|\d\+$")
+_BAND = re.compile(r"[(\[]?(<|≤|under|below|less than|up to)?(?:over|above|more than|[>≥=$€£ ])*(\d+(?:\.\d+)?)")
+_BAND_SIGN = re.compile(
+    r"^(<|>|≤|≥|under|over|below|above|less than|more than|up to)|\d\w? ?(-|–|to) ?\D?\d|\d\+$|^[(\[].+,.+[)\]]$"
+)
+_TUMOUR_GRADE = re.compile(r"(y?[cp]?[tnm]|g)[0-4][a-d]?")  # as T2a, pN1 or G3
 _GRADE = re.compile(r"(?:(?:stage|grade|class|nyha) )?(0|iv|v|i{1,3}|(?<= )\d)([a-d]?)")
 _ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
 
@@ -34,7 +37,7 @@ _SEXES = _ranks("female|f|woman|women < male|m|man|men")
 _SCALES = [
     _ranks(scale)
     for scale in (
-        "none|no|absent|normal|nil|negative < trace|minimal|very mild|questionable < slight < mild|light < moderate"
+        "none|no|n|absent|normal|nil|negative < trace|minimal|very mild|questionable < slight < mild|light < moderate"
         " < moderately severe|marked < severe|heavy < very severe|extreme|profound|critical",
         "none < very low < low < medium|intermediate|moderate|normal|middle|mid|average < high|elevated < very high",
         "very poor|very bad < poor|bad < fair|average|moderate < good < very good|vgood < excellent",
@@ -103,6 +106,9 @@ def graded_order(keys: Collection[str]) -> list[str] | None:
     stages = {key: match for key in keys if (match := _GRADE.fullmatch(key))}
     if len(stages) == len(keys):
         return sorted(keys, key=lambda key: (_ROMAN.get(stages[key][1]) or int(stages[key][1]), stages[key][2], key))
+    tumour = [match[1] for match in map(_TUMOUR_GRADE.fullmatch, keys) if match]
+    if len(tumour) == len(keys) and len(set(tumour)) == 1:
+        return sorted(keys)
     bands = {key: match for key in keys if (match := _BAND.match(key)) and (_BAND_SIGN.search(key) or key.isdigit())}
     if len(bands) == len(keys) and not all(key.isdigit() for key in keys):
         return sorted(keys, key=lambda key: (float(bands[key][2]), not bands[key][1], not key.isdigit(), key))

@@ -1,25 +1,53 @@
 """Making cells missing, and noting which."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from riskglass.data.io.cells import MANY_TEXTS, RawColumn, keys_of, spread
-from riskglass.data.parsing.categories import find_strays, is_labelled
+from riskglass.data.parsing.categories import cells_by_text, find_strays, is_labelled
 from riskglass.data.parsing.columns import NotedCells, Notes, TypedColumn
 from riskglass.data.parsing.dates import is_date
 from riskglass.data.parsing.levels import is_closed_list, level_key, spell_number
-from riskglass.data.parsing.missing import CUSTOMARY_CODES, MISSING_WORDS, UNKNOWN_WORDS, find_codes, is_usual_code
-from riskglass.data.parsing.numbers import read_quantity, read_score
+from riskglass.data.parsing.missing import (
+    CUSTOMARY_CODES,
+    MISSING_WORDS,
+    UNKNOWN_WORDS,
+    find_codes,
+    is_usual_code,
+    with_short_floats,
+)
+from riskglass.data.parsing.numbers import plain_number, read_quantity, read_score
 from riskglass.data.parsing.quantities import FEW_NUMBERS
-from riskglass.data.schema import Kind
+from riskglass.data.schema import FEWEST_PATIENTS, Kind
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
-from riskglass.data.wording import count, listing, quote
+from riskglass.data.wording import count, join, listing, quote
+from riskglass.messages import Remedy
+from riskglass.questions import Answer, Question
+
+_LONG_TAIL = 4  # the factor by which a skewed measurement's greatest value may exceed the next
+_ABBREVIATION = re.compile(r"[A-Z]{1,5}|[A-Z][a-z]")
+_LIKE_ABBREVIATIONS = ("NA", "Na", "NAT")  # North America, sodium, neoadjuvant therapy
+_NULL_GENOTYPE = ("Null",)  # a database writes NULL or null
 
 
 def keys_for(table: dict[str, tuple[str, ...]], name: str) -> set[str]:
     return set(map(level_key, (*table.get(EVERY_COLUMN, ()), *table.get(name, ()))))
+
+
+def _numbers_among(keys: Iterable[str]) -> list[float]:
+    return [quantity.value(".") for quantity in map(read_quantity, keys) if quantity and not quantity.unit]
+
+
+def real_numbers(settings: ReadSettings, name: str) -> list[float]:
+    """Those that are declared not to be missing."""
+    return _numbers_among(keys_for(settings.not_missing, name))
+
+
+def is_one_of(values: np.ndarray, numbers: Iterable[float]) -> np.ndarray:
+    return np.isin(values, list(with_short_floats(numbers)))
 
 
 def without_gaps(raw: RawColumn, declared: set[str], real: set[str], kind: Kind | None, notes: Notes) -> RawColumn:
@@ -29,13 +57,16 @@ def without_gaps(raw: RawColumn, declared: set[str], real: set[str], kind: Kind 
     if raw.texts is None and not has_codes and not np.count_nonzero(np.isinf(raw.values)):
         return raw
     labelled = {code: level_key(label) for code, label in book.value_labels.items()}
-    labelled_gaps = _gap_words(set(labelled.values()), real, kind == "numeric" or not is_labelled(raw))
+    # A number that is labelled "None" is that number.
+    labelled_gaps = _gap_words(set(labelled.values()) - {"none"}, real, kind == "numeric" or not is_labelled(raw))
     codes = (declared | {*book.missing} | {code for code in labelled if labelled[code] in labelled_gaps}) - real
     if raw.texts is None:
         return _without_missing_numbers(raw, codes, notes)
     if len(raw.texts) > MANY_TEXTS and not _may_have_gaps(raw.texts, codes):
         return raw
     keys = keys_of(raw.texts)
+    for low, high in book.missing_ranges:
+        codes |= {key for key in keys if low <= plain_number(key) <= high} - real
     strays = set() if UNKNOWN_WORDS.isdisjoint(keys) else find_strays(raw, keys, codes | MISSING_WORDS | UNKNOWN_WORDS)
     words = _gap_words(set(keys) - codes - strays, real, kind == "numeric", has_levels=kind in ("nominal", "ordinal"))
     gaps = np.zeros(len(raw.values), bool)
@@ -52,8 +83,7 @@ def without_gaps(raw: RawColumn, declared: set[str], real: set[str], kind: Kind 
 
 
 def _without_missing_numbers(raw: RawColumn, codes: set[str], notes: Notes) -> RawColumn:
-    numbers = [quantity.value(".") for quantity in map(read_quantity, codes) if quantity and not quantity.unit]
-    is_code = np.isin(raw.values, numbers)
+    is_code = is_one_of(raw.values, _numbers_among(codes))
     for low, high in raw.codebook.missing_ranges:
         is_code |= (low <= raw.values) & (raw.values <= high)
     is_word = np.isinf(raw.values)
@@ -102,27 +132,64 @@ def _noted(text: str, cells: np.ndarray) -> NotedCells:
 
 
 def _noted_codes(values: np.ndarray, codes: Iterable[float]) -> list[NotedCells]:
-    return [_noted(spell_number(code), values == code) for code in codes]
+    return [_noted(spell_number(CUSTOMARY_CODES.get(code, code)), is_one_of(values, [code])) for code in codes]
 
 
 def without_codes(column: TypedColumn, settings: ReadSettings) -> TypedColumn:
-    """Blank the undeclared codes for missing, such as an age of 999."""
-    if column.form != "number" or CUSTOMARY_CODES.isdisjoint(column.extremes):
+    """Blank the undeclared codes for missing that are beyond doubt, such as an age of 999, and ask about the others."""
+    if column.form != "number" or CUSTOMARY_CODES.keys().isdisjoint(column.extremes):
         return column
-    real = keys_for(settings.not_missing, column.name)
-    certain, doubtful = find_codes(column.values)
-    certain = [code for code in certain if spell_number(code) not in real]
-    doubtful = [code for code in doubtful if spell_number(code) not in real]
-    if doubtful:
-        column.notes["possible-code"] = [
-            cells._replace(is_usual_code=False)  # each may be a patient's real value
-            for cells in _noted_codes(column.values, doubtful)
-        ]
-    if not certain:
+    real = real_numbers(settings, column.name)
+    certain, doubtful = ([code for code in codes if code not in real] for codes in find_codes(column.values))
+    if certain:
+        gaps, notes = is_one_of(column.values, certain), dict(column.notes)
+        declared = notes.get("missing-code")
+        found = _noted_codes(column.values, certain)
+        notes["missing-code"] = [*(declared if isinstance(declared, list) else ()), *found]
+        gap_rows = column.gap_rows | rows_by_key(RawColumn(column.name, column.values), gaps)
+        values, codes = np.where(gaps, np.nan, column.values), tuple(map(spell_number, certain))
+        column = replace(column, values=values, notes=notes, gap_rows=gap_rows, found_codes=codes)
+    if not doubtful:
         return column
-    gaps, notes = np.isin(column.values, certain), dict(column.notes)
-    declared = notes.get("missing-code")
-    notes["missing-code"] = [*(declared if isinstance(declared, list) else ()), *_noted_codes(column.values, certain)]
-    values = np.where(gaps, np.nan, column.values)
-    gap_rows = column.gap_rows | rows_by_key(RawColumn(column.name, column.values), gaps)
-    return replace(column, values=values, notes=notes, gap_rows=gap_rows, found_codes=tuple(map(spell_number, certain)))
+    is_code = is_one_of(column.values, doubtful)
+    others = column.values[~is_code]
+    evidence = (
+        f"Column {quote(column.name)} has {join(map(spell_number, doubtful))} in {count(is_code.sum(), 'row')}, and "
+        f"otherwise runs from {np.nanmin(others):g} to {np.nanmax(others):g}."
+    )
+    # A lone code may well be the end of a long tail, unless it is the only negative number.
+    is_likely_missing = is_code.sum() > 1 or doubtful[0] < 0 or doubtful[-1] > _LONG_TAIL * np.nanmax(others)
+    return asked_if_missing(column, doubtful, "possible-missing-code", evidence, bool(is_likely_missing))
+
+
+def _missing_or_real(name: str, texts: list[str], is_likely_missing: bool) -> tuple[Answer, Answer]:
+    missing = Answer.of("Missing", Remedy("data.missing", texts, name))
+    real = Answer.of("Real, to be used as it stands", Remedy("data.not_missing", texts, name))
+    return (missing, real) if is_likely_missing else (real, missing)
+
+
+def asked_if_missing(
+    column: TypedColumn, numbers: list[float], code: str, evidence: str, is_likely_missing: bool = True
+) -> TypedColumn:
+    """The column with a question about these numbers, and read as the likeliest answer would have it."""
+    answers = _missing_or_real(column.name, list(map(spell_number, numbers)), is_likely_missing)
+    question = Question(code, evidence, "Is such a value missing or real?", answers, column.name)
+    values = np.where(is_one_of(column.values, numbers), np.nan, column.values) if is_likely_missing else column.values
+    return replace(column, values=values, questions=[*column.questions, question])
+
+
+def word_or_level(raw: RawColumn, levels: list[str], settled: set[str]) -> Question | None:
+    """Where a word for missing could be one of the column's few levels, as "NA" is beside "EU" and "APAC"."""
+    keys = set(map(level_key, levels))
+    if not 0 < len(levels) <= FEW_NUMBERS or any(map(read_quantity, levels)):
+        return None
+    are_abbreviations = all(_ABBREVIATION.fullmatch(level) for level in levels) and not is_closed_list(keys)
+    words = _NULL_GENOTYPE + _LIKE_ABBREVIATIONS if are_abbreviations else _NULL_GENOTYPE
+    for text, n_rows in zip(raw.texts or (), cells_by_text(raw).tolist(), strict=True):
+        if text in words and level_key(text) not in settled and n_rows >= FEWEST_PATIENTS:
+            evidence = f"Column {quote(raw.name)} has {quote(text)} in {n_rows:,} rows, beside {listing(levels)}."
+            # A level is about as common as the others, and a gap is usually rarer.
+            is_likely_missing = n_rows < np.count_nonzero(raw.filled) / (len(levels) + 1) / 2
+            answers = _missing_or_real(raw.name, [text], is_likely_missing)
+            return Question("missing-word-or-level", evidence, "Is it missing, or a real level?", answers, raw.name)
+    return None

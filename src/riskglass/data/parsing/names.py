@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from riskglass.data.io import limits
+from riskglass.data.parsing.measurements import Measurement, measurement_called
 from riskglass.data.parsing.units import split_unit, unit_key
 
 
@@ -30,13 +31,6 @@ _EVENT = _set("death died event relapse recurrence progression outcome censoring
 _IDENTIFYING = _set("smell odor odour olfactory olfaction sniffin upsit taste word letter colour color emotion score")
 _DURATION = _set("duration length elapsed latency taken total spent min mins minutes sec secs seconds hours hrs")
 _MOMENT = _set("clock at start end onset arrival admission discharge bedtime wake waking")
-_NEVER_ZERO = _set("bmi weight height glucose chol cholesterol creatinine sodium albumin hb haemoglobin hemoglobin")
-_NEVER_ZERO |= _set("skinfold waist")
-_VITAL_SIGNS = _set("bp sbp dbp systolic diastolic trestbps pulse")
-_PRESSURES = _set("bp sbp dbp trestbps sysbp diasbp meanbp iop")
-_OF_PRESSURES = _set("pressure blood systolic diastolic mean arterial resting ocular intraocular eye mmhg mm hg")
-_DERIVED = _set("variability variance velocity wave time duration days ratio index product drop slope")
-_MAY_BE_ZERO = _set("change delta diff difference loss gain z zscore sd log std scaled score urine urinary dose")
 _SIDE = _set("eye side laterality rl lr visit timepoint session wave")
 _ALSO_MEASURED = _set("pt pat sub child case chi pid rid index no nr os pfs dfs rfs efs fu tte")
 _OF_PATIENT_CODES = _PERSON | _PERSON_CODES | _CODE | _NUMBER | {"study", "unique", "name"}
@@ -121,34 +115,13 @@ def names_follow_up(name: str, outcome: str) -> bool:
 
 
 @lru_cache(limits.COLUMNS)
+def measurement_named(name: str) -> Measurement | None:
+    return measurement_called(words_of(split_unit(name)[0]))
+
+
 def names_age(name: str) -> bool:
-    words = set(words_of(name))
-    ages = {"age", "alter", "edad", "âge", "idade"}
-    return bool(words & ages) and words <= ages | _PERSON | {"years", "yrs", "y", "in", "at", "baseline"}
-
-
-def names_never_zero(name: str) -> bool:
-    """A measurement of the body, such as weight or glucose, and not a change in one."""
-    words = set(words_of(name))
-    return bool(words & _NEVER_ZERO) and not words & _MAY_BE_ZERO
-
-
-def names_vital_sign(name: str) -> bool:
-    """Pulse or blood pressure, which are zero only in a cardiac arrest."""
-    words = set(words_of(name))
-    return bool(words & _VITAL_SIGNS or {"blood", "pressure"} <= words) and not words & _MAY_BE_ZERO
-
-
-def names_pressure(name: str) -> bool:
-    """A pressure of the blood or the eye. Others, such as that of the spinal fluid, have other units."""
-    words = set(words_of(name))
-    is_pressure = bool(words & _PRESSURES) or ("pressure" in words and words <= _OF_PRESSURES)
-    return is_pressure and not words & (_MAY_BE_ZERO | _DERIVED)
-
-
-def names_pulse(name: str) -> bool:
-    words = set(words_of(name))
-    return ("pulse" in words or {"heart", "rate"} <= words) and not words & (_MAY_BE_ZERO | _DERIVED)
+    measurement = measurement_named(name)
+    return measurement is not None and measurement.title == "Age"
 
 
 def names_sex(name: str) -> bool:

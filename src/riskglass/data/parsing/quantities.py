@@ -8,13 +8,17 @@ import pandas as pd
 
 from riskglass.data.io.cells import RawColumn, spread, text_column
 from riskglass.data.parsing.categories import cells_by_text
+from riskglass.data.parsing.codes import is_lettered_code
 from riskglass.data.parsing.columns import NotedCells, Notes, TypedColumn
 from riskglass.data.parsing.levels import graded_order, level_key, spell_number, synonyms
+from riskglass.data.parsing.measurements import conversion
+from riskglass.data.parsing.names import measurement_named
 from riskglass.data.parsing.numbers import Quantity, proven_marks, read_quantity, read_score
-from riskglass.data.parsing.units import is_unit, names_unit, unit_key
+from riskglass.data.parsing.units import is_time_unit, is_unit, names_unit, unit_key
+from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import listing, quote, row_list
 from riskglass.errors import DataError
-from riskglass.messages import Advice, Message, Remedy
+from riskglass.messages import Advice, Remedy
 from riskglass.questions import Answer, Question
 
 FEW_NUMBERS = 10  # so few may be the codes of categories
@@ -23,6 +27,8 @@ _NUMBERS_AMONG_CODES = 0.97  # share of cells; beside fewer codes, a text is a l
 _CLEARLY_PERCENT = 10  # a median among which no value of 1 or less would be a percentage
 _EXACT_DIGITS = 15  # that a float holds; longer numbers are identifiers
 _MOST_UNITS = 4  # in the example of a table of factors
+_SAME_UNIT = 1.4  # the factor within which two medians agree; the closest usual units, lb and kg, differ by 2.2
+_FEW_WORDS = 3  # different ones among many numbers: however many cells hold them, they are remarks and no levels
 _ZERO_WORDS = {"none", "nil", "never", "no", "zero"}
 
 
@@ -76,7 +82,8 @@ def read_numbers(
 
     quantities = [quantity for quantity in read if quantity]
     if len(quantities) < len(read):
-        raise _stray_text(raw.name, place(read.index(None)), texts[read.index(None)])
+        strays = [text for text, quantity in zip(texts, read, strict=True) if not quantity]
+        raise _stray_texts(raw.name, place(read.index(None)), strays)
     mark = _decimal_mark(quantities, style)
     if mark is None:
         position = next(position for position, quantity in enumerate(quantities) if quantity.is_ambiguous)
@@ -85,15 +92,22 @@ def read_numbers(
     written = [quantity.unit or header_unit for quantity in quantities]
     units = _distinct_units(written, numbers)
     if units.keys() - factor_of.keys() and (len(units) > 1 or factors):
-        raise _two_units(raw.name, [*factors, *(units[key] for key in units if key not in factor_of)])
+        cells: Counter[str] = Counter()
+        for spelling, n_cells in zip(written, counts.tolist(), strict=True):
+            cells[unit_key(spelling)] += n_cells
+        commonest_first = sorted(units.keys() - factor_of.keys(), key=lambda key: (not key, -cells[key], key))
+        raise _two_units(raw.name, factors, [units[key] for key in commonest_first])
     notes = _notes(quantities, raw, mark)
     unit = min(units.values(), default="")
     if unit and not (factors or header_unit or for_model):
         has_unit = np.array([*map(bool, written), False])[raw.values]
         # A bare number among percentages is one, or is a fraction and was asked about above.
-        if has_unit.sum() <= counts.sum() / 2 and unit != "%" and not names_unit(raw.name, unit):
+        is_in_few = has_unit.sum() <= counts.sum() / 2 and unit != "%" and not names_unit(raw.name, unit)
+        marked, bare = numbers[raw.values[has_unit]], numbers[raw.values[raw.filled & ~has_unit]]
+        # People write "18 months" just because the others are years, and the two can look alike.
+        if is_in_few and (is_time_unit(unit) or not _share_a_range(marked, bare)):
             example = texts[raw.values[np.argmax(has_unit)]]
-            raise _unit_in_few(raw.name, unit, example, style.row_numbers[has_unit])
+            raise _unit_in_few(raw.name, unit, example, style.row_numbers[has_unit], float(np.median(bare)))
     if factors:
         numbers *= [factor_of.get(unit_key(unit), 1) for unit in written]
         unit = next((unit for unit, factor in factors.items() if factor == 1), "")
@@ -101,6 +115,14 @@ def read_numbers(
     elif any(quantity.unit for quantity in quantities):
         notes["unit-in-cells"] = unit
     return TypedColumn(raw.name, "number", np.append(numbers, np.nan)[raw.values], unit=unit, notes=notes)
+
+
+def _share_a_range(marked: np.ndarray, bare: np.ndarray) -> bool:
+    if len(marked) < FEWEST_PATIENTS:
+        return False
+    low, median, high = np.quantile(bare, [0.1, 0.5, 0.9])
+    own = np.median(marked)
+    return bool(low <= own <= high and median / _SAME_UNIT <= own <= median * _SAME_UNIT)
 
 
 def _distinct_units(written: list[str], numbers: np.ndarray) -> dict[str, str]:
@@ -138,7 +160,7 @@ def _holds_categories(texts: list[str], read: list[Quantity | None], counts: np.
         return is_bands or any(text.isdigit() and len(text) > _EXACT_DIGITS for text in texts)
     share = counts[is_number].sum() / counts.sum()
     if is_number.sum() > FEW_NUMBERS:
-        return share < 1 / 2
+        return share < 1 / 2 and (~is_number).sum() > _FEW_WORDS
     keys = set(map(level_key, texts))
     return share < _NUMBERS_AMONG_CODES or bool(synonyms(keys) or graded_order(keys))
 
@@ -176,35 +198,64 @@ def _notes(quantities: list[Quantity], raw: RawColumn, mark: str) -> Notes:
     return notes
 
 
-def _stray_text(name: str, place: str, text: str) -> DataError:
-    evidence = f"Column {quote(name)} should hold numbers, but has {place}. If that is a slip, correct the cell."
-    answers = [Answer.of("There is no value", Remedy("data.missing", [text], name))]
-    if level_key(text) in _ZERO_WORDS:
-        answers.insert(0, Answer.of("It means 0", Remedy("data.recode", {text: "0"}, name)))
+def _stray_texts(name: str, place: str, texts: list[str]) -> DataError:
+    evidence = f"Column {quote(name)} should hold numbers, but has {place}"
+    evidence += f", and also {listing(texts[1:])}." if texts[1:] else "."
+    evidence += " If that is a slip, correct the cell."
+    answers = [Answer.of("There is no value", Remedy("data.missing", texts, name))]
+    if zeros := [text for text in texts if level_key(text) in _ZERO_WORDS]:
+        as_zero = Remedy("data.recode", dict.fromkeys(zeros, "0"), name)
+        if others := [text for text in texts if text not in zeros]:
+            meaning = f"{listing(zeros)} means 0, and the rest no value"
+            answers.insert(0, Answer.of(meaning, as_zero, Remedy("data.missing", others, name)))
+        else:
+            answers.insert(0, Answer.of("It means 0", as_zero))
+    codes = Answer.of("It is a code, and so are the numbers", Remedy("data.kinds", "nominal", name))
+    answers.insert(0 if all(map(is_lettered_code, texts)) else len(answers), codes)
     return DataError.asking(Question("text-among-numbers", evidence, "What does it mean?", tuple(answers), name))
 
 
-def _unit_in_few(name: str, unit: str, example: str, rows: np.ndarray) -> DataError:
-    same, other = Remedy("data.units", {unit: 1}, name), Remedy("data.units", {"": 1, unit: ...}, name)
-    message = Message(
-        f"Column {quote(name)} has the unit {quote(unit)} only in {row_list(rows)}, as in {quote(example)}.",
-        Advice(f"If the bare numbers are in {quote(unit)} too, give ", same, "."),
-        Advice(f"If they are in another unit, give the factor that turns {quote(unit)} into it, as in ", other, "."),
-        " If it is a slip, correct the cell.",
-    )
-    return DataError(message, column=name, setting="units")
+def _unit_in_few(name: str, unit: str, example: str, rows: np.ndarray, bare_median: float) -> DataError:
+    evidence = f"Column {quote(name)} has the unit {quote(unit)} only in {row_list(rows)}, as in {quote(example)}."
+    evidence += " If that is a slip, correct the cell."
+    answers = [Answer.of(f"They are in {quote(unit)} too", Remedy("data.units", {unit: 1}, name))]
+    measurement = measurement_named(name)
+    typical = measurement.units_for("", bare_median, bare_median) if measurement else []
+    for other in reversed(typical):
+        if not other.is_spelled(unit) and (factor := conversion(unit, other.name, measurement)):
+            convert = Remedy("data.units", {other.name: 1, "": 1, unit: factor}, name)
+            is_likelier = not typical[0].is_spelled(unit)
+            answers.insert(0 if is_likelier else 1, Answer.of(f"They are in {other.name}, so convert to that", convert))
+    answers.append(Answer.of("They are in another unit, so leave the column out", Remedy("data.exclude", [name])))
+    text = "Which unit are the bare numbers in?"
+    return DataError.asking(Question("unit-in-few-cells", evidence, text, tuple(answers), name))
 
 
-def _two_units(name: str, units: list[str]) -> DataError:
+def _two_units(name: str, factors: dict[str, float], others: list[str]) -> DataError:
+    """`others` are the units that have no factor yet. A fraction among percentages has the unit ""."""
+    units = [*factors, *others]
+    evidence = f"Column {quote(name)} mixes the units {listing(unit or 'fraction' for unit in units)}."
+    target = next((unit for unit in factors if factors[unit] == 1), units[0])
+    known = {unit: _factor(name, unit, target) for unit in others}
+    if all(known.values()) and factors.get(target, 1) == 1:
+        answers = (
+            Answer.of(f"Convert them to {target}", Remedy("data.units", {target: 1} | known, name)),
+            Answer.of("Leave the column out", Remedy("data.exclude", [name])),
+        )
+        return DataError.asking(Question("two-units", evidence, "Should they be converted?", answers, name))
     remedy = Remedy("data.units", {units[0]: 1, **dict.fromkeys(units[1:_MOST_UNITS], ...)}, name)
-    message = f"Column {quote(name)} mixes the units {listing(unit or 'fraction' for unit in units)}."
     advice = Advice("Convert the cells to one, or give the factor that turns each into the first, as in ", remedy, ".")
-    return DataError(message + advice, column=name, setting="units")
+    return DataError(evidence + advice, column=name, setting="units")
+
+
+def _factor(name: str, unit: str, target: str) -> float | None:
+    if unit == target:
+        return 1
+    return 100 if (unit, target) == ("", "%") else conversion(unit, target, measurement_named(name))
 
 
 def _two_readings(name: str, place: str, quantity: Quantity) -> DataError:
     point, comma = (spell_number(quantity.readings[mark]) for mark in ".,")
-    message = f"Column {quote(name)} has {place}, which could be {point} or {comma}."
-    as_point, as_comma = Remedy("data.decimal", "."), Remedy("data.decimal", ",")
-    advice = Advice(f"For {point} give ", as_point, f", and for {comma} give ", as_comma, ".")
-    return DataError(message + advice, column=name, setting="decimal")
+    evidence = f"Column {quote(name)} has {place}, which could be {point} or {comma}."
+    answers = (Answer.of(point, Remedy("data.decimal", ".")), Answer.of(comma, Remedy("data.decimal", ",")))
+    return DataError.asking(Question("decimal-mark", evidence, "Which is it?", answers, name))
