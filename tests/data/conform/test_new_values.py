@@ -69,7 +69,7 @@ def test_not_measured_is_told_from_not_known(cells):
     assert not any(conformed.warnings)
 
 
-@pytest.mark.parametrize(("name", "code"), [("chol", 0), ("x", 9999), ("x", 888), ("x", np.inf)])
+@pytest.mark.parametrize(("name", "code"), [("chol", 0), ("x", 9999), ("x", 8888), ("x", np.inf)])
 def test_what_training_read_as_missing_is_so_again_and_nothing_else_is(name, code):
     # Half of the new file holds the code, so that its own distribution shows nothing odd.
     new = table_of([code, 200], name=name)

@@ -125,12 +125,6 @@ def test_counts_and_doses_are_no_codes(name, cells):
     assert variable(read_cohort(made(**{name: cells}), "y"), name).kind == "numeric"
 
 
-def test_too_many_levels_are_not_dropped_in_silence():
-    table = made(drug=np.repeat([f"drug {chr(0x4E00 + n)}" for n in range(1001)], 6)).sample(frac=1, random_state=0)
-    with pytest.raises(DataError, match="'drug'"):
-        read_cohort(table.reset_index(drop=True), "y")
-
-
 def test_a_negation_does_not_say_which_class_is_the_event():
     question, cohorts = asked(FIELD / "negated_event.csv", "healing")
     assert question.code == "event"

@@ -23,11 +23,11 @@ def unlikely_values(predictors: Sequence[TypedColumn], row_numbers: np.ndarray) 
         if column.form != "number" or len(column.distinct) <= FEW_NUMBERS:
             continue
         rows, why = unlikely_rows(column)
-        if rows.any():
+        if ratio := ratio_of_two_clusters(column):
+            split.append(f"{quote(column.name)} (about {ratio:,.0f} times apart)")
+        elif rows.any():
             impossible.append(f"{quote(column.name)} ({why} in {row_list(row_numbers[rows])})")
             remedies.append(Remedy("data.missing", [...], column.name))
-        elif ratio := ratio_of_two_clusters(column):
-            split.append(f"{quote(column.name)} (about {ratio:,.0f} times apart)")
         elif (rows := _far_out(column)).any():
             far.append(f"{quote(column.name)} ({row_list(row_numbers[rows])})")
     findings = []
