@@ -91,7 +91,8 @@ def without_impossible(
     real = real_numbers(settings, column.name)
     if question := _second_unit(column, measurement, units, real, row_numbers):
         return column if has_one_unit else replace(column, questions=[*column.questions, question])
-    column = _without_implausible(column, units, real, row_numbers)
+    if None in column.limits:  # a declared range overrules the table's
+        column = _without_implausible(column, units, real, row_numbers)
     if not has_one_unit and (ratio := ratio_of_two_clusters(column)):
         evidence = (
             f"Column {quote(column.name)} seems to be in two units: its values fall in two groups, about {ratio:,.0f} "
