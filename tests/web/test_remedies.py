@@ -7,7 +7,7 @@ import pytest
 
 import riskglass as rg
 from riskglass.data.inspection import inspect_table
-from riskglass.web.remedies import for_browser, for_onlooker
+from riskglass.web.remedies import LABELS, for_browser, for_onlooker
 from tests.data.tables import INPUTS
 
 TYPED = re.compile(r" --[a-z]|\(--[a-z]|in a plan\)| = (true|false)\b")
@@ -26,6 +26,12 @@ def test_no_message_about_a_messy_file_asks_for_a_flag_or_toml():
     messages = [message for path in sorted(INPUTS.glob("*.[cx][sl]*")) for message in messages_of(path)]
     assert sum(bool(TYPED.search(message)) for message in messages) > 10  # as a report words them
     assert [message for message in map(for_browser, messages) if TYPED.search(message)] == []
+
+
+def test_every_setting_for_reading_has_a_label_or_a_reason_to_have_none():
+    worded_apart = {"independent_rows"}
+    not_in_a_browser = {"accept_likeliest", "image_folder", "image_network", "visits"}
+    assert rg.ReadSettings.model_fields.keys() - LABELS.keys() == worded_apart | not_in_a_browser
 
 
 def test_a_remedy_is_named_by_its_field_and_a_columns_name_stays_as_it_is():

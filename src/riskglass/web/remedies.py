@@ -23,14 +23,41 @@ LABELS = {
     "recode": "Read as",
     "kinds": "Kind",
     "levels": "Order of the levels",
-    "units": "Units",
+    "units": "Mixed units",
+    "labels": "Label",
+    "level_labels": "Label of a value",
+    "column_units": "Unit",
+    "minimum": "Least possible",
+    "maximum": "Greatest possible",
+    "out_of_range": "Values beyond that range",
     "fill_down": "A blank means the value above",
     "include": "Use as a predictor",
+    "exclude": "Leave out",
+    "set_aside": "Keep, but not as a predictor",
+    "images": "Paths of images",
+    "outcome": "Outcome",
+    "event": "Event",
     "task": "Kind of outcome",
+    "patient": "Patient",
+    "patient_within": "Codes start again in each",
     "patient_pattern": "Part of the code that is the patient",
+    "patient_confirmed": "It is the patient, whatever the other columns say",
+    "patient_runs": "Neighbouring rows are one patient if they agree in",
+    "patient_cycle": "A new patient starts where this column repeats",
+    "matched_sets": "Column of matched sets",
+    "visit": "Column of the visit",
+    "predictor_visit": "Visit of the predictors",
+    "outcome_visit": "Visit of the outcome",
+    "earlier_visits": "Visits before that of the predictors",
+    "carry_forward": "Columns to take from those visits",
+    "repeated_visit": "If a visit has two rows",
+    "keep_visits": "Keep each visit as a row with its own outcome",
 }
 CHOICES = {
     "task": {task: presentation.task_title for task, presentation in PRESENTATIONS.items()},
+    "out_of_range": {"missing": "Are slips: read as no value", "real": "Are real: keep them"},
+    "kinds": {"numeric": "A number", "ordinal": "Ordered categories", "nominal": "Categories"},
+    "repeated_visit": {"first": "Use the first", "last": "Use the last", "exclude": "Leave the patient out"},
     "decimal": {".": "Point, as in 7.4", ",": "Comma, as in 7,4"},
     "date_order": {"day-first": "Day first", "month-first": "Month first"},
     "separator": {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"},
@@ -55,8 +82,8 @@ class InBrowser(Style):
             return f"“{NO_PATIENT_COLUMN}” as the patient"
         if key not in LABELS:  # It has no field, and is typed in the study's plan.
             return super().remedy(remedy)
-        if key == "include":
-            return f"it “{LABELS[key]}” under “Check the table”"
+        if key in ("include", "exclude", "set_aside", "images"):
+            return f"it the role “{LABELS[key]}” under “Check the table”"
         if key == "missing" and column is not None and is_complete(value):
             return f"the meaning “{LABELS[key]}” to {listing(value)} in {quote(column)}"
         field = f"the setting “{LABELS[key]}”" if column is None else f"the setting “{LABELS[key]}” of {quote(column)}"
@@ -98,6 +125,6 @@ def _example(key: str, value: Any) -> str:
         if key == "units":
             return ", ".join(f"{unit or 'none'} = {factor}" for unit, factor in known.items())
         return join(f"{quote(old)} as {new}" for old, new in known.items())
-    if isinstance(value, list | bool) or value in (..., "...") or key in ("patient_pattern", "dictionary"):
+    if isinstance(value, list | tuple | bool) or value in (..., "...") or key in ("patient_pattern", "dictionary"):
         return ""
     return CHOICES.get(key, {}).get(value, str(value))

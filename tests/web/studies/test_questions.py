@@ -1,15 +1,21 @@
 """Answering the reader's questions with a click, and changing the answers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from riskglass.data.inspection import inspect_table
 from riskglass.data.settings import ReadSettings
-from riskglass.messages import Remedy
+from riskglass.errors import DataError
+from riskglass.findings import Finding
+from riskglass.messages import Message, Remedy
 from riskglass.questions import Answer
+from riskglass.web.studies import reading
 from riskglass.web.studies.answers import give, given_answers, take_back
 from riskglass.web.studies.models import Study
-from riskglass.web.studies.problems import Problem
+from riskglass.web.studies.problems import Problem, problems_of
 from tests.web.made import make_study, simulated_table, small_plan
 
 NO_VALUE, ALL_LIKELIEST = "There is no value", "Take all 2 likeliest answers"
@@ -107,6 +113,27 @@ def test_a_plan_that_accepts_the_likeliest_runs_until_its_outcome_changes(me):
     assert "/runs/" in me.send("choose", study, run="").url
     me.send("choose", study, outcome="smoker")
     assert not settings_of(study).accept_likeliest
+
+
+def test_a_complete_remedy_of_a_finding_or_an_error_is_a_button(me, monkeypatch):
+    remedies = (
+        Remedy("data.exclude", ["sex"]),
+        Remedy("data.missing", [...], "age"),
+        Remedy("data.outcome", "relapse"),
+    )
+
+    def with_finding(*given):
+        return replace(inspect_table(*given), findings=(Finding("test", "warning", Message("Give ", *remedies)),))
+
+    monkeypatch.setattr(reading, "inspect_table", with_finding)
+    study = make_study(me.user)
+    assert me.buttons(study, "table").keys() == me.buttons(study, "choose").keys() == {"Leave out 'sex'"}
+    me.press(study, "Leave out 'sex'", "table")
+    assert settings_of(study).exclude == ("sex",)
+    me.post("answer", study, given=given_answers(study)[0].token)
+    assert settings_of(study).exclude == ()
+    (problem,) = problems_of(DataError(Message("Give ", *remedies)), study.source, settings_of(study))
+    assert [(button.text, button.is_likeliest) for button in problem.buttons] == [("Leave out 'sex'", False)]
 
 
 def answering(*remedies):

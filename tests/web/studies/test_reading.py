@@ -62,7 +62,7 @@ def test_units_are_converted_and_a_bad_factor_is_kept_to_correct(me):
     table = simulated_table()
     table["weight"] = [f"{60 + row % 30} kg" if row % 2 else f"{60_000 + 100 * row} g" for row in table.index]
     study = make_study(me.user, table=table)
-    assert "“Units”" in me.problems(study)[0]
+    assert "“Mixed units”" in me.problems(study)[0]
     refused = me.correct(study, "weight", units="kg = 1\ng = a thousandth")
     assert refused.status_code == 200
     assert "g = a thousandth</textarea>" in refused.text

@@ -6,8 +6,12 @@ from typing import Any
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
 from riskglass.data.wording import match_name
 
-LISTS = ("exclude", "include", "set_aside", "images", "fill_down")
-TABLES = ("missing", "not_missing", "kinds", "levels", "recode", "units")
+LISTS = ("exclude", "include", "set_aside", "images", "fill_down", "patient_runs", "carry_forward")
+TABLES = tuple(key for key, value in ReadSettings() if isinstance(value, dict))  # each by column
+
+OF_THE_VISITS = ("predictor_visit", "outcome_visit", "earlier_visits", "carry_forward", "repeated_visit")
+_OF_THE_PATIENT = ("patient_pattern", "patient_confirmed", "patient_runs", "patient_cycle", "independent_rows")
+_OF_ONE_COLUMN = ("outcome", "patient_cycle", "matched_sets", "visit")
 
 
 def changed(settings: ReadSettings, **changes: Any) -> ReadSettings:
@@ -21,12 +25,43 @@ def with_column(settings: ReadSettings, name: str, **choices: Any) -> ReadSettin
     for key, choice in choices.items():
         given = getattr(settings, key)
         if key in LISTS:
-            changes[key] = [other for other in given if other != name] + [name] * bool(choice)
-        else:
-            changes[key] = {other: given[other] for other in given if other != name} | (
-                {name: choice} if choice else {}
+            changes[key] = (
+                list(dict.fromkeys([*given, name])) if choice else [other for other in given if other != name]
             )
+        else:
+            changes[key] = _with_entries(given, {name: choice})
     return changed(settings, **changes)
+
+
+def with_descriptions(settings: ReadSettings, labels: dict[str, str], units: dict[str, str]) -> ReadSettings:
+    return changed(
+        settings,
+        labels=_with_entries(settings.labels, labels),
+        column_units=_with_entries(settings.column_units, units),
+    )
+
+
+def _with_entries(table: dict[str, Any], entries: dict[str, Any]) -> dict[str, Any]:
+    emptied = {name for name, entry in entries.items() if entry in (None, "", (), [], {})}  # but 0 is a limit
+    return {name: entry for name, entry in (table | entries).items() if name not in emptied}
+
+
+def with_outcome(settings: ReadSettings, name: str | None) -> ReadSettings:
+    """What was said of one outcome does not hold for another. Nor is anything assumed, as for a study of 0.1.0."""
+    if name == settings.outcome:
+        return settings
+    return changed(settings, outcome=name, event=None, task=None, accept_likeliest=False)
+
+
+def with_patient(settings: ReadSettings, names: tuple[str, ...]) -> ReadSettings:
+    """With no names, the reader looks for the patients again."""
+    if names == settings.patient_columns:
+        return settings
+    return changed(without(settings, _OF_THE_PATIENT), patient=names)
+
+
+def without(settings: ReadSettings, keys: Collection[str]) -> ReadSettings:
+    return ReadSettings().updated(**settings.model_dump(exclude=set(keys)))
 
 
 def with_use(settings: ReadSettings, used: Collection[str], unused: Collection[str]) -> ReadSettings:
@@ -43,7 +78,7 @@ def with_use(settings: ReadSettings, used: Collection[str], unused: Collection[s
 def absent_columns(settings: ReadSettings, names: list[str]) -> list[str]:
     """Those that the settings name and the table lacks, as after a change of sheet or file."""
     named = [
-        settings.outcome,
+        *(getattr(settings, key) for key in _OF_ONE_COLUMN),
         *settings.patient_columns,
         *(name for key in LISTS + TABLES for name in getattr(settings, key)),
     ]
@@ -56,8 +91,10 @@ def without_columns(settings: ReadSettings, names: Collection[str]) -> ReadSetti
     changes: dict[str, Any] = {key: [name for name in getattr(settings, key) if name not in gone] for key in LISTS}
     for key in TABLES:
         changes[key] = {name: entry for name, entry in getattr(settings, key).items() if name not in gone}
+    changes |= {key: None for key in _OF_ONE_COLUMN if getattr(settings, key) in gone}
     if settings.outcome in gone:
-        changes |= dict.fromkeys(("outcome", "event", "task"))
+        settings = with_outcome(settings, None)
     if gone.intersection(settings.patient_columns):
-        changes |= dict.fromkeys(("patient", "patient_pattern"))
-    return changed(settings, **changes)
+        settings = with_patient(settings, ())
+    kept = changed(settings, **changes)
+    return without(kept, OF_THE_VISITS) if settings.visit in gone else kept

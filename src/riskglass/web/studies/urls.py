@@ -10,6 +10,7 @@ _of_study = [
     path("table/column/", table.column, name="column"),
     path("table/use/", table.use_columns, name="use"),
     path("table/forget/", table.forget_absent, name="forget"),
+    path("table/dictionary/", table.dictionary, name="dictionary"),
     path("questions/", questions.questions, name="questions"),
     path("questions/answer/", questions.answer, name="answer"),
     path("files/", table.files, name="files"),

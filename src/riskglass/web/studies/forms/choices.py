@@ -11,11 +11,11 @@ from riskglass.data.settings import ReadSettings
 from riskglass.errors import RiskglassError
 from riskglass.study.catalogue import CATALOGUE, COMPARATOR
 from riskglass.study.planning.plan import Context, Plan, Validation
-from riskglass.web.remedies import CHOICES, LABELS, NO_PATIENT_COLUMN, for_browser
-from riskglass.web.studies.corrections import changed
+from riskglass.web.remedies import CHOICES, LABELS, for_browser
+from riskglass.web.studies.corrections import changed, with_outcome
 from riskglass.web.studies.forms.fields import choice, offer, patient_level_field, text_area, whole
-from riskglass.web.studies.reading import Reading
-from riskglass.web.studies.sources import PATIENT_PATTERNS
+from riskglass.web.studies.forms.rows import FOLDED, RowFields
+from riskglass.web.studies.reading import Reading, Sample
 
 IN_PLAIN_WORDS = {
     "ebm": "a readable curve for each variable",
@@ -51,7 +51,6 @@ CONTEXT_LABELS = {
     "ethics": "Ethics approval",
     "conflicts": "Conflicts of interest",
 }
-NO_PATIENT = "(none)"
 MOST_GROUPINGS = 40
 
 
@@ -78,12 +77,13 @@ class Percentage(forms.DecimalField):
         return None if (percent := super().clean(value)) is None else float(percent / 100)
 
 
-class ChoicesForm(forms.Form):
+class ChoicesForm(RowFields):
     """It has only the fields that suit the outcome. Once it is valid, `chosen` is the new plan."""
 
-    DATA_SETTINGS = ("outcome", "event", "task", "patient", "patient_pattern")
+    DATA_SETTINGS = ("outcome", "event", "task", "patient", *FOLDED)
     GROUPS = {
-        "question": DATA_SETTINGS,
+        "question": ("outcome", "event", "task", "patient"),
+        "rows": FOLDED,
         "models": ("main", "others"),
         "design": ("design", "column", "test_from", "folds", "repeats", "refits", "seed"),
         "decisions": ("threshold", "prevalence"),
@@ -91,11 +91,9 @@ class ChoicesForm(forms.Form):
         "context": tuple(Context.model_fields),
     }
 
-    outcome = choice("Outcome", {}, "Choose a column", help_text="What the model predicts.")
-    event = choice("Event", {}, help_text="The class whose risk is given.")
+    outcome = choice(LABELS["outcome"], {}, "Choose a column", help_text="What the model predicts.")
+    event = choice(LABELS["event"], {}, help_text="The class whose risk is given.")
     task = choice(LABELS["task"], CHOICES["task"])
-    patient = choice("Patient", {NO_PATIENT: NO_PATIENT_COLUMN})
-    patient_pattern = choice(LABELS["patient_pattern"], PATIENT_PATTERNS)
     main = forms.ChoiceField(label="Main model", help_text="The report is about this one.")
     others = forms.MultipleChoiceField(
         label="Compare it with",
@@ -127,17 +125,17 @@ class ChoicesForm(forms.Form):
     )
     patient_level = patient_level_field()
 
-    def __init__(self, data: Any, plan: Plan, reading: Reading, names: list[str]) -> None:
+    def __init__(self, data: Any, plan: Plan, reading: Reading, sample: Sample) -> None:
         self.plan, self.outcome_task = plan, reading.task(plan)
         models = suitable_models(self.outcome_task or "binary")
         super().__init__(data, initial=_initial(plan, models))
         for key in Context.model_fields:
             label = CONTEXT_LABELS.get(key, key.replace("_", " ").capitalize())
             self.fields[key] = forms.CharField(label=label, required=False, max_length=5000, widget=text_area(2))
-        for key in ("outcome", "patient", "column"):
-            offer(self.fields[key], [*names, self.initial[key]])
+        for key in ("outcome", "column"):
+            offer(self.fields[key], [*sample.names, self.initial[key]])
+        self.offer_rows(plan.data, sample)
         offer(self.fields["event"], [*reading.classes, plan.data.event])
-        offer(self.fields["patient_pattern"], [plan.data.patient_pattern], "As the plan says")
         offer(self.fields["subgroups"], [*plan.subgroups, *_groupings(reading)])
         if self.outcome_task == "multiclass":
             self.fields["event"].help_text = "Choose one only to set it against all the others."
@@ -154,7 +152,6 @@ class ChoicesForm(forms.Form):
             "event": reading.classes or data.event,
             "task": data.outcome,
             "subgroups": self.outcome_task and self.fields["subgroups"].choices,
-            "patient_pattern": data.patient,
             **dict.fromkeys(self.GROUPS["models"], self.outcome_task),
             **dict.fromkeys(self.GROUPS["decisions"], self.outcome_task == "binary"),
         }
@@ -185,22 +182,11 @@ class ChoicesForm(forms.Form):
 
     def _data(self) -> ReadSettings:
         given, before = self.cleaned_data, self.plan.data
-        patient = None if given["patient"] == NO_PATIENT else given["patient"]
-        if patient == _patient_choice(before):
-            patient = before.patient
-        task = given.get("task") if given["outcome"] == before.outcome else None
-        has_event = given["outcome"] == before.outcome and task in (None, "binary")
-        return changed(
-            before,
-            outcome=given["outcome"],
-            task=task,
-            event=given.get("event") if has_event else None,
-            patient=patient,
-            patient_pattern=given.get("patient_pattern") if patient == before.patient else None,
-            independent_rows=given["patient"] == NO_PATIENT,
-            # A study of release 0.1.0 runs on as it did, but nothing is assumed about another outcome.
-            accept_likeliest=before.accept_likeliest and given["outcome"] == before.outcome,
-        )
+        settings = self.with_rows(before)
+        if given["outcome"] != before.outcome:
+            return with_outcome(settings, given["outcome"])
+        task = given.get("task")
+        return changed(settings, task=task, event=given.get("event") if task in (None, "binary") else None)
 
     def _validation(self) -> dict[str, Any]:
         """What only the plan's text can say is kept, for as long as the design is."""
@@ -227,11 +213,6 @@ class ChoicesForm(forms.Form):
         }
 
 
-def _patient_choice(settings: ReadSettings) -> str:
-    """Several columns are one option, so that saving the form keeps them."""
-    return " + ".join(settings.patient_columns)
-
-
 def _groupings(reading: Reading) -> list[str]:
     columns = reading.with_role(PREDICTOR)
     return [column.name for column in columns if column.kind in ("nominal", "ordinal")][:MOST_GROUPINGS]
@@ -242,7 +223,6 @@ def _initial(plan: Plan, suitable: dict[str, str]) -> dict[str, Any]:
         **dict(plan.data),
         **dict(plan.validation),
         **dict(plan.context),
-        "patient": _patient_choice(plan.data) or (NO_PATIENT if plan.data.independent_rows else None),
         "main": plan.models[0] if plan.models[0] in suitable else Plan().models[0],
         "others": [name for name in plan.models[1:] if name in suitable and name != COMPARATOR],
         "seed": plan.seed,

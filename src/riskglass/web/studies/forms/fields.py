@@ -26,6 +26,25 @@ class LongSelect(forms.Select):
         return format_html('<select name="{}"{}>{}</select>', name, flatatt(self.attrs | (attrs or {})), options)
 
 
+class LongSelects(LongSelect):
+    """A list for each value that is chosen, and an empty one for the next."""
+
+    def render(self, name: str, value: Any, attrs: dict | None = None, renderer: Any = None) -> SafeString:
+        first, *others = [*(value or ()), None]
+        lists = [super().render(name, first, attrs)]
+        for place, other in enumerate(others, start=2):
+            lists.append(super().render(name, other, {"aria-label": f"{self.attrs['data-label']}: {place}"}))
+        return format_html_join("", "{}", zip(lists))
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[str]:
+        return list(dict.fromkeys(filter(None, data.getlist(name))))
+
+
+def several(label: str, blank: str, **more: Any) -> forms.MultipleChoiceField:
+    widget = LongSelects({"data-label": label})
+    return forms.MultipleChoiceField(label=label, choices={"": blank}, required=False, widget=widget, **more)
+
+
 def choice(label: str, options: dict[str, str], blank: str = AUTOMATIC, **more: Any) -> forms.TypedChoiceField:
     """Its value is None for the `blank` option."""
     choices = {"": blank} | options

@@ -23,9 +23,12 @@ class NewStudyForm(forms.Form):
 class FilesForm(forms.Form):
     table = UploadField(label="Corrected table", required=False, max_length=255)
     dictionary = UploadField(
-        label=LABELS["dictionary"], required=False, help_text="From REDCap, or a SAS catalog of labels."
+        label=LABELS["dictionary"],
+        required=False,
+        help_text="The workbook that you downloaded and filled in: each filled cell replaces what the study says, and "
+        "an empty one changes nothing. Or REDCap's dictionary, or a SAS catalog of labels.",
     )
-    no_dictionary = forms.BooleanField(label="Remove the present dictionary", required=False)
+    no_dictionary = forms.BooleanField(label="Remove the present REDCap dictionary or SAS catalog", required=False)
     images = UploadField(label="Images", required=False, help_text=IMAGES)
 
     def __init__(self, study: Study, *given: Any) -> None:

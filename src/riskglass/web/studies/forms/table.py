@@ -4,13 +4,16 @@ import math
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
+from riskglass.data.dictionary.rows import DictionaryRow
 from riskglass.data.io import limits
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
 from riskglass.data.wording import quote
-from riskglass.web.remedies import CHOICES, LABELS
-from riskglass.web.studies.corrections import changed, with_column
-from riskglass.web.studies.forms.fields import AUTOMATIC, Lines, choice, offer, whole
+from riskglass.errors import DataError
+from riskglass.web.remedies import CHOICES, LABELS, for_browser
+from riskglass.web.studies.corrections import changed, with_column, with_descriptions, with_outcome, with_patient
+from riskglass.web.studies.forms.fields import Lines, choice, offer, whole
 from riskglass.web.studies.reading import SampledColumn
 from riskglass.web.studies.sources import image_network
 
@@ -30,9 +33,9 @@ ENCODINGS = {
     "cp932": "Japanese",
     "cp949": "Korean",
 }
-KINDS = {"numeric": "A number", "ordinal": "Ordered categories", "nominal": "Categories"}
 NO_UNIT = "none"
 SPARE_ROWS = 2
+LONGEST_LABEL = 2000  # characters: a questionnaire's label may be its whole question
 
 
 class LayoutForm(forms.Form):
@@ -64,17 +67,40 @@ class LayoutForm(forms.Form):
         return changed(with_column(self.settings, EVERY_COLUMN, missing=given.pop("missing")), **given)
 
 
-class ColumnForm(forms.Form):
-    """With a row of three fields for each value that the column holds, and a few spare rows."""
+def _label_field(**more: Any) -> forms.CharField:
+    return forms.CharField(label=LABELS["labels"], required=False, max_length=LONGEST_LABEL, **more)
 
-    USES = {"include": LABELS["include"], "exclude": "Leave out", "images": "Paths of images"}
+
+def _unit_field() -> forms.CharField:
+    return forms.CharField(label=LABELS["column_units"], required=False, max_length=LONGEST_LABEL)
+
+
+def described(settings: ReadSettings, sent: QueryDict) -> ReadSettings:
+    """With the labels and units that were typed on a page of the table's columns. Raises a `ValidationError`."""
+    names = sent.getlist("described")
+    labels = dict(zip(names, map(_label_field().clean, sent.getlist("label")), strict=False))
+    units = dict(zip(names, map(_unit_field().clean, sent.getlist("unit")), strict=False))
+    return with_descriptions(settings, labels, units)
+
+
+class ColumnForm(forms.Form):
+    """A row of the data dictionary, with fields for each value that the column holds, and for a few spare ones."""
+
+    USES = {key: LABELS[key] for key in ("include", "exclude", "set_aside", "images")}
+    ROLES = {"outcome": "The outcome", "patient": "The patient’s code"} | USES
+    ENTRIES = ("labels", "column_units", "kinds", "levels", "minimum", "maximum", "out_of_range")
     MEANINGS = {"missing": LABELS["missing"], "not_missing": LABELS["not_missing"]}
 
-    use = choice("Use", USES)
-    kinds = choice(LABELS["kinds"], KINDS)
+    labels = _label_field()
+    column_units = _unit_field()
+    use = choice("Role", ROLES)
+    kinds = choice(LABELS["kinds"], CHOICES["kinds"])
     levels = Lines(
         LABELS["levels"], 4, help_text="For grades or stages: all of them from least to most, one to a line."
     )
+    minimum = forms.FloatField(label=LABELS["minimum"], required=False)
+    maximum = forms.FloatField(label=LABELS["maximum"], required=False)
+    out_of_range = choice(LABELS["out_of_range"], CHOICES["out_of_range"], "Ask")
     units = Lines(
         LABELS["units"],
         2,
@@ -87,25 +113,34 @@ class ColumnForm(forms.Form):
         self.settings, self.name = settings, column.name
         units = settings.units.get(self.name, {})
         initial = {
-            "use": next((key for key in ("exclude", "images", "include") if self.name in getattr(settings, key)), ""),
-            "kinds": settings.kinds.get(self.name),
-            "levels": settings.levels.get(self.name, ()),
+            **{key: getattr(settings, key).get(self.name) for key in self.ENTRIES},
+            "use": self._role(),
             "units": [f"{unit or NO_UNIT} = {factor!r}".removesuffix(".0") for unit, factor in units.items()],
             "fill_down": self.name in settings.fill_down,
         }
         super().__init__(data, initial=initial)
         if not image_network() and self.name not in settings.images:
-            self.fields["use"].choices = {"": AUTOMATIC} | {key: self.USES[key] for key in ("include", "exclude")}
-        given = [text for key in (*self.MEANINGS, "recode") for text in getattr(settings, key).get(self.name, ())]
+            self.fields["use"].choices = [option for option in self.fields["use"].choices if option[0] != "images"]
+        quoting = (*self.MEANINGS, "recode", "level_labels")
+        given = [text for key in quoting for text in getattr(settings, key).get(self.name, ())]
         counts = dict.fromkeys(given, 0) | dict(column.values)
         self.values = [*counts.items(), *[("", 0)] * SPARE_ROWS]
         for place, (text, _) in enumerate(self.values):
             self._add_row(place, text)
 
+    def _role(self) -> str | None:
+        if self.name == self.settings.outcome:
+            return "outcome"
+        if self.name in self.settings.patient_columns:
+            return "patient"
+        uses = ("set_aside", "exclude", "images", "include")  # where the plan has several, the first prevails
+        return next((key for key in uses if self.name in getattr(self.settings, key)), None)
+
     def _add_row(self, place: int, text: str) -> None:
         meaning = next((key for key in self.MEANINGS if text in getattr(self.settings, key).get(self.name, ())), "")
         row = {
             "value": forms.CharField(required=False, max_length=1000, initial=text),
+            "label": _label_field(initial=self.settings.level_labels.get(self.name, {}).get(text)),
             "meaning": choice("", self.MEANINGS, initial=meaning),
             "recode": forms.CharField(
                 required=False, max_length=200, initial=self.settings.recode.get(self.name, {}).get(text)
@@ -113,13 +148,14 @@ class ColumnForm(forms.Form):
         }
         if text:
             row["value"].widget = forms.HiddenInput()
-        for (key, field), label in zip(row.items(), ("Value", "Meaning", LABELS["recode"]), strict=True):
+        for (key, field), label in zip(row.items(), ("Value", "Label", "Meaning", LABELS["recode"]), strict=True):
             field.widget.attrs["aria-label"] = f"{label}: {text or 'another value'}"
             self.fields[f"{key}-{place}"] = field
 
     def rows(self) -> list[dict[str, Any]]:
         return [
-            {"text": text, "count": count} | {key: self[f"{key}-{place}"] for key in ("value", "meaning", "recode")}
+            {"text": text, "count": count}
+            | {key: self[f"{key}-{place}"] for key in ("value", "label", "meaning", "recode")}
             for place, (text, count) in enumerate(self.values)
         ]
 
@@ -136,16 +172,37 @@ class ColumnForm(forms.Form):
             factors["" if unit.lower() == NO_UNIT else unit] = factor
         return factors
 
+    def clean(self) -> None:
+        given = self.cleaned_data
+        try:
+            DictionaryRow(
+                self.name, kind=given.get("kinds"), minimum=given.get("minimum"), maximum=given.get("maximum")
+            )
+        except DataError as error:
+            self.add_error("minimum", for_browser(error.message))
+
+    def _with_role(self, role: str | None) -> ReadSettings:
+        settings, before = self.settings, self._role()
+        if role == before:
+            return settings
+        if "outcome" in (role, before):
+            settings = with_outcome(settings, self.name if role == "outcome" else None)
+        if role == "patient":
+            settings = with_patient(settings, (self.name,))
+        elif before == "patient":
+            settings = with_patient(settings, tuple(name for name in settings.patient_columns if name != self.name))
+        return with_column(settings, self.name, **{key: role == key for key in self.USES})
+
     def corrected(self) -> ReadSettings:
         given = self.cleaned_data
         rows = {text: place for place in range(len(self.values)) if (text := given[f"value-{place}"])}
         # A plan may read a value as blank, which an empty box would otherwise undo.
         blanks = {old: new for old, new in self.settings.recode.get(self.name, {}).items() if not new}
         return with_column(
-            self.settings,
+            self._with_role(given["use"]),
             self.name,
-            **{key: given[key] for key in ("kinds", "levels", "units", "fill_down")},
-            **{key: given["use"] == key for key in self.USES},
+            **{key: given[key] for key in (*self.ENTRIES, "units", "fill_down")},
+            level_labels={text: label for text, place in rows.items() if (label := given[f"label-{place}"])},
             **{
                 key: [text for text, place in rows.items() if given[f"meaning-{place}"] == key] for key in self.MEANINGS
             },

@@ -23,7 +23,7 @@ def choose(request: HttpRequest, study_id: UUID) -> HttpResponse:
     study = find_study(request, study_id)
     plan = study.load_plan()
     reading, sample = read(study, plan)
-    form = ChoicesForm(posted(request), plan, reading, sample.names)
+    form = ChoicesForm(posted(request), plan, reading, sample)
     if form.is_valid():
         study.save_plan(plan := form.chosen)
         reading, sample = read(study, plan)
@@ -33,7 +33,7 @@ def choose(request: HttpRequest, study_id: UUID) -> HttpResponse:
             return _start(study, plan, **{key: form.cleaned_data[key] for key in SWITCHES})
         if "edit" in request.POST:
             return redirect("studies:plan", study.pk)
-        form = ChoicesForm(None, plan, reading, sample.names)
+        form = ChoicesForm(None, plan, reading, sample)
         form.initial |= {key: key in request.POST for key in SWITCHES}
     context = {
         "study": study,

@@ -1,32 +1,38 @@
 """Seeing how the table was read, and correcting that."""
 
+from dataclasses import replace
 from typing import NamedTuple
 from uuid import UUID
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from riskglass.data.examination import PREDICTOR
 from riskglass.data.inspection import ColumnSummary
 from riskglass.data.settings import ReadSettings
-from riskglass.errors import DataError
+from riskglass.errors import DataError, RiskglassError
 from riskglass.study.planning.plan import Plan
+from riskglass.web.attachments import attached
 from riskglass.web.audit.log import Action, record
 from riskglass.web.remedies import for_browser
 from riskglass.web.studies import uploads
 from riskglass.web.studies.corrections import absent_columns, with_use, without_columns
+from riskglass.web.studies.dictionary import with_dictionary, workbook
 from riskglass.web.studies.forms.studies import FilesForm
-from riskglass.web.studies.forms.table import ColumnForm, LayoutForm
+from riskglass.web.studies.forms.table import LONGEST_LABEL, ColumnForm, LayoutForm, described
 from riskglass.web.studies.models import Study
 from riskglass.web.studies.reading import Reading, Sample, SampledColumn, forget, read
 from riskglass.web.studies.views.access import find_study, posted
 from riskglass.web.studies.views.questions import obstacles
 
 PAGE_SIZE = 50
+WORKBOOK_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 KINDS = {"numeric": "Number", "ordinal": "Ordered", "nominal": "Categories", "date": "Date", "unclear": "Unclear"}
 
 
@@ -37,6 +43,12 @@ class Row(NamedTuple):
     sampled: SampledColumn
     summary: ColumnSummary | None
     role: str
+    label: str  # as the plan gives them
+    unit: str
+
+    @property
+    def shown_label(self) -> str:
+        return self.label or (self.summary.label if self.summary else "")
 
     @property
     def kind(self) -> str:
@@ -73,6 +85,7 @@ def table(request: HttpRequest, study_id: UUID) -> HttpResponse:
         "reading": reading,
         "form": form,
         "page": page,
+        "longest_label": LONGEST_LABEL,
         "n_columns": len(sample.columns),
         "n_predictors": len(reading.with_role(PREDICTOR)) + len(plan.data.images),
         "first_rows": zip(sample.row_numbers, zip(*(row.sampled.cells for row in page), strict=True), strict=False),
@@ -86,14 +99,21 @@ def _rows(plan: Plan, reading: Reading, sample: Sample) -> list[Row]:
     roles = dict.fromkeys(plan.data.images, "images") | dict.fromkeys(plan.data.exclude, "excluded")
     roles |= {name: summary.role for name, summary in summaries.items()}
     return [
-        Row(place, column, summaries.get(column.name), roles.get(column.name, PREDICTOR))
+        Row(
+            place,
+            column,
+            summaries.get(column.name),
+            roles.get(column.name, PREDICTOR),
+            plan.data.labels.get(column.name, ""),
+            plan.data.column_units.get(column.name, ""),
+        )
         for place, column in enumerate(sample.columns)
     ]
 
 
 def _found(request: HttpRequest, rows: list[Row]) -> list[Row]:
     sought = request.GET.get("find", "").strip().casefold()
-    return [row for row in rows if sought in row.sampled.name.casefold()]
+    return [row for row in rows if sought in row.sampled.name.casefold() or sought in row.shown_label.casefold()]
 
 
 def _saved(request: HttpRequest, study: Study, plan: Plan, settings: ReadSettings) -> HttpResponse:
@@ -106,7 +126,7 @@ def _saved(request: HttpRequest, study: Study, plan: Plan, settings: ReadSetting
 
 @require_POST
 def use_columns(request: HttpRequest, study_id: UUID) -> HttpResponse:
-    """The ticks of one page, or one choice for every column that was found."""
+    """The ticks, labels and units of one page, and perhaps one choice for every column that was found."""
     study = find_study(request, study_id)
     plan = study.load_plan()
     rows = [row for row in _found(request, _rows(plan, *read(study, plan))) if row.is_optional]
@@ -118,10 +138,14 @@ def use_columns(request: HttpRequest, study_id: UUID) -> HttpResponse:
         wanted = {name: name in ticked for name in request.POST.getlist("shown")}
     turned = [row for row in rows if wanted.get(row.sampled.name, row.is_used) != row.is_used]
     used, unused = ([row.sampled.name for row in turned if row.is_used == was] for was in (False, True))
-    settings = with_use(plan.data, used, unused)
+    try:
+        settings = described(with_use(plan.data, used, unused), request.POST)
+    except ValidationError as error:
+        messages.error(request, f"Nothing was saved, as a label or unit cannot be kept. {error.messages[0]}")
+        return redirect("studies:table", study.pk)
     if "next" not in request.POST:
         return _saved(request, study, plan, settings)
-    if turned:
+    if settings != plan.data:
         study.save_plan(plan.changed(data=settings))
     return redirect("studies:choose", study.pk)
 
@@ -153,21 +177,51 @@ def column(request: HttpRequest, study_id: UUID) -> HttpResponse:
     return render(request, "studies/column.html", {"study": study, "row": row, "form": form, "problems": problems})
 
 
+def dictionary(request: HttpRequest, study_id: UUID) -> HttpResponse:
+    study = find_study(request, study_id)
+    try:
+        content = workbook(study)
+    except RiskglassError:  # the next page has the message
+        messages.error(request, "There is no dictionary to download until the table can be read.")
+        return redirect("studies:table", study.pk)
+    record(request.user, Action.DOWNLOAD, study, detail="the data dictionary")
+    response = HttpResponse(content, content_type=WORKBOOK_TYPE)
+    return attached(response, f"{slugify(study.name)[:60] or 'study'}-dictionary.xlsx")
+
+
 def files(request: HttpRequest, study_id: UUID) -> HttpResponse:
     study = find_study(request, study_id)
     form = FilesForm(study, posted(request), request.FILES or None)
-    if form.is_valid():
-        try:
-            kept = uploads.keep_all(study, form.cleaned_data)
-        except DataError as error:
-            form.add_error("images", for_browser(error.message))
-        else:
-            uploads.replace_uploads(
-                study, {"dictionary": ""} | kept if form.cleaned_data.get("no_dictionary") else kept
-            )
-            forget(study)
-            if kinds := [key for key in uploads.UPLOADS if key in kept]:
-                record(request.user, Action.UPLOAD, study, detail=f"new {' and '.join(kinds)}")
-            messages.success(request, "Saved. Your choices are kept, and earlier runs are unchanged.")
-            return redirect("studies:table", study.pk)
+    if form.is_valid() and _replace_files(study, form):
+        if kinds := [key for key in uploads.UPLOADS if form.cleaned_data.get(key)]:
+            record(request.user, Action.UPLOAD, study, detail=f"new {' and '.join(kinds)}")
+        messages.success(request, "Saved. Earlier runs are unchanged.")
+        return redirect("studies:table", study.pk)
     return render(request, "studies/files.html", {"study": study, "form": form})
+
+
+def _replace_files(study: Study, form: FilesForm) -> bool:
+    """All of them or, with an error in the form, none."""
+    try:
+        kept = uploads.keep_all(study, form.cleaned_data)
+    except DataError as error:
+        form.add_error("images", for_browser(error.message))
+        return False
+    if form.cleaned_data.get("no_dictionary"):
+        kept = {"dictionary": ""} | kept
+    if name := kept.get("dictionary"):
+        source = replace(study.source, table=study.uploads / kept.get("table", study.table), dictionary=None)
+        try:
+            plan = with_dictionary(study.load_plan(), source, study.uploads / name)
+        except RiskglassError as error:
+            source = replace(source, name=kept.get("file_name", study.file_name), dictionary=study.uploads / name)
+            form.add_error("dictionary", source.without_paths(for_browser(error.message)))
+            uploads.drop_unused(study, {kept[key] for key in uploads.UPLOADS if key in kept})
+            return False
+        if plan:
+            study.save_plan(plan)
+            uploads.drop_unused(study, {name})
+            kept["dictionary"] = "" if form.cleaned_data.get("no_dictionary") else study.dictionary
+    uploads.replace_uploads(study, kept)
+    forget(study)
+    return True
