@@ -49,7 +49,7 @@ def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -
             f"{limits.LEVELS:,}. To use it, group them."
         )
         answers = (Answer.of("Leave the column out", Remedy("data.exclude", [column.name])),)
-        raise DataError.asking(Question("too-many-levels", evidence, "", answers, column.name))
+        return replace(column, questions=[Question("too-many-levels", evidence, "", answers, column.name)])
     if column.is_ordered and column.n_strays:  # a stray has no place in the order
         n_grades = len(column.levels) - column.n_strays
         values = np.where(column.values < n_grades, column.values, np.nan)

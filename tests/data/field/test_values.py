@@ -125,6 +125,12 @@ def test_counts_and_doses_are_no_codes(name, cells):
     assert variable(read_cohort(made(**{name: cells}), "y"), name).kind == "numeric"
 
 
+def test_too_many_levels_are_not_dropped_in_silence():
+    drugs = np.random.default_rng(0).permutation(np.repeat([f"drug {chr(0x4E00 + n)}" for n in range(1001)], 6))
+    question, (cohort,) = asked(made(drug=drugs))
+    assert (question.code, cohort.names) == ("too-many-levels", ["z"])
+
+
 def test_a_negation_does_not_say_which_class_is_the_event():
     question, cohorts = asked(FIELD / "negated_event.csv", "healing")
     assert question.code == "event"

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskglass.data.io import limits
 from riskglass.data.io.cells import spread
 from riskglass.data.parsing.columns import SAMPLE_ROWS, TypedColumn
 from riskglass.data.parsing.names import (
@@ -184,8 +183,6 @@ def _is_serial(column: TypedColumn) -> bool:
 
 
 def _is_mostly_rare(column: TypedColumn) -> bool:
-    if len(column.levels) > limits.LEVELS:
-        return True
     if len(column.levels) <= 2 or column.is_ordered or column.codes:
         return False
     counts = np.bincount(column.positions + 1)[1:]
