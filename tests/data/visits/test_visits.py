@@ -184,6 +184,21 @@ def test_a_new_patient_without_the_visit_or_with_it_twice_gets_no_risk(study):
         study.model.predict(table[table["visit"] == "month 12"])
 
 
+def test_visits_under_another_name_are_not_taken_for_patients(study):
+    table = long_table(seed=1).rename(columns={"visit": "occasion"})
+    with pytest.raises(DataError, match="no column that says which visit"):
+        rg.validate_model(study.model, table)
+    assert rg.validate_model(study.model, table, rg.Plan(data={"visit": "occasion"})).cohort.n_rows == N
+
+
+def test_a_patient_may_be_given_by_centre_and_number():
+    table = long_table()
+    table = table.assign(centre=np.where(table.index < 120, "A", "B"), patient_id=table.index // 3 % 40)
+    cohort = read_cohort(table, "died", patient=["centre", "patient_id"], **CHOSEN)
+    np.testing.assert_array_equal(cohort.predictors["age"], table["age"].dropna())
+    np.testing.assert_array_equal(conform(table, cohort.schema, cohort.settings.for_prediction()).matrix, cohort.matrix)
+
+
 def test_the_saved_plan_repeats_the_read(study, tmp_path):
     (tmp_path / "plan.toml").write_text(study.plan.to_toml())
     again = read_cohort(long_table(), settings=rg.Plan.load(tmp_path / "plan.toml").read_settings)

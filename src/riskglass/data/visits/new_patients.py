@@ -3,9 +3,11 @@
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
 from riskglass.data.audit.patients import find_patients
 from riskglass.data.io.cells import Cells
+from riskglass.data.io.redcap_export import event_columns
 from riskglass.data.outcomes.choice import outcome_columns
 from riskglass.data.parsing.infer_types import TypeReader
 from riskglass.data.schema import Schema
@@ -15,6 +17,7 @@ from riskglass.data.visits.joining import Join
 from riskglass.data.visits.table import VisitTable
 from riskglass.data.wording import find_name, listing, match_name, quote
 from riskglass.errors import DataError
+from riskglass.messages import Advice, Hint, Message, Remedy
 
 
 def of_model(settings: ReadSettings, schema: Schema) -> ReadSettings:
@@ -25,8 +28,11 @@ def of_model(settings: ReadSettings, schema: Schema) -> ReadSettings:
 
 def as_in_study(cells: Cells, settings: ReadSettings, needed: Collection[str]) -> Cells:
     """One row for each patient, with the outcome if that is `needed`. A table that has no visits stays as it is."""
-    column = match_name(settings.visit or "", cells.names)
-    if column is None or settings.predictor_visit is None or settings.keep_visits:
+    if settings.predictor_visit is None or settings.keep_visits:
+        return cells
+    column = match_name(settings.visit or "", cells.names) or event_columns(cells.names).leading
+    if column is None:
+        _refuse_unnamed_visits(cells, settings)
         return cells
     table = VisitTable(cells, settings, column, _named_patients(cells, settings))
     start = table.find(settings.predictor_visit, "predictor_visit")
@@ -41,12 +47,30 @@ def as_in_study(cells: Cells, settings: ReadSettings, needed: Collection[str]) -
             "to say whose they are. Add it, or give one row for each patient.",
             setting="patient",
         )
+    if is_validation and settings.outcome_visit is None:
+        message = Message("Name the visit that gives the outcome", Hint(Remedy("data.outcome_visit")), ".")
+        raise DataError(message, setting="outcome_visit")
     end = table.find(settings.outcome_visit or "", "outcome_visit") if is_validation else None
     outcomes = [find_name(name, cells.names) for name in outcome_columns(settings)] if end else []
     earlier = earlier_visits(table, start, end, list(filter(None, map(table.match, settings.earlier_visits or ()))))
     carried = [name for name in settings.carry_forward if name in needed]
     join = Join(table, start, end, outcomes, earlier, carried)
     return join.cells() if is_validation else join.cells_of_everyone(needed)
+
+
+def _refuse_unnamed_visits(cells: Cells, settings: ReadSettings) -> None:
+    """Otherwise a later visit would pass for the predictors' one."""
+    codes = pd.DataFrame(
+        {name: np.where(cells[name].filled, cells[name].values, np.nan) for name in _patient_columns(cells, settings)}
+    )
+    if codes.dropna().duplicated().any():
+        raise DataError(
+            f"The model takes its values from the visit {quote(settings.predictor_visit)}. The table has several rows "
+            "for a patient, but no column that says which visit each records. Give one row for each patient."
+            + Advice("Or name that column as ", Remedy("data.visit"), ".")
+            + Advice("If every row is of that visit, give ", Remedy("data.keep_visits", True), "."),
+            setting="visit",
+        )
 
 
 def _refuse_copy(cells: Cells, settings: ReadSettings, needed: Collection[str]) -> None:
