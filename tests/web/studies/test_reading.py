@@ -93,7 +93,7 @@ def test_another_sheet_is_on_offer_even_when_the_reading_stops(me):
             simulated_table(seed=seed).to_excel(book, sheet_name=sheet, index=False)
     study = me.upload(content.getvalue(), "simulated.xlsx")
     me.send("choose", study, outcome="relapse")
-    assert "“Sheet”" in me.problems(study)[0]
+    assert "'2020' and '2021'" in me.problems(study)[0]
     me.send("table", study, sheet="2021")
     np.testing.assert_equal(values_of(study, "age"), simulated_table(seed=1)["age"].to_numpy())
 
