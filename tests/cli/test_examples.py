@@ -64,7 +64,7 @@ def test_the_ppmi_plan_asks_the_papers_six_questions():
     assert len(described(cohort, plan.table_one).names) == 15
 
 
-@pytest.mark.parametrize(("name", "rows", "patients"), [("glaucoma", 499, 499), ("rules", 195, 32)])
+@pytest.mark.parametrize(("name", "rows", "patients"), [("glaucoma", 499, 160), ("rules", 195, 32)])
 def test_a_plan_fits_its_public_file(shared, name, rows, patients):
     cohort, plan = loaded(name, shared / "data" / FILES[name])
     assert (len(cohort), cohort.n_patients) == (rows, patients)

@@ -24,6 +24,8 @@ def choose_plan(
     data = plan.data
     if outcome is not None and data.outcome not in (None, outcome):
         data = data.model_copy(update={"event": None, "task": None})  # they described the other outcome
+    if patient and tuple(patient) != data.patient_columns:
+        data = data.model_copy(update={"patient_confirmed": False})  # it vouched for the other column
     if predictor_visit is not None and data.predictor_visit != predictor_visit:
         moved = {"earlier_visits": None, "carry_forward": ()} if data.predictor_visit else {}  # they went with it
         data = data.model_copy(update=moved | {"keep_visits": False})

@@ -108,6 +108,11 @@ def test_several_patient_columns_serve_the_command_line_the_model_and_a_new_coho
     np.testing.assert_array_equal(read_new_cohort(path, schema).cohort.patients, np.arange(180) // 3)
 
 
+def test_a_stem_that_several_people_share_is_no_patient():
+    table = people().assign(patient_id=[f"C{row // 4}-{row % 4}" for row in range(200)])
+    assert read_cohort(table, "y").n_patients == read_cohort(table, "y", patient="patient_id").n_patients == 200
+
+
 def test_follow_up_time_is_asked_about_under_any_name():
     question = asked(FIELD / "unnamed_follow_up.csv", "died")
     assert (question.code, question.column) == ("possible-follow-up", "lenfol")

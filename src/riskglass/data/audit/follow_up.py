@@ -32,6 +32,7 @@ _FROM_THE_START = 0.125  # first events to the median one: 0.07 at a steady haza
 _LONGEST_TAIL = 1.2  # from the upper quartile to the top, in interquartile ranges: 0.5 if even, 2.3 if exponential
 _LONGEST_TAIL_DAYS = 1.5  # whole numbers in the hundreds are more often days than anything else of that shape
 _MOST_TIMES = 5  # where more columns have the shape, it is that of the table's measurements
+_TELLING = 0.2  # a rank correlation with the outcome that bears out a name
 _KIN = 0.75  # a rank correlation with another measurement that shows the column to be one of a family
 
 
@@ -47,7 +48,7 @@ def follow_up_evidence(columns: Sequence[TypedColumn], outcome: TypedColumn) -> 
     others = [column for column in numbers if column not in shaped]
     named = [column for column in spans if _is_named(column, outcome)]
     # Once one time is known by both its name and its values, any other would rise and fall with it.
-    known = [column for column in named if column in shaped]
+    known = [c for c in named if c in shaped or abs(rank_correlation(c, outcome)) >= _TELLING]
     unnamed = [c for c in shaped if c not in named and not _has_kin(c, others) and (not known or _has_kin(c, known))]
     return {
         column.name: "it starts near zero, and is shorter in one class" if column in shaped else "it is named as such"
@@ -99,7 +100,9 @@ def _is_cut_short(column: TypedColumn, outcome: TypedColumn, least_z: float) -> 
     is_in_days = column.is_whole and end >= _FEWEST_DAYS
     longest_tail = (_LONGEST_TAIL_DAYS if is_in_days else _LONGEST_TAIL) * (upper - lower)
     has_end = end - upper <= longest_tail and last >= _LATE * end and median >= _TYPICAL * end
-    has_start = is_in_days and median >= _TYPICAL_DAYS * end and first <= _FROM_THE_START * middle
+    # Death in hospital, say, comes within days, beside survivors who are followed for years.
+    is_soon = first <= _FROM_THE_START * middle or middle <= _EARLY * median
+    has_start = is_in_days and median >= _TYPICAL_DAYS * end and is_soon
     return bool(first <= _EARLY * end and (has_end or has_start) and auc >= _LEAST_AUC and z >= least_z)
 
 

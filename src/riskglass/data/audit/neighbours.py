@@ -33,7 +33,8 @@ def by_runs(columns: Sequence[TypedColumn]) -> np.ndarray:
 
 def by_cycle(column: TypedColumn) -> np.ndarray:
     """Codes for rows, with a new patient wherever the column has a value that the last patient had already."""
-    codes, seen, code = np.empty(len(column.values), np.intp), set(), 0
+    codes, code = np.empty(len(column.values), np.intp), 0
+    seen: set[float] = set()
     for row, value in enumerate(column.values.tolist()):
         if value in seen:
             code, seen = code + 1, set()
@@ -108,7 +109,7 @@ def _is_unsorted(column: TypedColumn) -> bool:
     """Whether the column changes often, and in both directions."""
     steps = np.diff(column.values[:SAMPLE_ROWS])
     n_up, n_down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return n_up + n_down >= FEWEST_REPEATS and max(n_up, n_down) < _SORTED * (n_up + n_down)
+    return bool(n_up + n_down >= FEWEST_REPEATS and max(n_up, n_down) < _SORTED * (n_up + n_down))
 
 
 def _is_personal_run(column: TypedColumn, traits: Traits, has_cycle: bool) -> bool:

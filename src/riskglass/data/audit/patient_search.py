@@ -66,16 +66,22 @@ def is_long(column: TypedColumn) -> bool:
     return bool(column.is_whole and column.distinct[0] >= _LEAST_RECORD_NUMBER and column.distinct[-1] > _LAST_YEAR)
 
 
-def stem_pattern(column: TypedColumn) -> str | None:
-    """For codes such as S01_1, S01_2 and S02_1: many stems, each followed by one of a few endings."""
+def stem_pattern(column: TypedColumn, traits: Traits) -> str | None:
+    """For codes such as S01_1, S01_2 and S02_1: many stems, each followed by one of a few endings.
+
+    Where one stem has two ages or sexes, it is a centre's or a family's, and the whole code is the patient's.
+    """
     if column.form != "category" or has_repeats(column):
         return None
     for pattern in (FILE_STEM, STEM):
         fits = re.compile(pattern).match
         if all(map(fits, column.levels[:_JUDGED_LEVELS])) and all(matches := list(map(fits, column.levels))):
-            stems = {match[1] for match in matches if match}
+            codes, stems = pd.factorize(np.array([match[1] for match in matches if match], object))
             endings = {match.string[match.end(1) :] for match in matches if match}
-            return pattern if max(len(endings), _FEWEST_STEMS) < len(stems) < len(matches) else None
+            has_many_stems = max(len(endings), _FEWEST_STEMS) < len(stems) < len(matches)
+            return (
+                pattern if has_many_stems and not traits.conflicts(np.append(codes, np.nan)[column.positions]) else None
+            )
     return None
 
 
@@ -110,7 +116,8 @@ class PatientSearch:
                 return Choice((column,))
             if likely is None and self._is_likely(column, witnesses):
                 likely = Choice((column,), question=_patient_question(column, witnesses))
-        if cut := next((c for c in self.called or self.codes if c.name in self.identifiers and stem_pattern(c)), None):
+        known = [column for column in self.called or self.codes if column.name in self.identifiers]
+        if cut := next((column for column in known if stem_pattern(column, self.traits)), None):
             return Choice((cut,))
         named = [column for column in repeating if column not in agreeing and self._is_named_code(column)]
         return likely or (self.checked(named[:1]) if named else Choice())

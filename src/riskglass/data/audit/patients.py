@@ -105,18 +105,18 @@ def _named(by_name: dict[str, TypedColumn], name: str, key: str) -> TypedColumn:
 def _as_given(
     given: Sequence[TypedColumn], search: PatientSearch, settings: ReadSettings, row_numbers: np.ndarray
 ) -> Patients:
-    patients = _grouped(Choice(tuple(given)), settings.patient_pattern, row_numbers)
+    patients = _grouped(Choice(tuple(given)), search.traits, settings.patient_pattern, row_numbers)
     if settings.patient_confirmed:
         return patients
     _check_blanks(search, given, row_numbers, is_given=True)
     choice = search.checked(given, patients.codes.astype(float))
-    return _grouped(choice, settings.patient_pattern, row_numbers) if choice.question else patients
+    return _grouped(choice, search.traits, settings.patient_pattern, row_numbers) if choice.question else patients
 
 
 def _as_found(search: PatientSearch, has_sets: bool, row_numbers: np.ndarray) -> Patients:
     choice = search.choose()
     _check_blanks(search, choice.columns, row_numbers, is_given=False)
-    patients = _grouped(choice, None, row_numbers)
+    patients = _grouped(choice, search.traits, None, row_numbers)
     if choice.columns or choice.question or has_sets or search.is_one_row_each or search.matched_sets(()):
         return patients
     question = neighbours_question(search.traits, search.outcome, bool(search.identifiers))
@@ -152,12 +152,12 @@ def _by_order(by_name: dict[str, TypedColumn], settings: ReadSettings) -> Patien
     return Patients(codes, codes, findings=(Finding("repeated-patients", "note", message),))
 
 
-def _grouped(choice: Choice, pattern: str | None, row_numbers: np.ndarray) -> Patients:
+def _grouped(choice: Choice, traits: Traits, pattern: str | None, row_numbers: np.ndarray) -> Patients:
     """A `pattern` is for the last of several columns."""
     codes = np.arange(len(row_numbers))
     findings: tuple[Finding, ...] = ()
     if columns := choice.columns:
-        pattern = pattern or (stem_pattern(columns[0]) if len(columns) == 1 else None)
+        pattern = pattern or (stem_pattern(columns[0], traits) if len(columns) == 1 else None)
         last = _cut(columns[-1], pattern, row_numbers) if pattern else columns[-1].values
         values = combined([*(column.values for column in columns[:-1]), last])
         codes = _codes(values)
