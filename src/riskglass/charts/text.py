@@ -4,11 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from riskglass.data.parsing.levels import level_key, no_yes_words
 from riskglass.data.schema import Column, Outcome
 
 # XML, and so SVG and Word, cannot hold most of these. The direction overrides would reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LONG_NUMBER = re.compile(r"\d+\.\d{6,}(?![\de])")
+# A question, a key to the codes, or a heading such as "Vital status", cannot follow "the risk of".
+_NAMES_NO_CONDITION = re.compile(r"(?i)[?=:/]|^(no|not|is|has|had)\b|\b(status|outcome|group|class|diagnosis|result)$")
+_MAY_BE_EPONYM = re.compile(r"\S+(['’]s?| disease| syndrome)(?!\w)")
 _BREAKS = re.compile("[\t\n\r\u2028\u2029]+")
 
 
@@ -43,17 +47,34 @@ def distinct(labels: Sequence[object], limit: int = 40) -> list[str]:
     return list(shown)
 
 
-def class_label(column: str, level: str) -> str:
+def level_label(column: str, level: str) -> str:
     """A bare code such as 1 says nothing without its column."""
     return f"{shortened(column, 24)} = {level}" if column and re.fullmatch(r"-?[\d.]+", level) else level
 
 
+def class_label(outcome: Column, level: str) -> str:
+    """Gives "glaucoma" and "no glaucoma" for the yes and no of an outcome that is labelled "Glaucoma"."""
+    meanings = no_yes_words([level_key(each) for each in outcome.levels]) or {}
+    if len(outcome.levels) != 2 or level_key(level) not in meanings:
+        return level_label(outcome.title, level)
+    if not outcome.label or _NAMES_NO_CONDITION.search(outcome.label):
+        is_labelled = outcome.label or outcome.codes
+        return f"{shortened(outcome.title, 24)} = {level}" if is_labelled else level_label(outcome.title, level)
+    condition = outcome.label
+    if condition.split()[0][1:].islower() and not _MAY_BE_EPONYM.match(condition):
+        condition = condition[0].lower() + condition[1:]
+    return condition if meanings[level_key(level)] else f"no {condition}"
+
+
 def class_labels(outcome: Column) -> list[str]:
-    return [class_label(outcome.title, level) for level in outcome.levels]
+    return [class_label(outcome, level) for level in outcome.levels]
 
 
 def event_text(outcome: Outcome) -> str:
-    return f"{outcome.title} = {outcome.event}"
+    """The event's label, with the outcome's unless it holds that already."""
+    event = class_labels(outcome)[1]
+    is_whole = outcome.label and outcome.label.casefold() == event.casefold()
+    return event if is_whole else f"{outcome.title} = {outcome.event}"
 
 
 def in_sentence(title: str) -> str:

@@ -42,7 +42,7 @@ def write_predictions(model: Model, conformed: Conformed, out: Path | None) -> N
     outcome = model.schema.outcome
     if outcome.event is not None:
         threshold = "" if model.threshold is None else f" It is predicted from a risk of {model.threshold:.3g} up."
-        say(f"`risk` is the risk that {outcome.name} is {outcome.event}.{threshold}")
+        say(f"`risk` is the risk that {outcome.title} is {outcome.event}.{threshold}")
     sum_up_rows(predictions.conformed)
 
 

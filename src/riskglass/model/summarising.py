@@ -18,7 +18,7 @@ _MOST_SCORED = 1_000
 def describe_reference(cohort: Cohort, scorer: Scorer | None = None, extremes: bool = False) -> Reference:
     """With a `scorer` that needs one, the reference has a background for its Shapley values."""
     outcome, variables = cohort.schema.outcome, cohort.schema.variables
-    groups = outcome.levels or (f"lower {outcome.name}", f"higher {outcome.name}")
+    groups = outcome.levels or (f"lower {outcome.title}", f"higher {outcome.title}")
     codes = outcome_groups(cohort, 2)
     members = [np.flatnonzero(codes == code) for code in range(len(groups))]
     samples = [cohort.matrix[one_row_each(cohort, rows)] for rows in members]

@@ -262,6 +262,7 @@ class TableOne:
     groups: dict[str, Counts]
     rows: tuple[tuple[Column, NumericRow | CategoricalRow], ...]  # a continuous outcome comes first
     group_of_row: np.ndarray  # for box plots: each cohort row's position in `groups`, or -1. Patient-level
+    outcome: Column | None = None  # if the groups are its classes
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def table_by_outcome(cohort: Cohort) -> TableOne:
     if not outcome.levels:
         return _table(cohort, "", {"All": np.arange(len(cohort))}, with_outcome=True)
     groups = {level: np.flatnonzero(cohort.outcome == code) for code, level in enumerate(outcome.levels)}
-    return _table(cohort, outcome.title, groups, with_outcome=False)
+    return replace(_table(cohort, outcome.title, groups, with_outcome=False), outcome=outcome)
 
 
 def table_by_split(cohort: Cohort, validation: Validation, splits: list[Split]) -> TableOne | None:

@@ -116,6 +116,11 @@ def test_a_mistake_is_told_with_its_row(eyes, tmp_path, line, said):
         rg.read_cohort(eyes, dictionary=tmp_path / "d.csv")
 
 
+def test_a_limit_may_have_an_exponent_a_decimal_comma_or_the_column_s_unit():
+    row = row_from_texts({"name": "x", "unit": "mm", "minimum": "-2,5 mm", "maximum": "1.000E+03"})
+    assert (row.minimum, row.maximum) == (-2.5, 1000)
+
+
 def test_an_unknown_heading_is_not_passed_over(tmp_path):
     (tmp_path / "d.csv").write_text("Column,Label,Maximun\nxiop,Pressure,80\n")
     with pytest.raises(rg.DataError, match="'Maximun' is not known"):

@@ -124,7 +124,7 @@ def check_explanation(own, explanation, model):
     assert sizes == pytest.approx(dict(zip(explanation.terms, exact, strict=True)), abs=1e-9)
     assert (own["decision"], tuple(own["rules"])) == (explanation.decision, explanation.rules)
     explanation = replace(explanation, contributions=exact)
-    assert own["sentence"] == reasons_sentence(explanation, model.schema.outcome.title)
+    assert own["sentence"] == reasons_sentence(explanation, model.schema.outcome)
     if not explanation.withheld:
         assert own["baseline"] == pytest.approx(explanation.baseline, abs=1e-9)
         assert sorted(own["cells"]) == sorted(terms_table(explanation).rows)

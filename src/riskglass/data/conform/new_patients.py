@@ -325,4 +325,4 @@ def _for_form(error: DataError, raw: RawColumn, variable: Variable) -> DataError
         fault = "is not a clear date. Write it as 2024-01-31"
     else:
         fault = "is not a number. Correct it, or leave it blank if it was not recorded"
-    return DataError(f"The value {quote(text)} of {quote(variable.name)} {fault}.", column=variable.name)
+    return DataError(f"The value {quote(text)} of {quote(variable.label or variable.name)} {fault}.", column=variable.name)

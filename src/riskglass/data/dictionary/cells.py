@@ -91,6 +91,8 @@ def _limit(texts: Mapping[str, str], end: str) -> float | None:
     quantity = read_quantity(text)
     if quantity is None or quantity.limit or unit_key(quantity.unit) not in ("", unit_key(tidy(texts["unit"]))):
         raise DataError(f"the {end} {quote(text)}. Give a number alone, in the column's unit, or leave it empty.")
+    if quantity.is_ambiguous and "e" in quantity.digits.lower():  # no thousands mark stands before an exponent
+        return float(quantity.digits.replace(",", "."))
     if quantity.is_ambiguous:
         raise DataError(
             f"the {end} {quote(text)}, which could be read in two ways. Write it with no thousands mark or, if it is "

@@ -36,7 +36,7 @@ _FIELD_OF = {name_key(heading): key for key, heading in HEADINGS.items()} | {
     "min": "minimum",
     "max": "maximum",
 }
-_UNREAD = (name_key(MARK_HEADING), name_key(NOTES_HEADING), "note", "comment", "comments")
+_UNREAD = (name_key(MARK_HEADING), name_key(NOTES_HEADING), "note", "comment", "comments", "remarks")
 _HEAD_ROWS = 20  # how far down the headings are looked for
 # A dictionary may come from anyone, so its answers name no file to open and no pattern of their own to run.
 _NEVER_ANSWERED = ("dictionary", "images", "image_folder", "image_network", "accept_likeliest")

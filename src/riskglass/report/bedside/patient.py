@@ -56,12 +56,12 @@ class Bedside:
 
     @property
     def reasons(self) -> str:
-        return reasons_sentence(self.explanation, self.model.schema.outcome.title)
+        return reasons_sentence(self.explanation, self.model.schema.outcome)
 
     @property
     def heading(self) -> tuple[str, str]:
         """The prediction and its risk, then what it rests on."""
-        explanation, outcome = self.explanation, self.model.schema.outcome.title
+        explanation, outcome = self.explanation, self.model.schema.outcome
         target, risk = shortened(class_label(outcome, explanation.target), 30), explanation.risk
         if explanation.withheld:
             return WITHHELD, ""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from riskglass.charts.text import brief, class_label, shortened
+from riskglass.data.schema import Column
 from riskglass.data.wording import join
 from riskglass.model.explain.attribution import UNKNOWN_TERM
 from riskglass.model.explain.explanation import Explanation
@@ -11,6 +12,7 @@ from riskglass.report.numbers import number, risk_text
 
 MOST_REASONS = 3
 WORTH_NAMING = 0.1  # of the largest contribution
+_ANY_OUTCOME = Column(name="class")
 WITHHELD = "No prediction"
 CLOSE_CALL = "The interval spans the threshold, so this could go either way."
 
@@ -23,7 +25,7 @@ def limits_text(explanation: Explanation) -> str:
     return f"95% {kind} {written(explanation.low)} to {written(explanation.high)}"
 
 
-def reasons_sentence(explanation: Explanation, outcome: str = "class") -> str:
+def reasons_sentence(explanation: Explanation, outcome: Column = _ANY_OUTCOME) -> str:
     """The prediction, with the terms that raise it and lower it most. The stronger side comes first."""
     if explanation.withheld:
         return f"{WITHHELD} can be given for this patient."

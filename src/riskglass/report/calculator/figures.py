@@ -38,9 +38,7 @@ def view(patient: Bedside) -> dict[str, Any]:
     """All that differs with the class that is explained."""
     model, explanation = patient.model, patient.explanation
     panels = [what_if_panel(model, axis) for axis in get_args(Axis)]
-    label = (
-        explanation.target if explanation.risk is None else class_label(model.schema.outcome.title, explanation.target)
-    )
+    label = explanation.target if explanation.risk is None else class_label(model.schema.outcome, explanation.target)
     return {
         "label": printable(label),
         "baseline": explanation.baseline,

@@ -10,7 +10,7 @@ import numpy as np
 from riskglass.charts import performance as charts
 from riskglass.charts.bedside.gauges import Groups
 from riskglass.charts.parts import Chart
-from riskglass.charts.text import class_label, class_labels, event_text, in_sentence
+from riskglass.charts.text import class_label, class_labels, event_text, in_sentence, level_label
 from riskglass.data.schema import Outcome
 from riskglass.data.wording import join
 from riskglass.model.model import Model
@@ -44,7 +44,7 @@ class ClassPresentation(Presentation):
         return risk_text(value)
 
     def group_title(self, group: str) -> str:
-        return f"Observed {class_label(self.outcome.title, group)}"
+        return f"Observed {class_label(self.outcome, group)}"
 
     def movement(self, difference: float) -> str:
         return f"risk by {100 * difference:.1f} percentage points"
@@ -143,6 +143,8 @@ class BinaryPresentation(ClassPresentation):
 
     def __init__(self, outcome: Outcome) -> None:
         event, other = event_text(outcome), outcome.levels[0]
+        if outcome.label and event == class_labels(outcome)[1]:
+            other = class_labels(outcome)[0]
         super().__init__(outcome, f"{event} from {other}")
         self.predicts = event
         self.sentence = f"The event is {event}, as against {other}. Every risk is the risk of that event."
@@ -248,11 +250,11 @@ class MulticlassPresentation(ClassPresentation):
         aucs = {name: own.metrics["auc"].estimate or 0 for name, own in validated.classes.items() if own.metrics}
         if aucs:
             ends = min(aucs, key=aucs.__getitem__), max(aucs, key=aucs.__getitem__)
-            worst, best = (f"{aucs[name]:.3f} for {class_label('class', name)}" for name in ends)
+            worst, best = (f"{aucs[name]:.3f} for {level_label('class', name)}" for name in ends)
             yield f"Against the other classes, the AUC ran from {worst} to {best}."
 
     def calibrated(self, validated: Performance) -> dict[str, Metrics]:
-        return {f"The risks of {class_label('class', name)}": own.metrics for name, own in validated.classes.items()}
+        return {f"The risks of {level_label('class', name)}": own.metrics for name, own in validated.classes.items()}
 
     def curves(self, analysis: Analysis) -> tuple[Curves, str]:
         """The first model's largest classes that have curves, in their own order."""

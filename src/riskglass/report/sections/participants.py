@@ -5,14 +5,13 @@ from itertools import islice
 
 from riskglass.charts.binning import FEWEST_IN_BOX
 from riskglass.charts.cohort import Stage, box_plots, flow_diagram, has_boxes
-from riskglass.charts.text import class_label
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT
 from riskglass.report.scope import events_text, events_title, size_text
-from riskglass.report.sections.table_one import characteristics, tukey_pairs
+from riskglass.report.sections.table_one import characteristics, group_label, tukey_pairs
 from riskglass.study.results import Counts, Study, TableOne
 from riskglass.study.shared_parts import has_small_class
 
@@ -87,7 +86,7 @@ def _characteristics(study: Study, ranking: list[str]) -> Section:
         )
         if len(boxed) > MOST_BOXES:
             note += f" Only the {MOST_BOXES} that matter most to the model are drawn."
-        groups = [class_label(table.by, name) for name in table.groups]
+        groups = [group_label(table, name, table.by) for name in table.groups]
         chart = partial(box_plots, cohort, boxed[:MOST_BOXES], table.group_of_row, groups)
         blocks.append(Figure("box-plots", f"Numeric variables{f' by {table.by}' if table.by else ''}.", chart, note))
     return Section("Characteristics", blocks, ["20b"])

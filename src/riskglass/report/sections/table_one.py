@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from riskglass.charts.text import class_label, titles
+from riskglass.charts.text import class_label, level_label, titles
 from riskglass.data.schema import FEWEST_PATIENTS, Column
 from riskglass.report.document import Table
 from riskglass.report.numbers import ABSENT, form_for, number, p_text, with_interval
@@ -69,10 +69,14 @@ def _whole(table: TableOne) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=header)
 
 
+def group_label(table: TableOne, name: str, by: str) -> str:
+    return class_label(table.outcome, name) if table.outcome and by else level_label(by, name)
+
+
 def _cells(table: TableOne, shown: Sequence[int], most_groups: int) -> tuple[list[str], Cells, frozenset[int]]:
     compared = len(table.groups) > 1
     by = table.by if len(table.groups) < 4 else ""  # the caption has it, and more columns have no room
-    groups = [f"{class_label(by, name)} (n = {size.patients:,})" for name, size in table.groups.items()]
+    groups = [f"{group_label(table, name, by)} (n = {size.patients:,})" for name, size in table.groups.items()]
     header = ["Variable", *(["All", *groups[:most_groups], "p", "SMD", "Test"] if compared else groups or ["All"])]
     names = titles([column for column, _ in table.rows])
     rows: Cells = []

@@ -42,7 +42,7 @@ def explanation(model: Model, patient: Conformed, target: str | None) -> dict[st
         "withheld": found.withheld,
         "warnings": found.warnings,
         "row_warnings": _listed(found.row_warnings),
-        "reasons": reasons_sentence(found, model.schema.outcome.title),
+        "reasons": reasons_sentence(found, model.schema.outcome),
         "terms": [
             {"term": found.terms[term], "value": found.values[term], "contribution": found.contributions[term]}
             for term in order

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from riskglass.charts.bedside.contributions import MOST_BARS, contribution_bars
 from riskglass.charts.text import brief, class_label, shortened, titles
 from riskglass.data.conform.row_warnings import RowWarning
+from riskglass.data.schema import Outcome
 from riskglass.model.blanks import OF_BLANKS
 from riskglass.model.explain.bedside import leading_variables
 from riskglass.model.explain.explanation import Explanation
@@ -35,7 +36,7 @@ class ClassRisk(NamedTuple):
     text: str
 
 
-def headline(explanation: Explanation, outcome: str) -> Headline:
+def headline(explanation: Explanation, outcome: Outcome) -> Headline:
     target = shortened(class_label(outcome, explanation.target), 60)
     if explanation.risk is None:
         return Headline(f"Predicted {target}", number(explanation.prediction), limits_text(explanation))
@@ -61,8 +62,8 @@ class Result:
         return self.bedside.explanation
 
     @property
-    def outcome(self) -> str:
-        return self.entry.model.schema.outcome.title
+    def outcome(self) -> Outcome:
+        return self.entry.model.schema.outcome
 
     @property
     def headline(self) -> Headline:
