@@ -17,7 +17,7 @@ from riskglass.report.calculator.page import calculator_html
 
 MODELS = ["ebm", "regression", "rules", "bayes"]
 ROWS = (
-    rg.DictionaryRow("zzpsd", "Pattern standard deviation", "dB", minimum=0, maximum=40),
+    rg.DictionaryRow("zzpsd", "Pattern standard deviation", "dB", "predictor", minimum=0, maximum=40),
     rg.DictionaryRow("zziop", "Intraocular pressure", "mmHg"),
     rg.DictionaryRow("zzangle", "Angle", kind="ordinal", levels={"1": "Open", "2": "Narrow", "3": "Closed"}),
     rg.DictionaryRow("zzdx", "Glaucoma", role="outcome"),
@@ -45,7 +45,9 @@ def _charts_as_their_text(monkeypatch):
 
     def words(spec, *_, **__):
         text = (spec if isinstance(spec, str) else json.dumps(spec)).replace("<", " ").replace("&", " ")
-        return f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9" viewBox="0 0 9 9"><text>{text}</text></svg>'
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9" viewBox="0 0 9 9"><text>{text}</text></svg>'
+        )
 
     monkeypatch.setattr(vl_convert, "vegalite_to_svg", words)
 
@@ -84,7 +86,12 @@ def test_the_bedside_and_the_calculator_show_labels(labelled, name, tmp_path):
     [
         ("Glaucoma", ("0", "1"), ["no glaucoma", "glaucoma"], "glaucoma"),
         ("Glaucoma", ("Yes", "No"), ["glaucoma", "no glaucoma"], "Glaucoma = No"),
-        ("Parkinson's disease", ("No", "Yes"), ["no Parkinson's disease", "Parkinson's disease"], "Parkinson's disease"),
+        (
+            "Parkinson's disease",
+            ("No", "Yes"),
+            ["no Parkinson's disease", "Parkinson's disease"],
+            "Parkinson's disease",
+        ),
         ("AKI", ("0", "1"), ["no AKI", "AKI"], "AKI"),
         ("Vital status", ("0", "1"), ["Vital status = 0", "Vital status = 1"], "Vital status = 1"),
         ("Alive?", ("No", "Yes"), ["Alive? = No", "Alive? = Yes"], "Alive? = Yes"),

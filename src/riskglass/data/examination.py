@@ -15,7 +15,7 @@ from riskglass.data.audit.like_questions import joined
 from riskglass.data.audit.patients import Patients, find_patients
 from riskglass.data.audit.predictors import missingness, unlikely_values
 from riskglass.data.audit.roles import holds_pressures, identifier_question, is_constant, may_be_identifier, record_role
-from riskglass.data.dictionary.applying import described, within_range
+from riskglass.data.dictionary.applying import described, kinds_without_roles, within_range
 from riskglass.data.dictionary.reading import given_dictionary
 from riskglass.data.holders import Holders
 from riskglass.data.io.cells import Cells, RawColumn
@@ -70,7 +70,8 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
     settings = dictionary.settings(given)
     wanted = [name for name in (*outcome_columns(settings), *settings.patient_columns) if name]
     whole = with_earlier_outcome(load_cells(source, settings, wanted), settings)
-    declared = settings = _with_file_names(unsealed(dictionary.fitted_to(whole).settings(given), whole), whole)
+    dictionary = dictionary.fitted_to(whole)
+    declared = settings = _with_file_names(unsealed(dictionary.settings(given), whole), whole)
     cells = described(whole, settings)
     cells.check_distinct(set(cells.names) - set(settings.exclude))
     cells, settings, about_visits = one_row_each(cells, settings, partial(_patients_of_every_row, cells, settings))
@@ -98,7 +99,7 @@ def examine(source: Any, settings: ReadSettings) -> Examination:
             found.outcome = found.outcome_reader.prepare(outcome)
         except DataError as error:
             found.problems.append(error)
-    found.questions += patients.questions
+    found.questions += [*patients.questions, *kinds_without_roles(dictionary.rows, columns, roles, settings)]
     evidence = _choose_predictors(found)
     _audit(found, evidence, holders)
     found.questions[:0] = found.cells.questions

@@ -10,6 +10,7 @@ import pandas as pd
 
 from riskglass.data.audit.predictors import too_few_patients
 from riskglass.data.cohort import Cohort
+from riskglass.data.dictionary.applying import with_labels
 from riskglass.data.dictionary.reading import given_dictionary
 from riskglass.data.examination import Examination, examine
 from riskglass.data.images.column import with_images
@@ -56,15 +57,16 @@ def read_cohort(
     variables = tuple(
         describe_variable(column, found.patients.codes, len(found.predictors)) for column in found.predictors
     )
+    schema = Schema(variables=variables, outcome=described, patient=one_or_several(found.patients.columns))
     cohort = Cohort(
-        schema=Schema(variables=variables, outcome=described, patient=one_or_several(found.patients.columns)),
+        schema=schema,
         matrix=_gather_matrix(found),
         outcome=values,
         patients=found.groups,
         identities=None if found.groups is found.patients.codes else found.patients.codes,
         row_numbers=found.cells.row_numbers,
         table=as_table(found.columns.values()),
-        findings=tuple(found.findings),
+        findings=with_labels(found.findings, schema),
         settings=found.settings.model_copy(update={"task": described.task, "event": described.event}),
         source=source_name(source),
         flow=found.cells.flow,

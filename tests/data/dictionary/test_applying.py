@@ -51,6 +51,19 @@ def test_a_new_patient_outside_the_range_is_withheld_even_if_confirmed(eyes):
     assert new.warnings[1][0].text.startswith(f"The value of Pressure is impossible (it must be at most {top:g}).")
 
 
+def test_a_kind_does_not_make_a_record_number_a_predictor(eyes, tmp_path):
+    eyes["record_id"] = np.arange(200) + 1001
+    eyes["mrn"] = np.random.default_rng(1).permutation(200) + 50_001
+    (tmp_path / "d.csv").write_text("Column,Kind\nmrn,numeric\nxpsd,numeric\n")
+    settings = rg.ReadSettings(outcome="xdx", patient="record_id", dictionary=tmp_path / "d.csv")
+    with pytest.raises(rg.DataError) as error:
+        rg.read_cohort(eyes, settings=settings)
+    (question,) = error.value.questions
+    assert question.code == "kind-without-role"
+    used = ["mrn" in rg.read_cohort(eyes, settings=settings.answered([answer])).names for answer in question.answers]
+    assert used == [False, True]
+
+
 def test_codes_and_labels_are_both_read(eyes, dictionary_file):
     cohort = rg.read_cohort(eyes, dictionary=dictionary_file)
     saved = cohort.settings.for_prediction()

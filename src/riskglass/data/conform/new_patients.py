@@ -17,7 +17,7 @@ from riskglass.data.conform.identifiers import identifier_cells, may_hold_codes
 from riskglass.data.conform.lone_cells import read_each_alone
 from riskglass.data.conform.new_values import as_in_training, read_variable
 from riskglass.data.conform.row_warnings import RowWarning, check_range, sum_up
-from riskglass.data.dictionary.applying import described, with_range
+from riskglass.data.dictionary.applying import described, with_labels, with_range
 from riskglass.data.dictionary.reading import given_dictionary
 from riskglass.data.io.cells import Cells, KeepsText, RawColumn
 from riskglass.data.io.frames import Patients, as_patients
@@ -294,7 +294,9 @@ def conform_cells(
         warnings[row] = (NO_VALUE, *warnings[row])
     findings = [*cells.findings, *cell_findings(columns), *findings]
     marked = not_measured if not_measured.any() else None
-    return Conformed(matrix, warnings, tuple(findings), cells.row_numbers, cells.first_row, marked)
+    return Conformed(
+        matrix, warnings, with_labels(findings, schema) if findings else (), cells.row_numbers, cells.first_row, marked
+    )
 
 
 def _patient_codes(cells: Cells, schema: Schema, settings: ReadSettings) -> np.ndarray:
@@ -325,4 +327,6 @@ def _for_form(error: DataError, raw: RawColumn, variable: Variable) -> DataError
         fault = "is not a clear date. Write it as 2024-01-31"
     else:
         fault = "is not a number. Correct it, or leave it blank if it was not recorded"
-    return DataError(f"The value {quote(text)} of {quote(variable.label or variable.name)} {fault}.", column=variable.name)
+    return DataError(
+        f"The value {quote(text)} of {quote(variable.label or variable.name)} {fault}.", column=variable.name
+    )

@@ -1,18 +1,24 @@
 """What the settings' labels, units and ranges do to a table's columns."""
 
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from riskglass.data.audit.roles import leave_out_or_keep, may_be_identifier, record_role
+from riskglass.data.dictionary.rows import DictionaryRow
 from riskglass.data.io.cells import Cells, RawColumn, keys_of
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.levels import level_key, spell_number, tidy
 from riskglass.data.parsing.numbers import is_quantity
-from riskglass.data.schema import Variable
+from riskglass.data.schema import Schema, Variable
 from riskglass.data.settings import ReadSettings
-from riskglass.data.wording import count, join, quote, row_list, span_text
+from riskglass.data.wording import count, join, listing, quote, row_list, span_text
 from riskglass.errors import DataError
-from riskglass.messages import Remedy
+from riskglass.findings import Finding
+from riskglass.messages import Message, Remedy
 from riskglass.questions import Answer, Question
 
 
@@ -56,6 +62,43 @@ def _check_no_label_is_a_code(name: str, given: dict[str, str], labels: dict[str
                 column=name,
                 setting="level_labels",
             )
+
+
+def kinds_without_roles(
+    rows: Sequence[DictionaryRow], columns: Mapping[str, TypedColumn], roles: Mapping[str, str], settings: ReadSettings
+) -> list[Question]:
+    """In a plan, a kind asks for its column. But whoever fills in a dictionary gives record numbers a kind too."""
+    names = [row.name for row in rows if row.kind and roles.get(row.name) == "predictor"]
+    doubtful = [
+        name
+        for name in names
+        if name not in settings.include and (record_role(columns[name]) or may_be_identifier(columns[name], True))
+    ]
+    if not doubtful:
+        return []
+    evidence = (
+        f"The dictionary gives a kind but no role to {listing(doubtful)}, which may hold identifiers, dates or notes."
+    )
+    answers = leave_out_or_keep(doubtful, "No: leave out", "Yes: keep")
+    return [Question("kind-without-role", evidence, "Should the model predict from that?", answers, doubtful[0])]
+
+
+def with_labels(findings: Iterable[Finding], schema: Schema) -> tuple[Finding, ...]:
+    """The findings with each column's label before its name, which is kept as it leads to the cells."""
+    columns = (*schema.variables, schema.outcome)
+    levels = {level for column in columns for level in column.levels}  # a finding quotes levels and names alike
+    renamed = [column for column in columns if column.label not in ("", column.name) and column.name not in levels]
+    shown = {quote(column.name): f"{quote(column.label)} [{column.name}]" for column in renamed}
+    if not shown:
+        return tuple(findings)
+    quoted_names = re.compile("|".join(map(re.escape, shown)))
+
+    def labelled(part: Any) -> Any:
+        if isinstance(part, Message):
+            return type(part)(*map(labelled, part.parts))
+        return quoted_names.sub(lambda found: shown[found[0]], part) if isinstance(part, str) else part
+
+    return tuple(replace(finding, message=labelled(finding.message)) for finding in findings)
 
 
 def possible_range(name: str, settings: ReadSettings) -> tuple[float | None, float | None]:
