@@ -57,7 +57,7 @@ def visible(html):
 
 
 def test_the_report_shows_labels(labelled, tmp_path):
-    rg.write_report(rg.compose_report(labelled), tmp_path / "report.html")
+    rg.write_report(labelled, tmp_path / "report.html")
     text = visible((tmp_path / "report.html").read_text(encoding="utf-8"))
     assert "Pattern standard deviation (dB)" in text
     assert "risk of glaucoma" in text

@@ -294,9 +294,7 @@ def conform_cells(
         warnings[row] = (NO_VALUE, *warnings[row])
     findings = [*cells.findings, *cell_findings(columns), *findings]
     marked = not_measured if not_measured.any() else None
-    return Conformed(
-        matrix, warnings, with_labels(findings, schema) if findings else (), cells.row_numbers, cells.first_row, marked
-    )
+    return Conformed(matrix, warnings, with_labels(findings, schema), cells.row_numbers, cells.first_row, marked)
 
 
 def _patient_codes(cells: Cells, schema: Schema, settings: ReadSettings) -> np.ndarray:

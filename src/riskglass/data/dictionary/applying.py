@@ -1,7 +1,7 @@
 """What the settings' labels, units and ranges do to a table's columns."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -83,8 +83,10 @@ def kinds_without_roles(
     return [Question("kind-without-role", evidence, "Should the model predict from that?", answers, doubtful[0])]
 
 
-def with_labels(findings: Iterable[Finding], schema: Schema) -> tuple[Finding, ...]:
+def with_labels(findings: Sequence[Finding], schema: Schema) -> tuple[Finding, ...]:
     """The findings with each column's label before its name, which is kept as it leads to the cells."""
+    if not findings:  # as for most single patients, whose prediction should be quick
+        return ()
     columns = (*schema.variables, schema.outcome)
     levels = {level for column in columns for level in column.levels}  # a finding quotes levels and names alike
     renamed = [column for column in columns if column.label not in ("", column.name) and column.name not in levels]
