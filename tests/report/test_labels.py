@@ -23,8 +23,8 @@ ROWS = (
     rg.DictionaryRow("zzdx", "Glaucoma", role="outcome"),
 )
 PATIENTS = [{"zzpsd": 4, "zziop": 31, "zzangle": 2}, {"zzpsd": 41, "zziop": None, "zzangle": "Open"}]
-# Beside its label, a name tells which column of the file is meant.
-BARE_NAME = re.compile(r".{0,70}(?<!\[)zz(?:psd|iop|angle|dx).{0,30}")
+# Beside its label, a name tells which column of the file is meant. In a plan's key, it follows a dot.
+BARE_NAME = re.compile(r".{0,70}(?<!\[)(?<!\.&#34;)zz(?:psd|iop|angle|dx).{0,30}")
 
 
 @pytest.fixture(scope="module")

@@ -53,7 +53,7 @@ def _show_analysis(analysis: Analysis) -> None:
         size += f" of {count(counts.patients, 'patient')}"
     if outcome.event is not None:
         size += f", {count(counts.events or 0, 'row')} with the event ({outcome.title} is {outcome.event})"
-    say(f"\n{analysis.name}: {size}", "bold")
+    say(f"\n{analysis.title}: {size}", "bold")
     say(f"Figures from {analysis.design.label}, with 95% intervals:")
     measures = _measure_titles(analysis)
     rows = [

@@ -93,7 +93,7 @@ def _several(scopes: list[Scope], terms: list[Terms | None]) -> Iterator[Section
             mistakes_section(scope),
             *model_sections(scope, own),
         ]
-        yield Section(f"Analysis {scope.place}: {scope.analysis.name}", [*verdict_blocks(scope), *parts])
+        yield Section(f"Analysis {scope.place}: {scope.analysis.title}", [*verdict_blocks(scope), *parts])
 
 
 def _ranking(study: Study, terms: Terms | None) -> list[str]:
@@ -108,7 +108,7 @@ def _whole_models(scopes: list[Scope], primary_terms: list[Terms | None]) -> lis
         for result in scope.analysis.models.values():
             first = result is scope.primary
             if terms := (primary if first else terms_of(result, scope.analysis.cohort)):
-                title = result.title if len(scopes) == 1 else f"{result.title}, {scope.analysis.name}"
+                title = result.title if len(scopes) == 1 else f"{result.title}, {scope.analysis.title}"
                 name = scope.name(f"model-{result.name}")
                 blocks += model_tables(result.model, terms, name, title, printed=first and scope.place == 1)
     how = scopes[0].presentation.recipe

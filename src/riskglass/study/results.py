@@ -286,6 +286,11 @@ class Analysis:
     def primary(self) -> ModelResult:
         return next(iter(self.models.values()))
 
+    @property
+    def title(self) -> str:
+        """As `name`, which is its key in tables of results, but with the outcome's label."""
+        return ", ".join(filter(None, [self.contrast or self.cohort.schema.outcome.title, self.variable_set]))
+
 
 @dataclass(frozen=True)
 class WithheldReason:

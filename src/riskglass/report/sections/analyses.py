@@ -16,7 +16,7 @@ def overview(scopes: list[Scope]) -> list[Block]:
     title = MEASURES[measure].title
     rows = [
         (
-            scope.analysis.name,
+            scope.analysis.title,
             {name: own.metrics[measure] for name, own in scope.curves.items() if measure in own.metrics},
         )
         for scope in scopes
@@ -31,14 +31,14 @@ def overview(scopes: list[Scope]) -> list[Block]:
         )
         chart = partial(forest_plot, rows, title)
         blocks.append(Figure("analyses", f"{title} of every analysis and model.", chart, _note(scopes)))
-    points = [Paragraph(_in_brief(scope), f"{scope.analysis.name}.") for scope in scopes]
+    points = [Paragraph(_in_brief(scope), f"{scope.analysis.title}.") for scope in scopes]
     points.append(Paragraph(" ".join([*shared_limitations(scopes), *other_warnings(first.study)]), "What to distrust."))
     return [Paragraph(verdict, tone="verdict"), *first.caveats, *blocks, Bullets(points)]
 
 
 def shared_limitations(scopes: list[Scope]) -> list[str]:
     sentences = [*study_limitations(scopes[0]), "The best of several analyses looks better than it is."]
-    if small := [scope.analysis.name for scope in scopes if (size := scope.analysis.sample_size) and not size.enough]:
+    if small := [scope.analysis.title for scope in scopes if (size := scope.analysis.sample_size) and not size.enough]:
         sentences += [f"{len(small)} of the {len(scopes)} analyses have fewer patients than their parameters call for."]
     return sentences
 
@@ -65,7 +65,7 @@ def comparison_table(scopes: list[Scope]) -> Table:
     for scope in scopes:
         headings.add(len(rows))
         event = f" (event: {scope.presentation.predicts})" if scope.outcome.event is not None else ""
-        rows.append([scope.analysis.name + event, *[""] * (len(header) - 1)])
+        rows.append([scope.analysis.title + event, *[""] * (len(header) - 1)])
         for result in scope.analysis.models.values():
             spread = result.across_folds.get(names[0])
             folds = f"{number(spread.mean, '.3f')} (SD {spread.sd:.3f})" if spread else ABSENT

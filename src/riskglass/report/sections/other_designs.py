@@ -34,7 +34,7 @@ def other_designs(scopes: list[Scope]) -> Iterator[Section]:
             basis = f"{other.name}, not this study's. {_described(other)} {_caveats(scope)}".strip()
             errors = error_blocks(scope, other.errors, f"design-{place}-errors", basis)
             if details := [*carried_forward(scope, other.carried_forward), *errors]:
-                title = f"{other.name}: {scope.analysis.name}" if len(scopes) > 1 else other.name
+                title = f"{other.name}: {scope.analysis.title}" if len(scopes) > 1 else other.name
                 blocks.append(Section(title, details))
     yield Section(TITLE, blocks)
 
@@ -76,7 +76,7 @@ def _table(scopes: list[Scope]) -> Table:
     for scope in scopes:
         for design, described, models in _by_design(scope):
             headings.add(len(rows))
-            analysis = f"{scope.analysis.name}. " if len(scopes) > 1 else ""
+            analysis = f"{scope.analysis.title}. " if len(scopes) > 1 else ""
             rows.append([f"{analysis}{design}. {described}", *[""] * len(names)])
             rows += [[title, *(measured(metrics, name) for name in names)] for title, metrics in models.items()]
     header = ["Design and model", *(MEASURES[name].title for name in names)]
@@ -94,7 +94,7 @@ def _figures(scopes: list[Scope]) -> Iterator[Figure]:
         found = {design: models[scope.primary.title] for design, _, models in _by_design(scope)}
         estimates = {design: metrics[measure] for design, metrics in found.items() if measure in metrics}
         if len(scopes) > 1:
-            rows.append((scope.analysis.name, estimates))
+            rows.append((scope.analysis.title, estimates))
         else:
             rows += [(design, {first.primary.title: value}) for design, value in estimates.items()]
     if any(estimates for _, estimates in rows):

@@ -34,7 +34,7 @@ def _flow(study: Study) -> Section:
     first = study.analyses[0]
     if len(study.analyses) > 1:
         boxes = [
-            [each.name, *_described(each.counts, cohort), f"Tested: {size_text(each.design.tested, cohort)}"]
+            [each.title, *_described(each.counts, cohort), f"Tested: {size_text(each.design.tested, cohort)}"]
             for each in study.analyses
         ]
     elif first.design.name in ("hold-out", "time") and study.table_one_by_split:
@@ -107,7 +107,7 @@ def _sample_size(study: Study) -> Section:
         counts, size = analysis.counts, analysis.sample_size
         need = [f"{size.parameters:,}", f"{size.needed:,}", "yes" if size.enough else "no"] if size else [ABSENT] * 3
         events = ABSENT if counts.events is None else f"{counts.events:,}"
-        rows.append([analysis.name, f"{counts.rows:,}", f"{counts.patients:,}", events, *need])
+        rows.append([analysis.title, f"{counts.rows:,}", f"{counts.patients:,}", events, *need])
     header = [
         "Analysis",
         "Rows",
