@@ -6,8 +6,9 @@ flag in the terminal, a keyword in Python, a field in the browser. So no layer w
 
 import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 
@@ -178,18 +179,22 @@ def as_option(remedy: Remedy) -> str:
 
 def toml(value: Any) -> str:
     """As it is typed in a plan."""
-    if isinstance(value, dict):
-        pairs = ("..." if key is ... else f"{toml(key)} = {toml(own)}" for key, own in value.items())
-        return f"{{ {', '.join(pairs)} }}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(toml, value))}]"
-    return "..." if value is ... else json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return _typed(value, _toml_scalar, "{} = {}", "{{ {} }}")
 
 
 def _python(value: Any) -> str:
+    return _typed(value, repr, "{}: {}", "{{{}}}")
+
+
+def _toml_scalar(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")  # TOML forbids that character too
+
+
+def _typed(value: Any, scalar: Callable[[Any], str], pair: str, table: str) -> str:
+    typed = partial(_typed, scalar=scalar, pair=pair, table=table)
     if isinstance(value, dict):
-        pairs = ("..." if key is ... else f"{_python(key)}: {_python(own)}" for key, own in value.items())
-        return f"{{{', '.join(pairs)}}}"
+        pairs = ("..." if key is ... else pair.format(typed(key), typed(own)) for key, own in value.items())
+        return table.format(", ".join(pairs))
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_python, value))}]"
-    return "..." if value is ... else repr(value)
+        return f"[{', '.join(map(typed, value))}]"
+    return "..." if value is ... else scalar(value)

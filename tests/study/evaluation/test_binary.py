@@ -22,6 +22,6 @@ def test_a_figure_is_measured_at_the_threshold_that_it_is_labelled_with(validati
     for cut in cuts:
         assert cut.metrics["specificity"].estimate == pytest.approx(np.mean(risks < cut.threshold))
     assert result.validated.metrics["specificity"] == cuts[0].metrics["specificity"]
-    assert study.model.threshold in [cut.threshold for cut in cuts]
+    assert study.model.threshold is None  # the plan stated none
     taught = np.delete(y, result.held_out.rows) if validation.get("design") == "time" else y
     assert cuts[0].threshold == taught.mean()
