@@ -29,7 +29,7 @@ LABELS = {
     "task": "Kind of outcome",
     "patient_pattern": "Part of the code that is the patient",
 }
-CHOICES = {
+CHOICES: dict[str, dict[str, str]] = {
     "task": {task: presentation.task_title for task, presentation in PRESENTATIONS.items()},
     "decimal": {".": "Point, as in 7.4", ",": "Comma, as in 7,4"},
     "date_order": {"day-first": "Day first", "month-first": "Month first"},
