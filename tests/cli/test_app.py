@@ -128,8 +128,9 @@ def test_predict_writes_a_row_for_each_row(run, fitted, table, tmp_path):
     rows.iloc[:, ::-1].to_csv(tmp_path / "new.csv", index=False)
     done = run("predict", model, tmp_path / "new.csv")
     predicted = pd.read_csv(io.StringIO(done.stdout))
-    assert predicted["risk"].to_numpy() == pytest.approx(load_model(model).risk(rows), abs=1e-9)
-    assert predicted["risk"].between(predicted["risk_low"], predicted["risk_high"]).all()
+    assert predicted["risk"].to_numpy() == pytest.approx(load_model(model).risk(rows), abs=1e-9, nan_ok=True)
+    is_given = predicted["risk"].between(predicted["risk_low"], predicted["risk_high"])
+    assert predicted.index[~is_given].tolist() == [3]
     assert "age" in predicted.loc[3, "warnings"]
     assert run("predict", model, tmp_path / "new.csv", "--out", tmp_path / "risks.csv").stdout == ""
     assert (tmp_path / "risks.csv").read_text(encoding="utf-8") == done.stdout

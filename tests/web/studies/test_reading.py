@@ -46,7 +46,7 @@ def test_every_awkward_file_is_read_as_the_library_reads_it_or_says_why(me, shar
 @pytest.mark.parametrize(("meaning", "new", "expected"), [("missing", "", np.nan), ("", "40", 40)])
 def test_stray_text_is_mended_on_its_columns_page(me, meaning, new, expected):
     study = make_study(me.user, table=with_cell("age", "forty"))
-    assert "choose the meaning “No value” for 'forty' in 'age'" in me.problems(study)[0]
+    assert "give the meaning “No value” to 'forty' in 'age'" in me.problems(study)[0]
     me.correct(study, "age", [("forty", meaning, new)])
     me.correct(study, "age")  # saving the page again changes nothing
     assert me.problems(study) == []
