@@ -53,7 +53,7 @@ LABELS = {
     "repeated_visit": "If a visit has two rows",
     "keep_visits": "Keep each visit as a row with its own outcome",
 }
-CHOICES = {
+CHOICES: dict[str, dict[str, str]] = {
     "task": {task: presentation.task_title for task, presentation in PRESENTATIONS.items()},
     "out_of_range": {"missing": "Are slips: read as no value", "real": "Are real: keep them"},
     "kinds": {"numeric": "A number", "ordinal": "Ordered categories", "nominal": "Categories"},
