@@ -32,7 +32,12 @@ SavedModel = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.riskg
 Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
 Outcome = Annotated[str | None, typer.Option(metavar="COL", help="The column to predict.")]
 Event = Annotated[str | None, typer.Option(metavar="VALUE", help="The outcome's value whose risk is predicted.")]
-Patient = Annotated[str | None, typer.Option(metavar="COL", help="The column that says whose row it is.")]
+Patient = Annotated[
+    list[str] | None, typer.Option(metavar="COL", help="The column that says whose row it is. Repeatable.")
+]
+Visit = Annotated[str | None, typer.Option(metavar="COL", help="The column that says which visit a row records.")]
+PredictorVisit = Annotated[str | None, typer.Option(metavar="VALUE", help="The visit that gives the predictors.")]
+OutcomeVisit = Annotated[str | None, typer.Option(metavar="VALUE", help="The visit that gives the outcome.")]
 Exclude = Annotated[list[str] | None, typer.Option(metavar="COL", help="A column that is no predictor. Repeatable.")]
 Models = Annotated[
     list[str] | None,
@@ -43,6 +48,10 @@ Models = Annotated[
     ),
 ]
 PlanFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML plan. Options take precedence over it.")]
+DictionaryFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A data dictionary: from inspect, from REDCap, or a SAS catalog."),
+]
 Confirm = Annotated[
     list[str] | None, typer.Option(metavar="COL", help="Its extreme values are real, so predict for them. Repeatable.")
 ]
@@ -158,32 +167,39 @@ def inspect(
     horizon: Horizon = None,
     competing: Competing = None,
     patient: Patient = None,
+    visit: Visit = None,
+    predictor_visit: PredictorVisit = None,
+    outcome_visit: OutcomeVisit = None,
     exclude: Exclude = None,
     plan: PlanFile = None,
+    dictionary: DictionaryFile = None,
+    write_dictionary: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.xlsx", help="Draft a data dictionary to fill in, with the open questions."),
+    ] = None,
 ) -> None:
     """Show how a file is read, and what looks wrong in it."""
     from riskglass.cli.choices import choose_plan
-    from riskglass.cli.inspection import show_inspection
-    from riskglass.data.inspection import inspect_table
+    from riskglass.cli.inspection import inspect_file
 
-    show_inspection(
-        inspect_table(
-            file,
-            choose_plan(
-                plan,
-                outcome,
-                event,
-                patient,
-                exclude,
-                task=task,
-                time=time,
-                start=start,
-                time_unit=time_unit,
-                horizons=horizon or None,
-                competing=competing or None,
-            ).read_settings,
-        )
+    chosen = choose_plan(
+        plan,
+        outcome,
+        event,
+        patient,
+        exclude,
+        task=task,
+        time=time,
+        start=start,
+        time_unit=time_unit,
+        horizons=horizon or None,
+        competing=competing or None,
+        visit=visit,
+        predictor_visit=predictor_visit,
+        outcome_visit=outcome_visit,
+        dictionary=dictionary,
     )
+    inspect_file(file, chosen.read_settings, write_dictionary)
 
 
 @app.command()
@@ -199,9 +215,13 @@ def fit(
     horizon: Horizon = None,
     competing: Competing = None,
     patient: Patient = None,
+    visit: Visit = None,
+    predictor_visit: PredictorVisit = None,
+    outcome_visit: OutcomeVisit = None,
     exclude: Exclude = None,
     model: Models = None,
     plan: PlanFile = None,
+    dictionary: DictionaryFile = None,
     seed: Seed = None,
     quick: Quick = False,
     patient_level: PatientLevel = False,
@@ -232,12 +252,16 @@ def fit(
         time_unit=time_unit,
         horizons=horizon or None,
         competing=competing or None,
+        visit=visit,
+        predictor_visit=predictor_visit,
+        outcome_visit=outcome_visit,
+        dictionary=dictionary,
     )
     if accept_likeliest:
         chosen = chosen.changed(data=chosen.data.updated(accept_likeliest=True))
-    if chosen.data.outcome is None:
+    if chosen.data.outcome is None and chosen.data.dictionary is None:
         raise RiskglassError("Name the column to predict, with --outcome COL or as `outcome` under [data] in a plan.")
-    destination = Destination(out, [file], patient_level, export)
+    destination = Destination(out, [file, dictionary] if dictionary else [file], patient_level, export)
     cohort, chosen = read_asking(file, chosen)
     develop(cohort, chosen.quick() if quick else chosen, destination, jobs, scheduler)
 
@@ -309,6 +333,7 @@ def validate(
         bool, typer.Option("--representative", help="FILE is the population itself, so it is not weighted.")
     ] = False,
     plan: PlanFile = None,
+    dictionary: DictionaryFile = None,
     patient_level: PatientLevel = False,
     export: Export = False,
 ) -> None:
@@ -319,7 +344,7 @@ def validate(
     from riskglass.cli.choices import choose_plan
     from riskglass.cli.studies import Destination, validate_saved
 
-    chosen = choose_plan(plan, outcome, patient=patient)
+    chosen = choose_plan(plan, outcome, patient=patient, dictionary=dictionary)
     if prevalence is not None or representative:
         chosen = chosen.changed(prevalence=prevalence, representative=representative)
     validate_saved(model, file, chosen, match or [], Destination(out, [model, file], patient_level, export))
@@ -337,6 +362,7 @@ def synthesize(
         int | None, typer.Option("--size", metavar="N", help="How many patients to simulate; as many as FILE has.")
     ] = None,
     plan: PlanFile = None,
+    dictionary: DictionaryFile = None,
     seed: Seed = None,
 ) -> None:
     """Write a simulated stand-in for a cohort.
@@ -346,7 +372,9 @@ def synthesize(
     from riskglass.cli.choices import choose_plan
     from riskglass.cli.synthesis import write_stand_in
 
-    write_stand_in(file, out, choose_plan(plan, outcome, event, patient, exclude, seed=seed), patients)
+    write_stand_in(
+        file, out, choose_plan(plan, outcome, event, patient, exclude, seed=seed, dictionary=dictionary), patients
+    )
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """From a file or frame to a cohort."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -9,12 +10,14 @@ import pandas as pd
 
 from riskglass.data.audit.predictors import too_few_patients
 from riskglass.data.cohort import Cohort
+from riskglass.data.dictionary.applying import with_labels
+from riskglass.data.dictionary.reading import given_dictionary
 from riskglass.data.examination import Examination, examine
 from riskglass.data.images.column import with_images
 from riskglass.data.io.sources import source_name
 from riskglass.data.outcomes.base import TrainingTable
 from riskglass.data.parsing.columns import TypedColumn, category_dtype
-from riskglass.data.schema import Outcome, Schema
+from riskglass.data.schema import Outcome, Schema, one_or_several
 from riskglass.data.settings import ReadSettings
 from riskglass.data.variables import describe_variable
 from riskglass.data.wording import join, quote
@@ -36,7 +39,8 @@ def read_cohort(
     outcome : str
         The column to predict.
     settings, **overrides
-        `ReadSettings`, and changes to them such as `patient="patient_id"` or `event="PD"`.
+        `ReadSettings`, and changes to them such as `patient="patient_id"` or `event="PD"`. `dictionary=` names
+        a data dictionary's file.
 
     Raises
     ------
@@ -46,22 +50,23 @@ def read_cohort(
     if not isinstance(outcome, str | None):
         raise DataError("Give the outcome column's name as text, and keep its values in the table.", setting="outcome")
     settings = (settings or ReadSettings()).updated(outcome=outcome, **overrides)
-    if settings.outcome is None:
+    if settings.outcome is None and given_dictionary(settings).settings().outcome is None:
         raise DataError(Message("Name the column to predict", Hint(Remedy("data.outcome")), "."), setting="outcome")
     found, described, values = _without_questions(source, settings)
     values = values.copy()  # the matrix may take their place
     variables = tuple(
         describe_variable(column, found.patients.codes, len(found.predictors)) for column in found.predictors
     )
+    schema = Schema(variables=variables, outcome=described, patient=one_or_several(found.patients.columns))
     cohort = Cohort(
-        schema=Schema(variables=variables, outcome=described, patient=found.patients.column),
+        schema=schema,
         matrix=_gather_matrix(found),
         outcome=values,
         patients=found.groups,
         identities=None if found.groups is found.patients.codes else found.patients.codes,
         row_numbers=found.cells.row_numbers,
         table=as_table(found.columns.values()),
-        findings=tuple(found.findings),
+        findings=with_labels(found.findings, schema),
         settings=found.settings.model_copy(
             update={"task": described.task, "event": described.event, "horizons": described.horizons}
         ),
@@ -117,7 +122,8 @@ def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
         roles = join(f"{quote(name)} ({role})" for name, role in found.roles.items())
         advice = Advice("Add predictors, or name some as ", Remedy("data.include", [...]), ".")
         raise DataError(f"No column is left to predict from: {roles}." + advice, setting="include")
-    smallest = int(found.outcome.patients_by_level(patients).min()) if described.levels else None
+    classes = replace(found.outcome, values=values, levels=list(described.levels))  # the event's, not the column's
+    smallest = int(classes.patients_by_level(patients).min()) if described.levels else None
     found.findings[:0] = findings
     found.findings += too_few_patients(len(found.predictors), int(patients.max()) + 1, smallest)
     return described, values

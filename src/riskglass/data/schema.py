@@ -1,9 +1,10 @@
 """What a model knows about its table: variables, outcome and patient column. It holds no patient's values."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator
 
 from riskglass.data.parsing.levels import POOLED as POOLED
 
@@ -32,6 +33,7 @@ class Column(BaseModel):
     """A column's name as the file spells it, and how to show it.
 
     Where the file stores codes with value labels, `levels` are the labels and `codes` the codes in the same order.
+    `aliases` pair any other key that a file may hold with the level, or the class, that it stands for.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -41,6 +43,7 @@ class Column(BaseModel):
     unit: str = ""
     levels: tuple[str, ...] = ()
     codes: tuple[str, ...] = ()
+    aliases: tuple[tuple[str, str], ...] = ()
 
     @property
     def title(self) -> str:
@@ -68,12 +71,14 @@ class Variable(Column):
     """A predictor. In a matrix, a category is its position in `levels` and a missing value is NaN.
 
     `low` and `high` bound the numbers that the model can vouch for. They are rounded, not any patient's values.
-    `ranges_of` gives the limits that follow from them.
+    `minimum` and `maximum` are the declared ends of what is possible. `ranges_of` gives the limits that follow.
     """
 
     kind: Kind
     low: float | None = None
     high: float | None = None
+    minimum: FiniteFloat | None = None
+    maximum: FiniteFloat | None = None
     has_missing: bool = False
     missing_effect: bool = False  # enough training patients lacked the value for their own effect to be learned
     leeway: float = Field(default=1.0, ge=1)  # widens the limits, for long tails or few patients to a variable
@@ -103,12 +108,29 @@ class Outcome(Column):
         return self.levels[1] if len(self.levels) == 2 or self.horizons else None
 
 
+def as_columns(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    """The names in a setting that takes one column or several."""
+    if not given:
+        return ()
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+def one_or_several(names: Sequence[str]) -> str | tuple[str, ...] | None:
+    """The reverse of `as_columns`: one column is stored as its name."""
+    distinct = tuple(dict.fromkeys(names))
+    return distinct[0] if len(distinct) == 1 else distinct or None
+
+
 class Schema(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     variables: tuple[Variable, ...]
     outcome: Outcome
-    patient: str | None = None
+    patient: str | tuple[str, ...] | None = None  # several columns may say together whose row it is
+
+    @property
+    def patient_columns(self) -> tuple[str, ...]:
+        return as_columns(self.patient)
 
     @field_validator("variables", mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """How to read a table: the plan's `[data]` table. Whatever is left unset is worked out from the file."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -9,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError,
 from riskglass.data.parsing.levels import is_closed_list, level_key
 from riskglass.data.parsing.missing import is_usual_code
 from riskglass.data.parsing.units import is_unit
-from riskglass.data.schema import Kind, Schema, Task
+from riskglass.data.schema import Kind, Schema, Task, as_columns, one_or_several
 from riskglass.errors import PlanError
 from riskglass.questions import Answer
 
@@ -18,6 +19,7 @@ EVERY_COLUMN = "*"
 SEALED = re.compile(r"\((?:(?P<rows>rows? [\w, ]+), )?sealed (?P<cipher>(?:[\w-]{4})+)\)", re.ASCII)
 # The other lists have an order.
 _ADDING_UP = ("competing", "censored", "exclude", "include", "set_aside", "fill_down", "missing", "not_missing")
+DESCRIPTIONS = ("labels", "column_units", "level_labels", "minimum", "maximum", "out_of_range")  # each by column
 _SHORT_CODE = 2  # characters, as in "1", "-2" or "AB"
 
 
@@ -45,8 +47,12 @@ class ReadSettings(BaseModel):
     horizons: tuple[Annotated[float, Field(gt=0, allow_inf_nan=False)], ...] = ()
     competing: tuple[str, ...] = ()
     censored: tuple[str, ...] = ()
-    patient: str | None = None
+    patient: str | tuple[str, ...] | None = None
     patient_pattern: str | None = None
+    patient_confirmed: bool = False  # take the patient column as it stands, whatever speaks against it
+    patient_runs: tuple[str, ...] = ()  # neighbouring rows that agree in these columns are one patient
+    patient_cycle: str | None = None  # a new patient starts where this column, such as the eye, repeats a value
+    matched_sets: str | None = None  # rows with one value stay together in splits, but are different patients
     independent_rows: bool = False
     exclude: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
@@ -56,6 +62,9 @@ class ReadSettings(BaseModel):
     visit: str | None = None
     predictor_visit: str | None = None
     outcome_visit: str | None = None
+    earlier_visits: tuple[str, ...] | None = None  # than the predictors' visit, beside those that are proved to be
+    carry_forward: tuple[str, ...] = ()  # columns that take an earlier visit's value, beside those recorded once
+    repeated_visit: Literal["first", "last", "exclude"] | None = None
     keep_visits: bool = False  # analyse the rows as they stand, each with its own outcome
 
     accept_likeliest: bool = False  # answer each question with its likeliest answer, and say so
@@ -86,6 +95,14 @@ class ReadSettings(BaseModel):
     fill_down: tuple[str, ...] = ()
     recode: dict[str, dict[str, str]] = {}
     units: dict[str, dict[str, float]] = {}
+    rescale: dict[str, dict[Literal["below", "above", "factor"], float]] = {}  # for bare numbers in a second unit
+
+    @field_validator("rescale")
+    @classmethod
+    def _need_a_factor(cls, rescale: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
+        if not all(0 < rule.get("factor", 0) < float("inf") for rule in rescale.values()):
+            raise ValueError("each column needs a factor above 0")
+        return rescale
 
     # How to show each column, and which values are possible. A data dictionary gives these, and some of the above.
     labels: dict[str, str] = {}
@@ -95,13 +112,41 @@ class ReadSettings(BaseModel):
     maximum: dict[str, FiniteFloat] = {}
     out_of_range: dict[str, Literal["missing", "real"]] = {}  # what the training values beyond those limits are
 
+    @property
+    def patient_columns(self) -> tuple[str, ...]:
+        return as_columns(self.patient)
+
+    @field_validator("patient")
+    @classmethod
+    def _name_one_patient_column(cls, patient: str | tuple[str, ...] | None) -> str | tuple[str, ...] | None:
+        return one_or_several(as_columns(patient))
+
+    @field_validator("patient_runs", mode="before")
+    @classmethod
+    def _allow_one_run_column(cls, names: Any) -> Any:
+        return (names,) if isinstance(names, str) else names
+
+    @field_validator("dictionary", mode="before")
+    @classmethod
+    def _spell_path(cls, path: Any) -> Any:
+        return os.fspath(path) if isinstance(path, os.PathLike) else path
+
     @field_validator("event", mode="before")
     @classmethod
     def _spell_event(cls, event: Any) -> Any:
         return event if event is None else str(event)
 
     @field_validator(
-        "exclude", "fill_down", "include", "set_aside", "images", "visits", "competing", "censored", mode="before"
+        "exclude",
+        "fill_down",
+        "include",
+        "set_aside",
+        "images",
+        "visits",
+        "carry_forward",
+        "competing",
+        "censored",
+        mode="before",
     )
     @classmethod
     def _allow_one_name(cls, names: Any) -> Any:
@@ -152,7 +197,8 @@ class ReadSettings(BaseModel):
 
     def for_prediction(self) -> Self:
         """The part that a saved model keeps: what cells mean, and not where one file had them."""
-        kept = ("patient_pattern", "names", "missing", "not_missing", "recode", "units")
+        kept: tuple[str, ...] = ("patient_pattern", "names", "missing", "not_missing", "recode", "units")
+        kept += ("visit", "predictor_visit", "outcome_visit", "earlier_visits", "carry_forward", "repeated_visit")
 
         def without_rows(entry: Entry) -> Entry:
             match = SEALED.fullmatch(entry.text)
@@ -202,6 +248,9 @@ class ReadSettings(BaseModel):
                     table[column] = {new.text: given[old.text] for old, new in changed}
                 else:
                     table[column] = tuple(new.text for _, new in changed)
+        if self.visit and self.earlier_visits:
+            visits = (change(Entry("earlier_visits", self.visit, text)) for text in self.earlier_visits)
+            return self.model_copy(update=tables | {"earlier_visits": tuple(new.text for new in visits if new)})
         return self.model_copy(update=tables)
 
 

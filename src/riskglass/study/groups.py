@@ -30,6 +30,10 @@ class Counts:
     events: int | None = None
     classes: dict[str, int] = field(default_factory=dict)
 
+    @property
+    def has_repeats(self) -> bool:
+        return self.rows > self.patients
+
 
 def people(cohort: Cohort) -> np.ndarray:
     """Each row's patient, for counting. For splitting, `cohort.patients` also joins patients whose rows are copies."""
@@ -92,7 +96,7 @@ def as_variable(cohort: Cohort, name: str, key: str) -> tuple[Variable, np.ndarr
         place = cohort.names.index(name)
         return cohort.schema.variables[place], cohort.matrix[:, place]
     column = cohort.table[name]
-    if name in (cohort.schema.patient, cohort.schema.outcome.name) or column.dtype.kind == "M":
+    if name in (*cohort.schema.patient_columns, cohort.schema.outcome.name) or column.dtype.kind == "M":
         raise PlanError(f"`{key}` cannot hold {quote(name)}, which is the patient, the outcome or a date. Take it out.")
     if column.dtype.kind == "f":
         return Variable(name=name, kind="numeric"), column.to_numpy()

@@ -301,6 +301,7 @@ class TableOne:
     groups: dict[str, Counts]
     rows: tuple[tuple[Column, NumericRow | CategoricalRow], ...]  # a continuous outcome comes first
     group_of_row: np.ndarray  # for box plots: each cohort row's position in `groups`, or -1. Patient-level
+    outcome: Column | None = None  # if the groups are its classes
 
 
 @dataclass(frozen=True)
@@ -324,6 +325,11 @@ class Analysis:
     @property
     def primary(self) -> ModelResult:
         return next(iter(self.models.values()))
+
+    @property
+    def title(self) -> str:
+        """As `name`, which is its key in tables of results, but with the outcome's label."""
+        return ", ".join(filter(None, [self.contrast or self.cohort.schema.outcome.title, self.variable_set]))
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def test_another_outcome_brings_its_own_models_and_does_not_run_unseen(me):
 def test_a_question_of_the_readers_holds_the_run_back(me):
     study = make_study(me.user, table=simulated_table().assign(relapse=["A", "B"] * 100))
     answer = me.send("choose", study, run="")
-    assert answer.context["problems"][0][0].endswith("Choose the event.")
+    assert [problem.code for problem in answer.context["asked"]] == ["event"]
     assert not study.runs.exists()
 
 
@@ -74,7 +74,7 @@ def test_a_plan_names_no_path_and_no_pattern(me, key, tmp_path):
 
 def test_a_part_of_the_code_can_be_the_patient(me):
     table = simulated_table().assign(patient_id=[f"P{row // 2}{'LR'[row % 2]}" for row in range(200)])
-    study = make_study(me.user, table=table)
+    study = make_study(me.user, table=table.drop(columns=["age", "sex"]))
     me.send("choose", study, patient="patient_id")
     me.send("choose", study, patient_pattern=r"^(\D*\d+)")
     assert me.get("table", study).context["reading"].n_patients == 100

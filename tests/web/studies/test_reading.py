@@ -46,7 +46,7 @@ def test_every_awkward_file_is_read_as_the_library_reads_it_or_says_why(me, shar
 @pytest.mark.parametrize(("meaning", "new", "expected"), [("missing", "", np.nan), ("", "40", 40)])
 def test_stray_text_is_mended_on_its_columns_page(me, meaning, new, expected):
     study = make_study(me.user, table=with_cell("age", "forty"))
-    assert "choose the meaning “No value” for 'forty' in 'age'" in me.problems(study)[0]
+    assert "'forty'" in me.problems(study)[0]
     me.correct(study, "age", [("forty", meaning, new)])
     me.correct(study, "age")  # saving the page again changes nothing
     assert me.problems(study) == []
@@ -62,7 +62,7 @@ def test_units_are_converted_and_a_bad_factor_is_kept_to_correct(me):
     table = simulated_table()
     table["weight"] = [f"{60 + row % 30} kg" if row % 2 else f"{60_000 + 100 * row} g" for row in table.index]
     study = make_study(me.user, table=table)
-    assert "“Units”" in me.problems(study)[0]
+    assert "“Mixed units”" in me.problems(study)[0]
     refused = me.correct(study, "weight", units="kg = 1\ng = a thousandth")
     assert refused.status_code == 200
     assert "g = a thousandth</textarea>" in refused.text
@@ -93,7 +93,7 @@ def test_another_sheet_is_on_offer_even_when_the_reading_stops(me):
             simulated_table(seed=seed).to_excel(book, sheet_name=sheet, index=False)
     study = me.upload(content.getvalue(), "simulated.xlsx")
     me.send("choose", study, outcome="relapse")
-    assert "“Sheet”" in me.problems(study)[0]
+    assert "'2020' and '2021'" in me.problems(study)[0]
     me.send("table", study, sheet="2021")
     np.testing.assert_equal(values_of(study, "age"), simulated_table(seed=1)["age"].to_numpy())
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskglass.data.audit.impossible import impossible_rows
+from riskglass.data.audit.impossible import unlikely_rows
 from riskglass.data.audit.outliers import bulk, lie_apart, ratio_of_two_clusters
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.quantities import FEW_NUMBERS
@@ -22,12 +22,12 @@ def unlikely_values(predictors: Sequence[TypedColumn], row_numbers: np.ndarray) 
     for column in predictors:
         if column.form != "number" or len(column.distinct) <= FEW_NUMBERS:
             continue
-        rows, why = impossible_rows(column)
-        if rows.any():
+        rows, why = unlikely_rows(column)
+        if ratio := ratio_of_two_clusters(column):
+            split.append(f"{quote(column.name)} (about {ratio:,.0f} times apart)")
+        elif rows.any():
             impossible.append(f"{quote(column.name)} ({why} in {row_list(row_numbers[rows])})")
             remedies.append(Remedy("data.missing", [...], column.name))
-        elif ratio := ratio_of_two_clusters(column):
-            split.append(f"{quote(column.name)} (about {ratio:,.0f} times apart)")
         elif (rows := _far_out(column)).any():
             far.append(f"{quote(column.name)} ({row_list(row_numbers[rows])})")
     findings = []

@@ -21,7 +21,7 @@ from riskglass.data.parsing.missing import INFINITE_WORDS, NOT_MEASURED_WORDS, U
 from riskglass.data.parsing.names import names_date
 from riskglass.data.parsing.numbers import is_quantity, plain_number, read_quantity
 from riskglass.data.parsing.units import names_unit, split_unit, unit_key
-from riskglass.data.schema import POOLED, Variable
+from riskglass.data.schema import POOLED, Column, Variable
 from riskglass.data.settings import EVERY_COLUMN, ReadSettings
 from riskglass.data.wording import listing, quote
 from riskglass.errors import DataError
@@ -155,12 +155,14 @@ def _has_unknown_unit(column: TypedColumn, variable: Variable) -> bool:
     """Where training named no unit, nothing tells whether "71 months" is in the model's own."""
     if variable.unit or not column.unit or "converted" in column.notes or names_unit(variable.name, column.unit):
         return False
+    if column.unit == split_unit(variable.name)[1]:  # training took it for no unit, as in "(L)" for the left side
+        return False
     return not (unit_key(column.unit) == "y" and is_age_in_years(variable.name, "", variable.high or 0))
 
 
 def _read_levels(reader: TypeReader, raw: RawColumn, variable: Variable) -> Reading:
     column = _type_levels(reader, raw, variable)
-    positions, cells = known_positions(column, variable.levels, variable.codes), column.positions
+    positions, cells = known_positions(column, variable.levels, variable), column.positions
     pool = variable.levels.index(POOLED) if POOLED in variable.levels else np.nan
     values = np.append(np.where(positions < 0, pool, positions), np.nan)[cells]
     reading = Reading(values, np.zeros(len(values), bool), columns=[column])
@@ -181,15 +183,22 @@ def _type_levels(reader: TypeReader, raw: RawColumn, variable: Variable) -> Type
     return reader.type(raw, "nominal", variable.levels)
 
 
-def known_positions(column: TypedColumn, levels: Sequence[str], codes: Sequence[str]) -> np.ndarray:
+def known_positions(column: TypedColumn, levels: Sequence[str], in_model: Column) -> np.ndarray:
     """Each of the column's levels as a position in `levels`, or -1 if it is not there.
 
     Where both files have labels, only labels are compared: two files may give one code to different things.
     """
+    codes = in_model.codes
     known = level_positions(levels, () if column.codes else codes)
+    aliases = {key: levels.index(level) for key, level in in_model.aliases if level in levels}
     own_codes = column.codes if column.codes and not codes else column.levels
-    pairs = zip(map(level_key, column.levels), map(level_key, own_codes), strict=True)
-    return np.array([known.get(label, known.get(code, -1)) for label, code in pairs], dtype=np.intp)
+    by_label = known | aliases
+    as_typed = {level: position for position, level in enumerate(levels)}  # "0389" and "389" have one key
+    positions = [
+        as_typed.get(label, by_label.get(level_key(label), known.get(level_key(code), -1)))
+        for label, code in zip(column.levels, own_codes, strict=True)
+    ]
+    return np.array(positions, dtype=np.intp)
 
 
 def _unseen_level(level: str, variable: Variable) -> ValueProblem:

@@ -14,7 +14,8 @@ from riskglass.errors import DataError
 
 Role = Literal["outcome", "patient", "predictor", "excluded", "set aside"]
 
-_ONE_COLUMN_ROLES = ("outcome", "patient")
+_KEY_ROLES = ("outcome", "patient")
+_CATEGORIES = ("nominal", "ordinal")
 _LIST_OF_ROLE = {"predictor": "include", "excluded": "exclude", "set aside": "set_aside"}
 
 
@@ -65,7 +66,7 @@ class DictionaryRow:
             return "has a minimum or maximum that is no number. Leave it empty if there is no limit."
         if ends != sorted(ends):
             return "has a minimum above its maximum. Exchange them."
-        if ends and self.kind in ("nominal", "ordinal"):
+        if ends and self.kind in _CATEGORIES:
             return f"is {self.kind}, so it has levels and no range. Empty its minimum and maximum, or make it numeric."
         if twice := [code for code, times in Counter(map(level_key, self.levels)).items() if times > 1]:
             return f"lists the level {quote(twice[0])} twice. Keep one."
@@ -82,7 +83,7 @@ def role_in(settings: ReadSettings, name: str) -> Role | None:
     """The role that the settings give to a column, by its exact name."""
     names: dict[Role, Sequence[str | None]] = {
         "outcome": (settings.outcome,),
-        "patient": (settings.patient,),
+        "patient": settings.patient_columns,
         "set aside": settings.set_aside,
         "excluded": settings.exclude,
         "predictor": settings.include,
@@ -91,17 +92,19 @@ def role_in(settings: ReadSettings, name: str) -> Role | None:
 
 
 def _roles(rows: Sequence[DictionaryRow], settings: ReadSettings) -> dict[str, Any]:
-    given = [settings.outcome, settings.patient, *settings.include, *settings.exclude, *settings.set_aside]
+    given = [settings.outcome, *settings.patient_columns, *settings.include, *settings.exclude, *settings.set_aside]
     names = [row.name for row in rows]
     overruled = {match_name(name, names) for name in given if name}
     roles: dict[str, Any] = {key: [] for key in _LIST_OF_ROLE.values()}
     for row in rows:
         if row.role is None or row.name in overruled:
             continue
-        if row.role not in _ONE_COLUMN_ROLES:
+        if row.role not in _KEY_ROLES:
             roles[_LIST_OF_ROLE[row.role]].append(row.name)
         elif getattr(settings, row.role):  # another column has its place, which does not make it a predictor
             roles["exclude"].append(row.name)
+        elif row.role == "patient":  # several columns may say together whose row it is
+            roles["patient"] = [*roles.get("patient", ()), row.name]
         elif row.role in roles:
             raise DataError(
                 f"The dictionary has both {quote(roles[row.role])} and {quote(row.name)} as the {row.role}. Keep one.",
@@ -123,7 +126,7 @@ def _tables(rows: Sequence[DictionaryRow], settings: ReadSettings) -> dict[str, 
         "labels": {row.name: row.label for row in rows if row.label},
         "column_units": {row.name: row.unit for row in rows if row.unit},
         "kinds": {row.name: row.kind for row in typed if row.kind},
-        "levels": {row.name: tuple(row.levels) for row in typed if row.levels and row.kind == "ordinal"},
+        "levels": {row.name: tuple(row.levels) for row in typed if row.levels and row.kind in _CATEGORIES},
         "level_labels": {name: labels for name, labels in labelled.items() if labels},
         "missing": {row.name: row.missing for row in rows if row.missing},
         "minimum": {row.name: row.minimum for row in rows if row.minimum is not None},

@@ -2,16 +2,20 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from riskglass.data.io import limits
-from riskglass.data.io.cells import Cells, KeepsText
+from riskglass.data.io.cells import Cells, KeepsText, spell_cell
 from riskglass.data.io.fill_down import filled_down
 from riskglass.data.io.frames import read_frame, read_parquet
+from riskglass.data.io.isolation import parse_apart
+from riskglass.data.io.parsers import parse_workbook
 from riskglass.data.io.redcap import with_dictionary
+from riskglass.data.io.redcap_export import as_redcap_export
 from riskglass.data.io.statistics_file import SAS_CATALOG, read_statistics_file
 from riskglass.data.settings import ReadSettings
 from riskglass.data.simulated import noting_mark
@@ -35,7 +39,10 @@ _OTHER_FILES = {
     rb"%PDF-": "a PDF document. Export the table as CSV or as an Excel workbook.",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)": "a web page or XML. Open it in Excel and save it as .xlsx.",
     rb'\s*(\[\s*)?\{\s*"': "JSON. Export the table as CSV.",
+    rb"(?i)(\xef\xbb\xbf)?(\s*%.*\n)*+\s*@relation\s": "in Weka's ARFF format. Open it in Weka and save it as CSV.",
+    rb"(?s:.{8})ENCRYPTEDSAV": "an SPSS file that is protected by a password. Save a copy without one.",
 }
+_START_BYTES = 65_536  # an ARFF file may open with pages of comments
 
 
 def source_name(source: Any) -> str:
@@ -54,29 +61,49 @@ def load_cells(
         cells = with_dictionary(cells, _read_file(Path(settings.dictionary), ReadSettings(header=1, header_rows=1), ()))
     if not len(cells.row_numbers) or not cells.columns:
         raise DataError("The table has no rows of data. It needs a row for each patient under the column names.")
-    return noting_mark(filled_down(cells, settings.fill_down))
+    return noting_mark(filled_down(as_redcap_export(cells, settings), settings.fill_down))
 
 
 def _read_file(
     path: Path, settings: ReadSettings, wanted: Collection[str], keeps_text: KeepsText | None = None
 ) -> Cells:
-    try:
+    with _reading(path):
         if path.is_dir():
             from riskglass.data.ppmi.baseline import read_download
 
             return read_download(path, settings.visits)
-        if not path.is_file():
-            problem = "It is not a regular file" if path.exists() else "There is no such file"
-            raise DataError(f"Cannot read {str(path)!r}. {problem}.")
-        limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
         return _read_format(path, _format_of(path), settings, wanted, keeps_text)
+
+
+def read_sheets(path: Path) -> dict[str, list[list[str]]]:
+    """Every row of a small workbook or text file as it was typed, for what is no table of patients."""
+    from riskglass.data.io.delimited import read_records
+
+    with _reading(path):
+        format_name = _format_of(path)
+        if format_name == "text":
+            return {"": read_records(path)}
+        if format_name != "workbook":
+            raise DataError(f"{quote(path.name)} is neither a workbook nor a text file.")
+        sheets = parse_apart(parse_workbook, path)
+    return {name: [list(map(spell_cell, row)) for row in sheet.rows] for name, sheet in sheets.items()}
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise DataError(f"Cannot read {str(path)!r}: {error.strerror or error}.") from error
 
 
 def _format_of(path: Path) -> str:
+    if not path.is_file():
+        problem = "It is not a regular file" if path.exists() else "There is no such file"
+        raise DataError(f"Cannot read {str(path)!r}. {problem}.")
+    limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
     with path.open("rb") as stream:
-        start = stream.read(256)
+        start = stream.read(_START_BYTES)
     for signature, what in _OTHER_FILES.items():
         if re.match(signature, start):
             raise DataError(f"{quote(path.name)} is " + what)

@@ -52,8 +52,8 @@ def view(patient: Bedside) -> dict[str, Any]:
 
 def output_labels(model: Model) -> list[str]:
     outcome = model.schema.outcome
-    column = outcome.title if model.link.gives_risks else ""
-    return [printable(class_label(column, target)) for target in model.link.targets(outcome)]
+    targets = model.link.targets(outcome)
+    return [printable(class_label(outcome, target) if model.link.gives_risks else target) for target in targets]
 
 
 def _over_time(patient: Bedside) -> dict[str, Any]:

@@ -5,14 +5,13 @@ from itertools import islice
 
 from riskglass.charts.binning import FEWEST_IN_BOX
 from riskglass.charts.cohort import Stage, box_plots, flow_diagram, has_boxes
-from riskglass.charts.text import class_label
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT
-from riskglass.report.scope import size_text
-from riskglass.report.sections.table_one import characteristics, tukey_pairs
+from riskglass.report.scope import events_text, events_title, size_text
+from riskglass.report.sections.table_one import characteristics, group_label, tukey_pairs
 from riskglass.study.results import Counts, Study, TableOne
 from riskglass.study.shared_parts import has_small_class
 
@@ -35,7 +34,7 @@ def _flow(study: Study) -> Section:
     first = study.analyses[0]
     if len(study.analyses) > 1:
         boxes = [
-            [each.name, *_described(each.counts, cohort), f"Tested: {size_text(each.design.tested, cohort)}"]
+            [each.title, *_described(each.counts, cohort), f"Tested: {size_text(each.design.tested, cohort)}"]
             for each in study.analyses
         ]
     elif first.design.name in ("hold-out", "time") and study.table_one_by_split:
@@ -54,13 +53,15 @@ def _flow(study: Study) -> Section:
 
 def _described(counts: Counts, cohort: Cohort) -> list[str]:
     if counts.events is not None:
-        return [size_text(counts, cohort), f"{count(counts.events, 'event')} ({counts.events / counts.rows:.1%})"]
+        events = events_text(counts.events, counts.has_repeats)
+        return [size_text(counts, cohort), f"{events} ({counts.events / counts.rows:.1%})"]
     classes = [
         f"{size:,} {name}" if not name.isdigit() else f"{size:,} in class {name}"
         for name, size in counts.classes.items()
         if size >= FEWEST_PATIENTS
     ]
-    return [size_text(counts, cohort), *([join(classes, 6)] if classes else [])]
+    unit = "Rows: " if counts.has_repeats else ""
+    return [size_text(counts, cohort), *([unit + join(classes, 6)] if classes else [])]
 
 
 def _shown(table: TableOne, ranking: list[str]) -> list[int]:
@@ -85,7 +86,7 @@ def _characteristics(study: Study, ranking: list[str]) -> Section:
         )
         if len(boxed) > MOST_BOXES:
             note += f" Only the {MOST_BOXES} that matter most to the model are drawn."
-        groups = [class_label(table.by, name) for name in table.groups]
+        groups = [group_label(table, name, table.by) for name in table.groups]
         chart = partial(box_plots, cohort, boxed[:MOST_BOXES], table.group_of_row, groups)
         blocks.append(Figure("box-plots", f"Numeric variables{f' by {table.by}' if table.by else ''}.", chart, note))
     return Section("Characteristics", blocks, ["20b"])
@@ -106,8 +107,16 @@ def _sample_size(study: Study) -> Section:
         counts, size = analysis.counts, analysis.sample_size
         need = [f"{size.parameters:,}", f"{size.needed:,}", "yes" if size.enough else "no"] if size else [ABSENT] * 3
         events = ABSENT if counts.events is None else f"{counts.events:,}"
-        rows.append([analysis.name, f"{counts.rows:,}", f"{counts.patients:,}", events, *need])
-    header = ["Analysis", "Rows", "Patients", "Events", "Parameters", "Patients needed", "Enough"]
+        rows.append([analysis.title, f"{counts.rows:,}", f"{counts.patients:,}", events, *need])
+    header = [
+        "Analysis",
+        "Rows",
+        "Patients",
+        events_title(study.counts.has_repeats),
+        "Parameters",
+        "Patients needed",
+        "Enough",
+    ]
     sizes = [analysis.sample_size for analysis in study.analyses if analysis.sample_size]
     if not sizes:
         text = "All usable rows were analysed. No minimum size was calculated: judge it by the width of the intervals."

@@ -5,7 +5,7 @@ from riskglass.messages import WithoutAdvice, worded
 from riskglass.report.document import Block, Bullets, KeyFigure, KeyFigures, Paragraph
 from riskglass.report.numbers import MEASURES, interval, number, with_interval
 from riskglass.report.outcomes.base import beyond
-from riskglass.report.scope import Scope, size_text
+from riskglass.report.scope import Scope, events_text, size_text
 from riskglass.report.sections.other_designs import in_brief
 from riskglass.stats.estimate import Estimate
 from riskglass.study.catalogue import COMPARATOR
@@ -64,7 +64,7 @@ def key_figures(scope: Scope) -> KeyFigures:
     figures = [key_figure(name, metrics[name]) for name in scope.presentation.leading.summary if name in metrics]
     label, size = ("Rows", tested.rows) if _rows_may_share(scope) else ("Patients", tested.patients)
     details = [count(tested.rows, "row")] if tested.rows > size else []
-    details += [] if tested.events is None else [count(tested.events, "event")]
+    details += [] if tested.events is None else [events_text(tested.events, tested.has_repeats)]
     detail = ", ".join(details) or count(len(scope.analysis.cohort.names), "variable")
     return KeyFigures([*figures, KeyFigure(f"{label} tested", f"{size:,}", detail)])
 
@@ -141,7 +141,8 @@ def study_limitations(scope: Scope) -> list[str]:
         sentences = ["The figures hold for patients like this cohort's, and may not hold elsewhere."]
     if scope.analysis.design.name == "bootstrap":
         sentences.append("The bootstrap can leave some optimism in a flexible model.")
-    if scope.study.cohort.schema.patient is None and not _rows_may_share(scope):
+    cohort = scope.study.cohort
+    if cohort.schema.patient is None and cohort.n_patients == len(cohort) and not _rows_may_share(scope):
         sentences.append("No patient column was named, so each row was taken to be a different patient.")
     return sentences
 

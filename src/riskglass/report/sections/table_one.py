@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from riskglass.charts.text import class_label, titles
+from riskglass.charts.text import class_label, level_label, titles
 from riskglass.data.schema import FEWEST_PATIENTS, Column
 from riskglass.report.document import Table
 from riskglass.report.numbers import ABSENT, form_for, number, p_text, with_interval
@@ -46,9 +46,9 @@ def characteristics(table: TableOne, name: str, caption: str, shown: Sequence[in
             "unless another is named. SMD is the standardised mean difference"
             + ("." if len(table.groups) == 2 else ", the largest of any two groups.")
         )
-    if any(counts.rows > counts.patients for counts in table.groups.values()):
+    if any(counts.has_repeats for counts in table.groups.values()):
         notes.append(
-            "A patient counts once in all, and once in each group that they have rows in, "
+            "Counts are of patients. A patient counts once in all, and once in each group that they have rows in, "
             "by the mean of their numbers or their first recorded category."
         )
     if any(_mean_is_withheld(table.rows[position][1]) for position in shown):
@@ -69,10 +69,14 @@ def _whole(table: TableOne) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=header)
 
 
+def group_label(table: TableOne, name: str, by: str) -> str:
+    return class_label(table.outcome, name) if table.outcome and by else level_label(by, name)
+
+
 def _cells(table: TableOne, shown: Sequence[int], most_groups: int) -> tuple[list[str], Cells, frozenset[int]]:
     compared = len(table.groups) > 1
     by = table.by if len(table.groups) < 4 else ""  # the caption has it, and more columns have no room
-    groups = [f"{class_label(by, name)} (n = {size.patients:,})" for name, size in table.groups.items()]
+    groups = [f"{group_label(table, name, by)} (n = {size.patients:,})" for name, size in table.groups.items()]
     header = ["Variable", *(["All", *groups[:most_groups], "p", "SMD", "Test"] if compared else groups or ["All"])]
     names = titles([column for column, _ in table.rows])
     rows: Cells = []

@@ -69,8 +69,8 @@ class Cases:
         rows, observed = verdicts.rows[cases], verdicts.observed[cases]
         levels = np.array(evaluation_of(cohort).class_names(cohort.schema.outcome), object)
         columns = {"row": self.row_numbers[cases]}
-        if cohort.schema.patient in cohort.table:
-            columns["patient"] = cohort.table[cohort.schema.patient].iloc[rows].convert_dtypes().array
+        if (labels := cohort.patient_labels(rows)) is not None:
+            columns["patient"] = labels.array
         if not len(levels):
             return pd.DataFrame(columns | {"observed": observed, "predicted": verdicts.decisions[cases]})
         columns |= {"observed": levels[observed], "predicted": levels[verdicts.decisions[cases]]}
