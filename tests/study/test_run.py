@@ -240,7 +240,7 @@ def test_a_large_cohort_takes_fewer_repeats_and_says_so():
         ("disease", {"existing_score": {"column": "sex"}}, "does not hold numbers"),
         ("disease", {"data": {"patient": "site"}}, "not read with the plan's `data.patient`"),
         ("disease", {"data": {"exclude": ["age"]}}, "not read with the plan's `data.exclude`"),
-        ("volume", {"thresholds": [0.2]}, "`thresholds` needs a binary outcome"),
+        ("volume", {"thresholds": [0.2]}, "`thresholds` needs a binary or time-to-event outcome"),
         ("stage", {"prevalence": 0.2}, "give contrasts="),
         ("stage", {"contrasts": [{"other": "control", "event": "worst"}]}, "no class 'worst'"),
     ],

@@ -189,3 +189,18 @@ def test_with_one_cause_recalibration_mends_the_slope_too():
         for own in (model, rg.validate_model(model, new).recalibrated)
     )
     assert before.high < 0.75 < after.estimate < 1.3
+
+
+def test_a_cox_model_from_rotterdam_validates_on_gbsg_as_published(shared):
+    """McLernon and colleagues (2023) used these three predictors, with a spline of their own for the nodes."""
+    columns = ["size", "nodes", "grade", "time", "status"]
+    rotterdam, gbsg = (pd.read_csv(shared / f"data/followup/{name}.csv")[columns] for name in ("rotterdam", "gbsg"))
+    gbsg["size"] = pd.cut(gbsg["size"], [0, 20, 50, np.inf], labels=["<=20", "20-50", ">50"]).astype(str)
+    cohort = rg.read_cohort(rotterdam, "status", time="time", horizons=[1826])
+    model = rg.run_study(cohort, rg.Plan(models=["regression"], validation=QUICK), n_jobs=1).model
+    metrics = (
+        rg.validate_model(model, gbsg.assign(grade=gbsg["grade"].clip(lower=2))).analyses[0].primary.validated.metrics
+    )
+    assert metrics["harrell_concordance"].estimate == pytest.approx(0.65, abs=0.015)
+    assert metrics["auc"].estimate == pytest.approx(0.68, abs=0.015)
+    assert metrics["observed_expected"].estimate == pytest.approx(1.02, abs=0.03)

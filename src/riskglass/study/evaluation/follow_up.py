@@ -41,11 +41,14 @@ def ticks(cohort: Cohort) -> np.ndarray:
     horizon = cohort.schema.outcome.horizons[0]
     longest = np.sort(pd.Series(cohort.outcome["time"]).groupby(people(cohort)).max().to_numpy())[::-1]
     last = max(horizon, longest[: max(FEWEST_FOLLOWED, int(SHARE_FOLLOWED * len(longest)))][-1])
-    parts = next((n for n in _PARTS_OF_A_HORIZON if horizon % n == 0), _PARTS_OF_A_HORIZON[0])
     multiples = (each * 10**power for power in range(20) for each in (1, 2, 5))
-    steps = (horizon / parts, horizon / 2)
+    steps = (_part_of(horizon), horizon / 2)
     step = next(each for each in (*steps, *(horizon * n for n in multiples)) if last < each * (MOST_TICKS + 1))
     return _multiples(step, last)
+
+
+def _part_of(horizon: float) -> float:
+    return horizon / next((n for n in _PARTS_OF_A_HORIZON if horizon % n == 0), _PARTS_OF_A_HORIZON[0])
 
 
 def _multiples(step: float, last: float) -> np.ndarray:
@@ -54,8 +57,10 @@ def _multiples(step: float, last: float) -> np.ndarray:
 
 
 def measured_times(cohort: Cohort) -> np.ndarray:
-    """The times at which held-out risks are kept."""
-    return np.union1d(ticks(cohort), cohort.schema.outcome.horizons)
+    """The times by which held-out risks are kept: the horizons, some before the first, and the ticks after it."""
+    horizons, marks = cohort.schema.outcome.horizons, ticks(cohort)
+    earlier = _multiples(_part_of(horizons[0]), horizons[0])[:-1]
+    return np.unique([*earlier, *horizons, *marks[marks > horizons[0]]])
 
 
 def with_enough_between(
@@ -92,9 +97,9 @@ def describe_follow_up(cohort: Cohort) -> FollowUpSummary:
 def _incidence(cohort: Cohort, rows: np.ndarray, marks: np.ndarray, cause: int = EVENT) -> IncidenceCurve:
     y, patients, horizons = cohort.outcome[rows], people(cohort)[rows], cohort.schema.outcome.horizons
     time, of_cause = y["time"], y["status"] == cause
-    # The whole cohort's risk at a horizon is among the measures, so the curve has to keep its distance from that.
+    # The measures give the whole cohort's risk at their times, so the curve has to keep its distance from those.
     fixed = horizons if cause == EVENT and len(rows) == len(cohort) else ()
-    for wanted in (np.union1d(marks, horizons), _multiples(marks[0] / STEPS_TO_A_TICK, marks[-1])):
+    for wanted in (measured_times(cohort), _multiples(marks[0] / STEPS_TO_A_TICK, marks[-1])):
         followed = [each for each in wanted if n_distinct(patients[time >= each]) >= FEWEST_PATIENTS]
         fixed = tuple(with_enough_between(np.array(followed), time[of_cause], patients[of_cause], fixed))
     found = cumulative_incidence(y, fixed, cause=cause, patients=cohort.patients[rows])

@@ -84,6 +84,8 @@ function decisionTiles({ link, classes, threshold, words }, { outputs, likeliest
   const isReached = value >= threshold;
   const doubt = limits && limits[0] < threshold && threshold <= limits[1] ? ` ${words.closeCall}` : "";
   const why = `${isReached ? "At or above" : "Below"} the threshold of ${words.threshold}.${doubt}`;
+  // The levels of a time to an event say how follow-up ended, which is nothing to class a patient as.
+  if (link.name === "survival") return [tile("Threshold", isReached ? "Reached" : "Not reached", element("dd", [why]))];
   return [tile("Prediction", decision(isReached ? 1 : 0), element("dd", [why]))];
 }
 
