@@ -122,7 +122,8 @@ def settle_outcome(found: Examination) -> tuple[Outcome, np.ndarray]:
         roles = join(f"{quote(name)} ({role})" for name, role in found.roles.items())
         advice = Advice("Add predictors, or name some as ", Remedy("data.include", [...]), ".")
         raise DataError(f"No column is left to predict from: {roles}." + advice, setting="include")
-    classes = replace(found.outcome, values=values, levels=list(described.levels))  # the event's, not the column's
+    codes = values["status"] if described.horizons else values
+    classes = replace(found.outcome, values=codes, levels=list(described.levels))  # the event's, not the column's
     smallest = int(classes.patients_by_level(patients).min()) if described.levels else None
     found.findings[:0] = findings
     found.findings += too_few_patients(len(found.predictors), int(patients.max()) + 1, smallest)
