@@ -13,6 +13,8 @@ from riskglass.report.calculator.page import write_calculator
 
 STORED = Path(__file__).parents[2] / "stored" / "0.1.0" / "models"
 AWKWARD = {"age": "__proto__", "marker": "</script><b>x", "grade": "constructor", "sex": "\"'`${x}` {{7*7}} <!--"}
+STATUSES = ["censored", "relapse", "death"]
+TIMED = {"time": "months", "event": "relapse", "competing": ["death"], "horizons": [24, 6]}
 
 
 def cohort_frame(task, rows=240):
@@ -30,15 +32,19 @@ def cohort_frame(task, rows=240):
     signal = (frame.age - 60) / 7 + 3 * np.log(frame.marker) * np.where(frame.sex == "M", 1, 0.2)
     result = signal + (frame.grade == "severe") + np.abs(frame["weight (kg)"] - 75) / 8 + rng.normal(-1, 1, rows)
     frame.loc[rng.choice(rows, 30, replace=False), "marker"] = np.nan
+    if task == "timed":
+        relapse, death = (rng.exponential(40 * np.exp(-log_ratio), rows) for log_ratio in (result / 2, signal / 4))
+        ends = np.array([rng.uniform(10, 90, rows), relapse, death])
+        return frame.assign(months=ends.min(axis=0).round(), result=np.array(STATUSES)[ends.argmin(axis=0)])
     if task == "multiclass":
         result = pd.cut(result, [-99, -1, 1, 99], labels=["A", "B", "C"]).astype(str)
     return frame.assign(result=np.where(result > 0.3, "ill", "well") if task == "binary" else result)
 
 
-def fitted(frame, name, event=None, refits=3):
+def fitted(frame, name, event=None, refits=3, **reading):
     settings = {"ebm": {"interactions": 2}} if name == "ebm" else {}
     plan = Plan(models=[name], settings=settings, validation={"folds": 2, "repeats": 1, "refits": refits})
-    return run_study(read_cohort(frame, "result", event=event), plan, n_jobs=1).model
+    return run_study(read_cohort(frame, "result", event=event, **reading), plan, n_jobs=1).model
 
 
 def awkward_model():
@@ -62,6 +68,8 @@ def model_of(kind):
     task, name = kind.split(maxsplit=1)
     if task == "stored":
         return load_model(STORED / f"{name}.riskglass")
+    if task == "timed":
+        return fitted(cohort_frame(task), name, **TIMED)
     if task != "recalibrated":
         return fitted(cohort_frame(task), name, "ill" if task == "binary" else None)
     model = model_of(name).recalibrated(0.7, -1.3)

@@ -15,6 +15,7 @@ from riskglass.data.parsing.dates import CALENDAR_YEAR
 from riskglass.data.settings import ReadSettings
 from riskglass.model.blanks import OF_BLANKS
 from riskglass.model.explain.attribution import UNKNOWN_TERM
+from riskglass.model.hazards import BaselineHazard
 from riskglass.report.bedside.fields import NOT_MEASURED
 from riskglass.report.bedside.reasons import reasons_sentence, terms_table
 
@@ -24,6 +25,7 @@ KINDS = [
     *(f"recalibrated binary {name}" for name in ("ebm", "regression", "bayes", "rules")),
     *(f"stored {name}" for name in ("ebm-binary", "ebm-continuous", "rules-binary", "bayes-multiclass")),
     "stored regression-multiclass",
+    *("timed ebm", "timed regression", "recalibrated timed ebm"),
 ]
 TYPE_AND_READ = """([patients, isConfirmed]) => patients.map((typed) => {
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -162,6 +164,22 @@ def test_a_wide_form_that_is_half_blank_gets_pythons_answers(models, opened):
     shown, expected = on_the_page(opened(model), patients), model.predict(patients).select_dtypes(float)
     np.testing.assert_allclose([own["predictions"] for own in shown], expected, rtol=0, atol=1e-9)
     for own, explanation in zip(shown, model.explain_each(patients), strict=True):
+        check_explanation(own, explanation, model)
+
+
+def test_effects_that_change_with_time_get_pythons_answers(models, opened):
+    model = models("timed regression")
+    # The scores of two causes are taken as one cause's two shapes.
+    baseline = BaselineHazard(
+        model.baseline.times, model.baseline.hazards[:1], np.vstack([model.baseline.shapes, model.baseline.times / 30])
+    )
+    outcome = model.schema.outcome.model_copy(update={"levels": ("censored", "relapse"), "members": ()})
+    schema = model.schema.model_copy(update={"outcome": outcome})
+    model = replace(model, schema=schema, baseline=baseline, imputer=None, reference=None)
+    patients = [PATIENT | {"age": str(age)} for age in (45, 60, 78)]
+
+    for own, explanation in zip(on_the_page(opened(model), patients), model.explain_each(patients), strict=True):
+        assert own["predictions"][::3] == pytest.approx(list(explanation.risks.values()), abs=1e-9)
         check_explanation(own, explanation, model)
 
 
