@@ -42,7 +42,7 @@ def classes(frame):
 
 
 def studied(frame, event=None, patient="patient_id", pairs=1, validation=(), **choices):
-    cohort = read_cohort(frame, "result", event=event, patient=patient, set_aside=["site"])
+    cohort = read_cohort(frame, "result", event=event, patient=patient, patient_confirmed=True, set_aside=["site"])
     validation = {"folds": 3, "repeats": 1, "refits": 0, **dict(validation)}
     settings = {"ebm": {"interactions": pairs}} if "ebm" in choices.get("models", ["ebm"]) else {}
     plan = Plan(validation=validation, settings=settings, **choices)
