@@ -13,7 +13,11 @@ def simulated(patients):
     frame = pd.DataFrame({"marker": rng.normal(size=300).round(3), "sex": rng.choice(["F", "M"], 300), "who": patients})
     frame["ill"] = (np.arange(300) // 2 % 2).astype(int)
     frame["marker"] += frame["ill"]
-    return frame, read_cohort(frame, "ill", patient="who"), np.where(frame["marker"] > 0.5, 0.8, 0.2)
+    return (
+        frame,
+        read_cohort(frame, "ill", patient="who", patient_confirmed=True),
+        np.where(frame["marker"] > 0.5, 0.8, 0.2),
+    )
 
 
 def test_missed_cases_are_compared_by_welchs_test():
