@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 
 from riskglass.estimators.ebm import selection
 from riskglass.estimators.ebm.assembly import assemble, average
-from riskglass.estimators.ebm.bags import LONG, SHARP, SMOOTH, STRAIGHT, Bags, Tables, Target, Term
+from riskglass.estimators.ebm.bags import LONG, SHARP, SMOOTH, STRAIGHT, Bags, Style, Tables, Target, Term
 from riskglass.estimators.ebm.grids import Grid
 from riskglass.estimators.ebm.lanes import WIDTH
 from riskglass.estimators.ebm.ranking import pair_gains
@@ -35,13 +35,18 @@ class Request:
 class Fit:
     """The main effects, from which pairs are ranked or the model is finished."""
 
+    pair_margin = 4.0  # how far a pair's chi-squared must pass that of the luckiest pair, to be tried
+
     def __init__(self, grid: Grid, target: Target, request: Request, seed: int, n_jobs: int | None) -> None:
         self.grid, self.target, self.request = grid, target, request
         self.n_jobs = n_jobs if grid.bins.size >= _WORTH_THREADS else 1
-        styles = (LONG, SHARP) if len(target.weights) >= _MANY_ROWS else (STRAIGHT, SHARP, SMOOTH)
+        styles = self._styles()
         rngs = np.random.default_rng(seed).spawn(len(styles))
         self.bags = self._each(lambda style, rng: target.bags(grid, style, rng), styles, rngs)
         self.mains = self._each(lambda bags: bags.boost(request.mains, request.monotone), self.bags)
+
+    def _styles(self) -> Sequence[Style]:
+        return (LONG, SHARP) if len(self.target.weights) >= _MANY_ROWS else (STRAIGHT, SHARP, SMOOTH)
 
     @cached_property
     def ranking(self) -> tuple[list[Term], list[np.ndarray]]:
@@ -79,7 +84,7 @@ class Fit:
         if isinstance(wanted, int):
             return selection.strongest(candidates, gains, wanted)
         n_rows, n_outputs = len(self.target.weights), len(self.target.start.intercept)
-        return [selection.beyond_chance(candidates, own, n_rows, n_outputs) for own in gains], []
+        return [selection.beyond_chance(candidates, own, n_rows, n_outputs, self.pair_margin) for own in gains], []
 
     @staticmethod
     def _boost_pairs(bags: Bags, pairs: Tables) -> Tables:

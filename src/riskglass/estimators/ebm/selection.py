@@ -26,9 +26,9 @@ def candidate_pairs(grid: Grid, mains: Tables, barred: Collection[int], excluded
     return [pair for pair in combinations(variables, 2) if pair not in excluded]
 
 
-def beyond_chance(candidates: Sequence[Term], gains: np.ndarray, n_rows: int, n_outputs: int) -> Tables:
+def beyond_chance(candidates: Sequence[Term], gains: np.ndarray, n_rows: int, n_outputs: int, margin: float) -> Tables:
     """For each pair, the lanes in which its gain is past what the luckiest of so many pairs would reach."""
-    chance = 2 * np.log(len(candidates) * n_outputs) + 4
+    chance = 2 * np.log(len(candidates) * n_outputs) + margin
     return _lanes_by_pair(candidates, _among_best(gains, min(_MOST_PAIRS, n_rows // 15 + 1)) & (gains > chance))
 
 
