@@ -33,6 +33,7 @@ class Style:
     prior: Prior  # with the rate for 500 rows
     focus: int  # a slope's variance grows with its term's size to the power of so many quarters
     hold: float = 1.0  # the variance waits while the loss falls by more than this share in a round
+    belief: float = 1.0  # its weight before any held-out loss is seen
 
 
 # Slopes converge before curves may start, which correlated variables with opposite effects need.

@@ -18,7 +18,7 @@ from riskglass.model.scorers.tables import TableScorer
 
 Pairs = Literal["auto"] | int | Sequence[Term]
 
-_MANY_ROWS = 20_000
+MANY_ROWS = 20_000
 _WORTH_THREADS = 100_000  # rows times variables
 
 
@@ -36,6 +36,7 @@ class Fit:
     """The main effects, from which pairs are ranked or the model is finished."""
 
     pair_margin = 4.0  # how far a pair's chi-squared must pass that of the luckiest pair, to be tried
+    trust = 0.7  # in a difference between the styles' held-out losses
 
     def __init__(self, grid: Grid, target: Target, request: Request, seed: int, n_jobs: int | None) -> None:
         self.grid, self.target, self.request = grid, target, request
@@ -46,7 +47,7 @@ class Fit:
         self.mains = self._each(lambda bags: bags.boost(request.mains, request.monotone), self.bags)
 
     def _styles(self) -> Sequence[Style]:
-        return (LONG, SHARP) if len(self.target.weights) >= _MANY_ROWS else (STRAIGHT, SHARP, SMOOTH)
+        return (LONG, SHARP) if len(self.target.weights) >= MANY_ROWS else (STRAIGHT, SHARP, SMOOTH)
 
     @cached_property
     def ranking(self) -> tuple[list[Term], list[np.ndarray]]:
@@ -95,7 +96,8 @@ class Fit:
     def _shares(self, styles: Sequence[Bags]) -> np.ndarray:
         """Each style's weight. The more rows, the more a difference in held-out loss is believed."""
         losses = np.array([bags.held_out_loss for bags in styles]) + 1e-12
-        weights = np.exp(-0.7 * np.sqrt(len(self.target.weights)) * (losses / losses.min() - 1))
+        weights = np.exp(-self.trust * np.sqrt(len(self.target.weights)) * (losses / losses.min() - 1))
+        weights *= [bags.style.belief for bags in styles]
         return weights / weights.sum()
 
     def _each(self, work: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:

@@ -1,21 +1,28 @@
 """The whole fit of a time to an event. For each cause: main effects, pairs, then effects that change with time."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from riskglass.estimators.baseline_hazard import SortedOutcomes
 from riskglass.estimators.ebm.assembly import assemble, average
-from riskglass.estimators.ebm.bags import Tables, Target, Term
-from riskglass.estimators.ebm.fitting import Fit, Request
+from riskglass.estimators.ebm.bags import LONG, SHARP, SMOOTH, STRAIGHT, Style, Tables, Target, Term
+from riskglass.estimators.ebm.fitting import MANY_ROWS, Fit, Request
 from riskglass.estimators.ebm.grids import Grid
-from riskglass.estimators.ebm.hazard_bags import HazardTarget, period_edges
+from riskglass.estimators.ebm.hazard_bags import HazardBags, HazardTarget, period_edges
+from riskglass.estimators.ebm.lanes import WIDTH
+from riskglass.estimators.ebm.selection import MOST_ROWS, is_past_its_error
 from riskglass.estimators.losses import Start
 from riskglass.estimators.training import TrainingSet
 from riskglass.model.scorers.tables import TableScorer
 
 _PERIOD_SHARES = np.arange(1, 7) / 7  # of the events, by the end of each period but the last
 _PERIODS_IN_A_UNIT = 3  # of the stored shape, which then runs from about -1 to 1
+
+# Follow-up studies have few events, and mostly plain effects of many variables.
+_LINES = replace(STRAIGHT, prior=STRAIGHT.prior._replace(quadratic=0.02, cubic=0.0, walk=0.005), focus=1)
+_DOUBTED_SHARP = replace(SHARP, belief=0.4)
 
 
 class Timeline:
@@ -39,30 +46,54 @@ def _middle_ranks(times: np.ndarray, ends: np.ndarray) -> np.ndarray:
 class CauseFit(Fit):
     target: HazardTarget
 
+    pair_margin = 9.0  # the residuals of a hazard are skewed, so chance reaches further
+    trust = 1.5
+
+    def _styles(self) -> Sequence[Style]:
+        """The last also finds the effects that change with time."""
+        return (SHARP, LONG) if len(self.target.weights) >= MANY_ROWS else (_LINES, _DOUBTED_SHARP, SMOOTH)
+
     def tables(self, timeline: Timeline | None) -> tuple[Tables, list[Term]]:
         """The tables, with a second output if any effect changes with time; and the pairs that have a place."""
         styles, tables, pairs = self._with_pairs(self.request.pairs)
-        # A trend would undo a monotone effect.
-        mains = [term for term in self.request.mains if not self.request.monotone.get(term[0])]
-        if timeline is None or not len(timeline.edges) or not mains:
-            return tables, pairs
-        own_periods = np.searchsorted(timeline.edges, self.target.times[self.target.classes])
-        middle = round(own_periods.mean())
-        changing = self._each(lambda bags: bags.changing(timeline.edges, middle), styles)
-        before = [bags.held_out_losses() for bags in changing]
-        added = self._each(lambda bags: bags.boost(mains, {}), changing)
-        shares = self._shares(changing)
-        gains = sum(
-            share * (old - bags.held_out_losses()) for share, old, bags in zip(shares, before, changing, strict=True)
-        )
-        gains = np.bincount(self.target.patients, gains)
-        if not gains.sum() > gains.std() * np.sqrt(len(gains)):
-            return tables, pairs
-        to_stored = np.array([[1, 0], [timeline.middle - middle, _PERIODS_IN_A_UNIT]])
-        tables = {term: np.pad(table, [(0, 0), (0, 1)]) for term, table in tables.items()}
-        for term, table in average(added, shares).items():
-            tables[term] += table @ to_stored
+        changes = {} if timeline is None else self._changes_with_time(styles[-1], timeline)
+        if changes:
+            tables = {term: np.pad(table, [(0, 0), (0, 1)]) + changes.get(term, 0) for term, table in tables.items()}
         return tables, pairs
+
+    def _changes_with_time(self, proportional: HazardBags, timeline: Timeline) -> Tables:
+        """What to add to each main effect, and its trend. Nothing, unless held-out patients gain a standard error."""
+        mains = [term for term in self.request.mains if not self.request.monotone.get(term[0])]  # which it would undo
+        if not mains or not len(timeline.edges):
+            return {}
+        # About the mean period of this cause's own events, a trend is nearly independent of its main effect.
+        middle = round(np.searchsorted(timeline.edges, self.target.times[self.target.classes]).mean())
+        bags = proportional.changing(timeline.edges, middle)
+        before = bags.held_out_losses()
+        added = bags.boost(mains, {})
+        gains = np.bincount(self.target.patients, before - bags.held_out_losses())
+        useful = _useful_trends(bags, added) if is_past_its_error(gains) else []
+        if not useful:
+            return {}
+        changes = average([added], np.ones(1))
+        for term in changes.keys() - useful:
+            changes[term][:, 1] = 0
+        to_stored = np.array([[1, 0], [timeline.middle - middle, _PERIODS_IN_A_UNIT]])
+        return {term: table @ to_stored for term, table in changes.items()}
+
+
+def _useful_trends(bags: HazardBags, tables: Tables) -> list[Term]:
+    """The terms without whose trend the held-out loss would rise, to second order."""
+    folds, useful = bags.rows.folds[:MOST_ROWS], []
+    held_out = np.arange(len(folds)) * WIDTH + folds
+    gradient, hessian = (derivative.take(held_out) for derivative in bags.derivatives(1, slice(MOST_ROWS)))
+    for term, table in tables.items():
+        cells = bags.grid.cells(term)[:MOST_ROWS].astype(np.intp)
+        weights = np.bincount(cells, hessian, table.shape[1])
+        effect = (table[1] - weights @ table[1] / weights.sum()).take(cells * WIDTH + folds)
+        if effect @ (gradient + 0.5 * hessian * effect) > 0:
+            useful.append(term)
+    return useful
 
 
 def fit_hazards(

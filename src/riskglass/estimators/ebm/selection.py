@@ -12,7 +12,7 @@ from riskglass.estimators.ebm.lanes import WIDTH
 MOST_LEVELS = 64  # a table by more levels cannot be read
 _MOST_VARIABLES = 200  # 19,900 pairs
 _MOST_PAIRS = 60  # for each bag
-_MOST_ROWS = 200_000  # enough to judge any pair that matters
+MOST_ROWS = 200_000  # enough to judge any pair that matters
 
 
 def candidate_pairs(grid: Grid, mains: Tables, barred: Collection[int], excluded: Collection[Term]) -> list[Term]:
@@ -58,7 +58,7 @@ def _among_best(gains: np.ndarray, count: int) -> np.ndarray:
 
 def held_out_gains(bags: Bags, tables: Tables, patients: np.ndarray) -> dict[Term, np.ndarray]:
     """For each pair and patient, how far the held-out loss would rise without the pair, to second order."""
-    rows, folds = slice(_MOST_ROWS), bags.rows.folds[:_MOST_ROWS]
+    rows, folds = slice(MOST_ROWS), bags.rows.folds[:MOST_ROWS]
     held_out = np.arange(len(folds)) * WIDTH + folds
     derivatives = [
         [np.take(each, held_out) for each in bags.derivatives(k, rows)] for k in range(len(bags.rows.targets))
@@ -77,5 +77,10 @@ def earn_their_place(gains: Sequence[dict[Term, np.ndarray]], shares: np.ndarray
     for own, share in zip(gains, shares, strict=True):
         for pair, gain in own.items():
             pooled[pair] = pooled.get(pair, 0) + share * gain
-    useful = [pair for pair, gain in pooled.items() if gain.sum() > gain.std() * np.sqrt(len(gain))]
+    useful = [pair for pair, gain in pooled.items() if is_past_its_error(gain)]
     return sorted(useful, key=lambda pair: -pooled[pair].sum())
+
+
+def is_past_its_error(gains: np.ndarray) -> bool:
+    """Whether the total of the patients' gains is more than its standard error."""
+    return bool(gains.sum() > gains.std() * np.sqrt(len(gains)))
