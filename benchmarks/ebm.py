@@ -93,7 +93,7 @@ def scale():
     rg.EBMClassifier().fit(*simulated(1000))
     small, large = simulated(100_000), simulated(1_000_000)
     tenth, two = (min(seconds(rg.EBMClassifier(n_jobs=2).fit, *table) for _ in range(2)) for table in (small, large))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    peak = peak_gigabytes()
     one = seconds(rg.EBMClassifier(n_jobs=1).fit, *large)
 
     import xgboost
@@ -103,6 +103,24 @@ def scale():
     print(f"1,000,000 rows on two cores: {two:.1f} s against XGBoost's {peer:.1f} s, {two / peer:.2f} times as long")
     print(f"peak memory, with the table: {peak:.2f} GB; two cores give {one / two:.2f}x over one")
     print(f"ten times the rows take {two / tenth:.1f} times as long")
+
+
+def survival():
+    """1,000,000 simulated rows of 20 variables: a time to an event against a binary outcome, in CPU seconds."""
+    X, ill = simulated(1_000_000, 20)
+    rng = np.random.default_rng(1)
+    ends, leaves = rng.exponential(np.exp(-2.0 * ill)), rng.exponential(0.5, len(ill))
+    y = np.rec.fromarrays([ends <= leaves, np.minimum(ends, leaves)], names="status,time")
+    taken = []
+    for model, outcome in ((rg.EBMSurvival(n_jobs=1), y), (rg.EBMClassifier(n_jobs=1), ill)):
+        model.fit(X[:1000], outcome[:1000])  # loads the kernels
+        taken.append(seconds(model.fit, X, outcome, clock=time.process_time))
+        print(f"{model}: {taken[-1]:.1f} s, {len(model.terms_)} terms, {model.scorer_.n_outputs} outputs")
+    print(f"{taken[0] / taken[1]:.2f} times as long; peak memory, with the table: {peak_gigabytes():.2f} GB")
+
+
+def peak_gigabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def compiling():
@@ -122,7 +140,7 @@ def compiling():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (scale, pairs, prediction, compiling)}
+    parts = {part.__name__: part for part in (scale, pairs, prediction, survival, compiling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     warnings.simplefilter("ignore")

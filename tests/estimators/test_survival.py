@@ -93,11 +93,12 @@ def test_gaps_text_and_repeated_patients_are_taken(estimator, small):
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        (np.arange(3.0), "two fields"),
-        (follow_up([1, 0, 1], [1, -2, 3]), "is -2 at position 1"),
-        (follow_up([1, 0, 1], [1, np.nan, 3]), "is nan at position 1"),
-        (follow_up([1, 0.5, 1], [1, 2, 3]), "is 0.5 at position 1"),
-        (follow_up(["dead", "alive", "dead"], [1, 2, 3]), "must hold numbers"),
+        (np.arange(3.0), "status,time"),
+        (follow_up([1, 0, 1], [1, -2, 3]), "negative"),
+        (follow_up([1, 0, 1], [1, np.nan, 3]), "times"),
+        (follow_up([1, 0.5, 1], [1, 2, 3]), "0 for censored"),
+        (follow_up(["dead", "alive", "dead"], [1, 2, 3]), "statuses"),
+        (follow_up([1, 0, 99], [1, 2, 3]), "status of 99"),
         (follow_up([0, 0, 0], [1, 2, 3]), "no event"),
         (follow_up([0, 1, 3], [1, 2, 3]), "n_causes is 2"),
     ],

@@ -261,7 +261,7 @@ class CoxLoss(Loss):
         order = np.argsort(targets[1].ravel(), kind="stable")
         events, ranks = targets.reshape(2, -1)[:, order]
         ratios, weights = fitted.reshape(-1, len(order))[:, order].astype(np.float64), weights[order]
-        totals = risk_sets(events, ranks, ratios, np.broadcast_to(weights, ratios.shape), with_logs=True).log_totals
+        totals = risk_sets(events, ranks, ratios, np.tile(weights, (len(ratios), 1)), with_logs=True).log_totals
         of_events = np.where(events > 0, weights, 0)
         return np.exp((totals - np.log(ratios) @ of_events) / (of_events.sum() or 1)).reshape(fitted.shape[1:-1])
 

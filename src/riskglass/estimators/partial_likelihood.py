@@ -1,7 +1,8 @@
 """Cox's partial likelihood with Efron's rule for ties, for many fits at once, in time linear in the rows.
 
 Rows are in order of time. `events` has the number of events that each row stands for, and `ranks` are equal where
-times are. Of d tied events, the k-th is compared with a risk set that has lost k/d of each of them.
+times are. Of d tied events, the k-th is compared with a risk set that has lost k/d of each of them. A study asks
+for thousands of fits, each with its own weights, which `stats.survival.cox` would take one at a time.
 """
 
 from typing import NamedTuple
@@ -35,7 +36,7 @@ def risk_sets(
     n_fits, n_rows = ratios.shape
     sums = RiskSetSums(np.empty((n_fits, n_rows), ratios.dtype), np.zeros(n_fits), np.zeros(n_fits), np.zeros(n_rows))
     arrays = (events, ranks, ratios, weights, ratios[:0] if change is None else change)
-    _sum_risk_sets(*(np.require(array, ratios.dtype, "CW") for array in arrays), with_logs, *sums)
+    _sum_risk_sets(*(np.ascontiguousarray(array, ratios.dtype) for array in arrays), with_logs, *sums)
     return sums
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
@@ -14,6 +15,7 @@ from riskglass.estimators.losses import LOSSES, Loss
 from riskglass.estimators.settings import check_number
 from riskglass.estimators.training import TrainingSet
 from riskglass.model.hazards import BaselineHazard
+from riskglass.stats.survival.follow_up import status_and_time
 
 MOST_CAUSES = 20  # a larger status is likelier to be a time, or a code for missing
 
@@ -31,7 +33,10 @@ class ScorerSurvival(ScorerEstimator):
         return tags
 
     def _outcome_columns(self, y: ArrayLike) -> tuple[np.ndarray, np.ndarray | None]:
-        return status_and_times(y)
+        status, times = status_and_time(y.to_records(index=False) if isinstance(y, pd.DataFrame) else y)
+        if status.max(initial=0) > MOST_CAUSES:
+            raise DataError(f"y has a status of {status.max()}. Number the causes from 1 to at most {MOST_CAUSES}.")
+        return status.astype(np.float64), times
 
     def _encode_outcome(self, y: np.ndarray, counted: np.ndarray) -> tuple[Loss, np.ndarray]:
         _checked_times("horizons", self.horizons, may_be_zero=False)
@@ -71,34 +76,6 @@ class ScorerSurvival(ScorerEstimator):
         """The log hazard ratio of the event of interest against the average patient, as a mean over the follow-up."""
         scores, baseline = self._scores(X, None), self.baseline_
         return scores[:, : baseline.n_shapes] @ baseline.mean_shapes(0, baseline.times[-1])
-
-
-def status_and_times(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """From an array with the fields `status` and `time`, or with any two in that order, as scikit-survival's has."""
-    table = y.to_records(index=False) if hasattr(y, "to_records") else np.asarray(y)
-    names = table.dtype.names or ()
-    if len(names) != 2 or table.ndim != 1:
-        raise DataError(
-            "y must have two fields, the status and then the time. "
-            'Make it with np.rec.fromarrays([status, time], names="status,time").'
-        )
-    if names[0] == "time" or names[1] == "status" or table.dtype[1].kind == "b":
-        names = names[::-1]
-    for name in names:
-        if table.dtype[name].kind not in "biuf":
-            raise DataError(f"The field {name!r} of y must hold numbers, not {table.dtype[name]}.")
-    status, times = (table[name].astype(np.float64) for name in names)
-    is_status, is_time = np.isin(status, np.arange(MOST_CAUSES + 1)), np.isfinite(times) & (times >= 0)
-    if not is_status.all():
-        raise DataError(
-            f"The status in y is {status[is_status.argmin()]:g} at position {is_status.argmin()}. "
-            f"It must be 0 for censored, 1 for the event, or 2 to {MOST_CAUSES} for a competing event."
-        )
-    if not is_time.all():
-        raise DataError(
-            f"The time in y is {times[is_time.argmin()]:g} at position {is_time.argmin()}. It must be 0 or more."
-        )
-    return status, times
 
 
 def _checked_times(name: str, given: Any, may_be_zero: bool) -> np.ndarray:

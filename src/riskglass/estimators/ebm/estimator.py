@@ -17,7 +17,7 @@ from riskglass.estimators.base import ScorerClassifier, ScorerEstimator, ScorerR
 from riskglass.estimators.ebm.assembly import with_monotone_shape, without_term
 from riskglass.estimators.ebm.bags import Tables, Target
 from riskglass.estimators.ebm.fitting import Fit, Request
-from riskglass.estimators.ebm.grids import Grid, make_grid
+from riskglass.estimators.ebm.grids import BEND_REACH, Grid, make_grid
 from riskglass.estimators.ebm.request import NamedTerm, check_bins, check_monotone, columns_of, make_request
 from riskglass.estimators.frames import VariableTypes
 from riskglass.estimators.intervals import refit_intervals
@@ -64,6 +64,7 @@ class EBM(ScorerEstimator):
     scorer_: TableScorer
     refits_: tuple[TableScorer, ...]
     _cell_weights: Tables
+    _bend_reach = BEND_REACH
 
     def __init__(
         self,
@@ -121,7 +122,11 @@ class EBM(ScorerEstimator):
 
     def _grid_and_request(self, training: TrainingSet) -> tuple[Grid, Request]:
         grid = make_grid(
-            training.matrix, training.patients, self.layout_, *check_bins(self.max_bins, self.max_pair_bins)
+            training.matrix,
+            training.patients,
+            self.layout_,
+            *check_bins(self.max_bins, self.max_pair_bins),
+            self._bend_reach,
         )
         request = make_request(
             self.layout_, grid, self.loss_.link, self.interactions, self.exclude, self.monotone or {}

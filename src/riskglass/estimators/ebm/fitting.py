@@ -19,6 +19,7 @@ from riskglass.model.scorers.tables import TableScorer
 Pairs = Literal["auto"] | int | Sequence[Term]
 
 MANY_ROWS = 20_000
+PAIR_MARGIN = 4.0  # how far a pair's chi-squared must pass that of the luckiest pair, for it to be tried
 _WORTH_THREADS = 100_000  # rows times variables
 
 
@@ -35,7 +36,6 @@ class Request:
 class Fit:
     """The main effects, from which pairs are ranked or the model is finished."""
 
-    pair_margin = 4.0  # how far a pair's chi-squared must pass that of the luckiest pair, to be tried
     trust = 0.7  # in a difference between the styles' held-out losses
 
     def __init__(self, grid: Grid, target: Target, request: Request, seed: int, n_jobs: int | None) -> None:
@@ -48,6 +48,9 @@ class Fit:
 
     def _styles(self) -> Sequence[Style]:
         return (LONG, SHARP) if len(self.target.weights) >= MANY_ROWS else (STRAIGHT, SHARP, SMOOTH)
+
+    def _pair_margin(self) -> float:
+        return PAIR_MARGIN
 
     @cached_property
     def ranking(self) -> tuple[list[Term], list[np.ndarray]]:
@@ -85,7 +88,7 @@ class Fit:
         if isinstance(wanted, int):
             return selection.strongest(candidates, gains, wanted)
         n_rows, n_outputs = len(self.target.weights), len(self.target.start.intercept)
-        return [selection.beyond_chance(candidates, own, n_rows, n_outputs, self.pair_margin) for own in gains], []
+        return [selection.beyond_chance(candidates, own, n_rows, n_outputs, self._pair_margin()) for own in gains], []
 
     @staticmethod
     def _boost_pairs(bags: Bags, pairs: Tables) -> Tables:

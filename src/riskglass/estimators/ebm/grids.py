@@ -3,7 +3,7 @@
 The bins of all variables stand end to end in flat arrays, so that a wide table costs no Python loop.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from riskglass.model.scorers.tables import MAX_BINS, bin_values
 
 _SAMPLE_ROWS = 100_000  # enough to place 1,024 bins
 _FEWEST_AT_AN_END = 5  # rows in the outer bins of a pair
+BEND_REACH = 1.5  # in SDs: beyond it, a bend levels off
 _MISSING_SCALE = 2.5  # prior size of the effect of being missing, against 1 for a slope per SD
 
 
@@ -28,6 +29,7 @@ class Axes:
     nominal: np.ndarray  # for each variable
     counts: np.ndarray  # rows in each bin
     totals: np.ndarray  # sum of their values
+    bend_reach: float = BEND_REACH
 
     @cached_property
     def owner(self) -> np.ndarray:
@@ -49,7 +51,9 @@ class Axes:
         begins[self.starts[:-1]] = begins[self.starts[:-1] + 1] = True
         run = np.cumsum(begins) - 1
         starts = np.append(run[self.starts[:-1]], run[-1] + 1)
-        coarse = Axes(starts, self.nominal, np.bincount(run, self.counts), np.bincount(run, self.totals))
+        coarse = replace(
+            self, starts=starts, counts=np.bincount(run, self.counts), totals=np.bincount(run, self.totals)
+        )
         return coarse, run - starts[self.owner]
 
     @cached_property
@@ -57,7 +61,7 @@ class Axes:
         """For each bin, the columns that `steps.smooth_step` reads."""
         shares = self.known / np.maximum(self._total(self.known), 1)
         line = self._line(shares)
-        bent = np.tanh(line / 1.5)  # bounded, so that curves do not fly off in the tails
+        bent = np.tanh(line / self.bend_reach)  # bounded, so that curves do not fly off in the tails
         quadratic = self._standardised(bent * bent, shares, line)
         cubic = self._standardised(bent * bent * bent, shares, line, quadratic)
         # A variable that is nearly always the same has less to say than its standard deviation suggests.
@@ -134,7 +138,12 @@ def bin_edges(matrix: np.ndarray, patients: np.ndarray, layout: Layout, n_bins: 
 
 
 def make_grid(
-    matrix: np.ndarray, patients: np.ndarray, layout: Layout, max_bins: int | None, max_pair_bins: int | None
+    matrix: np.ndarray,
+    patients: np.ndarray,
+    layout: Layout,
+    max_bins: int | None,
+    max_pair_bins: int | None,
+    bend_reach: float = BEND_REACH,
 ) -> Grid:
     """Bin the training rows, which must be in random order. Finer bins need more rows."""
     root_rows, sample = np.sqrt(len(matrix)), matrix[:_SAMPLE_ROWS]
@@ -144,7 +153,9 @@ def make_grid(
     flat = (bins[:, :_SAMPLE_ROWS] + starts[:-1, None]).ravel()
     totals = np.bincount(flat, np.clip(sample.T.ravel(), -1e100, 1e100), starts[-1])
     totals[starts[:-1]] = 0
-    axes = Axes(starts, np.array(layout.kinds) == "nominal", np.bincount(flat, minlength=starts[-1]), totals)
+    axes = Axes(
+        starts, np.array(layout.kinds) == "nominal", np.bincount(flat, minlength=starts[-1]), totals, bend_reach
+    )
     categorical = np.array(layout.kinds) != "numeric"
     pair_axes, pair_bins = axes.merged(max_pair_bins or int(np.clip(root_rows, 4, 128)), categorical)
     # Only a level, a missing value or a number that was never cut can be rare.

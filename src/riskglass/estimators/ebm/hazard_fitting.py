@@ -8,7 +8,7 @@ import numpy as np
 from riskglass.estimators.baseline_hazard import SortedOutcomes
 from riskglass.estimators.ebm.assembly import assemble, average
 from riskglass.estimators.ebm.bags import LONG, SHARP, SMOOTH, STRAIGHT, Style, Tables, Target, Term
-from riskglass.estimators.ebm.fitting import MANY_ROWS, Fit, Request
+from riskglass.estimators.ebm.fitting import MANY_ROWS, PAIR_MARGIN, Fit, Request
 from riskglass.estimators.ebm.grids import Grid
 from riskglass.estimators.ebm.hazard_bags import HazardBags, HazardTarget, period_edges
 from riskglass.estimators.ebm.lanes import WIDTH
@@ -19,9 +19,11 @@ from riskglass.model.scorers.tables import TableScorer
 
 _PERIOD_SHARES = np.arange(1, 7) / 7  # of the events, by the end of each period but the last
 _PERIODS_IN_A_UNIT = 3  # of the stored shape, which then runs from about -1 to 1
+_FEW_EVENTS = 200
 
 # Follow-up studies have few events, and mostly plain effects of many variables.
 _LINES = replace(STRAIGHT, prior=STRAIGHT.prior._replace(quadratic=0.02, cubic=0.0, walk=0.005), focus=1)
+_RIDGE = replace(SMOOTH, prior=SMOOTH.prior._replace(quadratic=0.15, walk=0.0), focus=0)
 _DOUBTED_SHARP = replace(SHARP, belief=0.4)
 
 
@@ -46,12 +48,15 @@ def _middle_ranks(times: np.ndarray, ends: np.ndarray) -> np.ndarray:
 class CauseFit(Fit):
     target: HazardTarget
 
-    pair_margin = 9.0  # the residuals of a hazard are skewed, so chance reaches further
     trust = 1.5
+
+    def _pair_margin(self) -> float:
+        """The residuals of a hazard are skewed, so among few events chance reaches further than a chi-squared."""
+        return PAIR_MARGIN * (1 + _FEW_EVENTS / max(int(self.target.classes.sum()), 1))
 
     def _styles(self) -> Sequence[Style]:
         """The last also finds the effects that change with time."""
-        return (SHARP, LONG) if len(self.target.weights) >= MANY_ROWS else (_LINES, _DOUBTED_SHARP, SMOOTH)
+        return (SHARP, LONG) if len(self.target.weights) >= MANY_ROWS else (_LINES, _RIDGE, _DOUBTED_SHARP, SMOOTH)
 
     def tables(self, timeline: Timeline | None) -> tuple[Tables, list[Term]]:
         """The tables, with a second output if any effect changes with time; and the pairs that have a place."""

@@ -59,6 +59,8 @@ class EBMSurvival(EBM, ScorerSurvival):
     >>> EBMSurvival().fit(X, y).predict_risk(X, [365, 1826])  # doctest: +SKIP
     """
 
+    _bend_reach = 3.0  # a log hazard goes on rising in the tails, where the patients who end first are
+
     def __init__(
         self,
         *,
