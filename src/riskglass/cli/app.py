@@ -356,6 +356,10 @@ def synthesize(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv or .xlsx file to write.")],
     outcome: Outcome = None,
     event: Event = None,
+    time: Time = None,
+    start: Start = None,
+    horizon: Horizon = None,
+    competing: Competing = None,
     patient: Patient = None,
     exclude: Exclude = None,
     patients: Annotated[

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.lib.recfunctions import structured_to_unstructured
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import FEWEST_PATIENTS
@@ -37,6 +38,8 @@ class RealRows:
 
 
 def _digests(matrix: np.ndarray, outcome: np.ndarray) -> list[np.ndarray]:
+    if outcome.dtype.names:
+        outcome = structured_to_unstructured(outcome)
     # Single precision makes one row of two that differ only in their last digits.
     with np.errstate(over="ignore"):
         cells = np.nan_to_num(np.column_stack([matrix, outcome]).astype(np.float32), nan=np.inf) + np.float32(0)

@@ -6,10 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from riskglass.data.cohort import Cohort
-from riskglass.data.schema import Task
+from riskglass.data.outcomes.time_to_event import as_outcomes
+from riskglass.data.schema import Column, Outcome, Task
 from riskglass.synthesis.margins import n_patients
 
 MOST_BANDS, PATIENTS_IN_BAND = 5, 200
+DAYS_COLUMN = "follow_up_days"  # in place of two dates, as a stand-in has no dates
 
 
 class SimulatedOutcome(ABC):
@@ -32,6 +34,14 @@ class SimulatedOutcome(ABC):
     @abstractmethod
     def predictions(self, model: Any, cohort: Cohort) -> np.ndarray:
         """As the measures take them."""
+
+    def classes(self, outcome: np.ndarray) -> np.ndarray:
+        """Each row's class, of which each must have enough patients to hide among."""
+        return outcome
+
+    def columns(self, described: Outcome, outcome: np.ndarray) -> list[tuple[Column, np.ndarray]]:
+        """The stand-in's columns for the outcome, each with its values."""
+        return [(described, outcome)]
 
 
 class Classes(SimulatedOutcome):
@@ -76,11 +86,50 @@ class Measurement(SimulatedOutcome):
     def predictions(self, model: Any, cohort: Cohort) -> np.ndarray:
         return model.predict(cohort.predictors)
 
+    def classes(self, outcome: np.ndarray) -> np.ndarray:
+        return np.zeros(len(outcome), np.intp)
+
+
+class TimeToEvent(SimulatedOutcome):
+    """A row's time is drawn from those of its own status, so events and censoring each keep their pace."""
+
+    measure = "auc"
+
+    def split(self, cohort: Cohort) -> tuple[np.ndarray, list[np.ndarray]]:
+        status, times = cohort.outcome["status"], cohort.outcome["time"]
+        strata = status * MOST_BANDS
+        for cause in np.unique(status):
+            rows = status == cause
+            strata[rows] += _bands(times[rows], cohort.patients[rows])
+        return strata, [times]
+
+    def join(self, strata: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return as_outcomes(strata // MOST_BANDS, columns[:, 0])
+
+    def regression(self) -> Any:
+        from riskglass.estimators.linear.cox import PenalisedSurvival
+
+        return PenalisedSurvival()
+
+    def predictions(self, model: Any, cohort: Cohort) -> np.ndarray:
+        return model.predict_risk(cohort.predictors, cohort.schema.outcome.horizons[0])[:, 0]
+
+    def classes(self, outcome: np.ndarray) -> np.ndarray:
+        return outcome["status"]
+
+    def columns(self, described: Outcome, outcome: np.ndarray) -> list[tuple[Column, np.ndarray]]:
+        # Several reasons for censoring are one status here, which takes the first one's name.
+        levels = tuple(own[0] for own in described.members if own)
+        first_status = 0 if described.members[0] else 1  # nobody may have been censored
+        time = Column(name=DAYS_COLUMN if described.start else str(described.time))
+        return [(time, outcome["time"]), (Column(name=described.name, levels=levels), outcome["status"] - first_status)]
+
 
 SIMULATED_OUTCOMES: dict[Task, SimulatedOutcome] = {
     "binary": TwoClasses(),
     "multiclass": Classes(),
     "continuous": Measurement(),
+    "time-to-event": TimeToEvent(),
 }
 
 

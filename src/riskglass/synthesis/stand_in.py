@@ -21,6 +21,7 @@ from riskglass.findings import Finding
 from riskglass.synthesis.generator import Draw, Generator
 from riskglass.synthesis.likeness import distances
 from riskglass.synthesis.margins import n_patients, patients_by_code
+from riskglass.synthesis.outcomes import SIMULATED_OUTCOMES
 from riskglass.synthesis.smoothing import NO_SMOOTHING, Smoothing
 from riskglass.synthesis.trials import Trials, choose_smoothing, run_trials
 
@@ -137,10 +138,8 @@ def _as_numbers(column: Column) -> np.ndarray | None:
 def _shareable(cohort: Cohort) -> tuple[Cohort, list[Finding]]:
     """The cohort less the variables that so few patients have that a likeness would be of them."""
     findings, few = [], f"fewer than {FEWEST_PATIENTS} patients"
-    if (
-        cohort.schema.outcome.levels
-        and patients_by_code(cohort.outcome, cohort.patients)[cohort.outcome].min() < FEWEST_PATIENTS
-    ):
+    classes = SIMULATED_OUTCOMES[cohort.schema.outcome.task].classes(cohort.outcome)
+    if cohort.schema.outcome.levels and patients_by_code(classes, cohort.patients)[classes].min() < FEWEST_PATIENTS:
         raise DataError(f"A class has {few}, whom a stand-in would describe. Merge it with another, or leave it out.")
     holders = [n_patients(cohort.patients[~np.isnan(values)]) for values in cohort.matrix.T]
     kept = [name for name, n in zip(cohort.names, holders, strict=True) if n >= FEWEST_PATIENTS]
@@ -175,12 +174,14 @@ def _caveats(drawn: Draw, tried: Trials | None, asked: bool) -> Iterator[Finding
 
 def _table(cohort: Cohort, drawn: Draw) -> pd.DataFrame:
     schema = cohort.schema
-    described = zip((*schema.variables, schema.outcome), (*drawn.matrix.T, drawn.outcome), strict=True)
+    of_outcome = SIMULATED_OUTCOMES[schema.outcome.task].columns(schema.outcome, drawn.outcome)
+    described = [*zip(schema.variables, drawn.matrix.T, strict=True), *of_outcome]
     columns = {column.name: _cells(column, values) for column, values in described}
     for name in schema.patient_columns:
         width = len(str(drawn.patients[-1] + 1))
         columns[name] = pd.Series([f"SIM{code + 1:0{width}}" for code in drawn.patients.tolist()])
-    return marked(pd.DataFrame({name: columns[name] for name in cohort.table.columns if name in columns}))
+    in_order = dict.fromkeys([*cohort.table.columns, *columns])
+    return marked(pd.DataFrame({name: columns[name] for name in in_order if name in columns}))
 
 
 def _cells(column: Column, values: np.ndarray) -> pd.Series:

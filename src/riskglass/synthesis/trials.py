@@ -12,6 +12,8 @@ from riskglass.errors import DataError
 from riskglass.messages import Hint, Message, Remedy
 from riskglass.stats.measures.summary import point_measures
 from riskglass.stats.splitting import split_by_patient
+from riskglass.stats.targets.base import Target
+from riskglass.stats.targets.registry import TARGETS
 from riskglass.synthesis.disclosure import Disclosure, Ruler, measure_disclosure
 from riskglass.synthesis.generator import Draw, Generator
 from riskglass.synthesis.likeness import Gap, correlation_gap, distances
@@ -73,7 +75,7 @@ def _halves(
     cohort: Cohort, n_halvings: int, rng: np.random.Generator
 ) -> tuple[Cohort, list[tuple[Cohort, np.ndarray]]]:
     """The cohort with the variables that every half has, and each half with the other half's matrix."""
-    halvings = [split_by_patient(cohort.patients, 2, rng, cohort.outcome) for _ in range(n_halvings)]
+    halvings = [split_by_patient(cohort.patients, 2, rng, _target(cohort).strata()) for _ in range(n_halvings)]
     sides = [halves == side for halves in halvings for side in (0, 1)]
     cohort = _usable(cohort, sides)
     return cohort, [(cohort.subset(side), cohort.matrix[~side]) for side in sides]
@@ -106,32 +108,37 @@ def held_out_performance(cohort: Cohort, rng: np.random.Generator, smoothing: Sm
     task = cohort.schema.outcome.task
     outcome = SIMULATED_OUTCOMES[task]
     estimator = estimator or outcome.regression()
-    folds = split_by_patient(cohort.patients, N_FOLDS, rng, cohort.outcome)
+    folds = split_by_patient(cohort.patients, N_FOLDS, rng, _target(cohort).strata())
     n_folds = min(N_FOLDS, -(-ENOUGH_HELD_OUT * N_FOLDS // len(cohort)))
     cohort = _usable(cohort, [folds != fold for fold in range(n_folds)])
     predictions: tuple[list[np.ndarray], ...] = ([], [])
     for fold in range(n_folds):
         real, test = cohort.subset(folds != fold), cohort.subset(folds == fold)
         drawn = _draw(real, rng, smoothing)
-        if len(np.unique(drawn.outcome)) < 2:
-            return Gap(np.nan, np.nan)
         stand_in = replace(real, matrix=drawn.matrix, outcome=drawn.outcome, patients=drawn.patients)
+        if not _target(stand_in).can_teach:
+            return Gap(np.nan, np.nan)
         for own, training in zip(predictions, (stand_in, real), strict=True):
             model = clone(estimator).fit(training.predictors, training.outcome, groups=training.patients)
             own.append(outcome.predictions(model, test))
     tested, name = folds < n_folds, outcome.measure
     places = np.argsort(np.argsort(folds[tested], kind="stable"))  # of each row, when the folds lie end to end
     pooled = [np.concatenate(own)[places] for own in predictions]
-    return Gap(*(point_measures(task, cohort.outcome[tested], each, names=[name])[name] for each in pooled))
+    observed, horizon = cohort.outcome[tested], next(iter(cohort.schema.outcome.horizons), None)
+    return Gap(*(point_measures(task, observed, each, names=[name], horizon=horizon)[name] for each in pooled))
 
 
 def _enough_of(cohort: Cohort, rng: np.random.Generator) -> Cohort:
     """A share of a very long cohort. With fewer patients, a stand-in tends to look less alike and less safe."""
-    classes = cohort.outcome if cohort.schema.outcome.levels else np.zeros(len(cohort), np.intp)
+    classes = SIMULATED_OUTCOMES[cohort.schema.outcome.task].classes(cohort.outcome)
     n_shares = min(len(cohort) // ENOUGH_ROWS, patients_by_code(classes, cohort.patients).min() // ENOUGH_IN_CLASS)
     if n_shares < 2:
         return cohort
-    return cohort.subset(split_by_patient(cohort.patients, n_shares, rng, cohort.outcome) == 0)
+    return cohort.subset(split_by_patient(cohort.patients, n_shares, rng, _target(cohort).strata()) == 0)
+
+
+def _target(cohort: Cohort) -> Target:
+    return TARGETS[cohort.schema.outcome.task].of(cohort.outcome)
 
 
 def _draw(cohort: Cohort, rng: np.random.Generator, smoothing: Smoothing) -> Draw:
