@@ -38,7 +38,7 @@ def test_a_family_has_every_kind_of_outcome(layer):
 
 def test_the_calculator_knows_every_link():
     script = (SOURCE / "report/templates/calculator/links.js").read_text("utf-8")
-    assert [link.name for link in LINKS.values() if f"\n  {link.name}: {{" not in script] == []
+    assert [link.name for link in LINKS.values() if f"\n  {link.name}: " not in script] == []
 
 
 def test_the_task_is_seldom_compared_with_a_name():
