@@ -9,7 +9,14 @@ import numpy as np
 
 from riskglass.data.audit.column_findings import cell_findings, role_findings
 from riskglass.data.audit.dependence import join_copies
-from riskglass.data.audit.follow_up import follow_up_evidence, follow_up_finding, follow_up_question
+from riskglass.data.audit.follow_up import (
+    censored_time_question,
+    censoring_finding,
+    follow_up_evidence,
+    follow_up_finding,
+    follow_up_question,
+    status_columns,
+)
 from riskglass.data.audit.impossible import without_impossible, writes_zero_for_missing
 from riskglass.data.audit.leakage import Closeness, find_leak, leak_question
 from riskglass.data.audit.like_questions import joined
@@ -265,15 +272,30 @@ def _ask_about_identifiers(found: Examination, names: list[str]) -> None:
 
 
 def _ask_about_follow_up(found: Examination) -> None:
-    if found.outcome is None or found.outcome.form != "category":
+    outcome, settings = found.outcome, found.settings
+    if outcome is None:
         return
     columns = [found.columns[name] for name, role in found.roles.items() if role in (PREDICTOR, "excluded")]
-    times = follow_up_evidence(columns, found.outcome)
-    if excluded := [name for name in times if found.roles[name] == "excluded"]:
+    if outcome.form != "category":
+        _ask_about_censoring(found, outcome.name, status_columns(columns, outcome))
+        return
+    # The outcome's own time is judged too, as it shows which other columns are times.
+    own = [found.columns[settings.time]] if settings.time else []
+    times = follow_up_evidence([*own, *columns], outcome)
+    excluded = [name for name in times if found.roles[name] == "excluded"]
+    if excluded and settings.time is None:
         found.findings.append(follow_up_finding(excluded))
-    if doubtful := {name: times[name] for name in times if name not in (*excluded, *found.settings.include)}:
+    if doubtful := {name: times[name] for name in times if name not in (*excluded, *settings.include, settings.time)}:
         found.roles |= dict.fromkeys(doubtful, "follow-up time")
-        found.questions.append(follow_up_question(doubtful))
+        found.questions.append(follow_up_question(doubtful, outcome, settings))
+
+
+def _ask_about_censoring(found: Examination, time: str, statuses: list[str]) -> None:
+    if excluded := [name for name in statuses if found.roles[name] == "excluded"]:
+        found.findings.append(censoring_finding(time, excluded))
+    if doubtful := [name for name in statuses if name not in (*excluded, *found.settings.include)]:
+        found.roles |= dict.fromkeys(doubtful, "status of follow-up")
+        found.questions.append(censored_time_question(time, doubtful, found.settings))
 
 
 def _two_pressures(name: str) -> Question:

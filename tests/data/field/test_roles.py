@@ -116,7 +116,8 @@ def test_a_stem_that_several_people_share_is_no_patient():
 def test_follow_up_time_is_asked_about_under_any_name():
     question = asked(FIELD / "unnamed_follow_up.csv", "died")
     assert (question.code, question.column) == ("possible-follow-up", "lenfol")
-    left_out, kept = (answered(FIELD / "unnamed_follow_up.csv", "died", answer) for answer in question.answers)
+    timed, left_out, kept = (answered(FIELD / "unnamed_follow_up.csv", "died", answer) for answer in question.answers)
+    assert timed.schema.outcome.time == "lenfol"
     assert ("lenfol" in left_out.names, "lenfol" in kept.names) == (False, True)
     assert "'lenfol'" in said(left_out, "follow-up-time")
 
@@ -198,7 +199,8 @@ def test_every_answer_ends_its_question_and_survives_the_saved_plan(code, tmp_pa
         cohort = answered(table, "y", answer)
         (tmp_path / "plan.toml").write_text(Plan(data=cohort.settings).to_toml(), encoding="utf-8")
         again = read_cohort(table, settings=Plan.load(tmp_path / "plan.toml").read_settings)
-        assert (again.schema, again.findings) == (cohort.schema, cohort.findings)
+        findings = tuple(each for each in cohort.findings if each.code != "horizon-chosen")  # the plan now states it
+        assert (again.schema, again.findings) == (cohort.schema, findings)
         np.testing.assert_array_equal(again.patients, cohort.patients)
 
 

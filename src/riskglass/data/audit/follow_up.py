@@ -7,14 +7,19 @@ import pandas as pd
 
 from riskglass.data.audit.patient_ids import rank_correlation
 from riskglass.data.audit.roles import leave_out_or_keep
+from riskglass.data.outcomes.continuous import ContinuousReader
+from riskglass.data.outcomes.time_to_event import TimeToEventReader, means_censored
 from riskglass.data.parsing.columns import TypedColumn
-from riskglass.data.parsing.names import has_two_meanings, names_age, names_follow_up
+from riskglass.data.parsing.names import has_two_meanings, names_age, names_follow_up, names_status
 from riskglass.data.schema import FEWEST_PATIENTS
+from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import join, listing, quote
 from riskglass.findings import Finding
-from riskglass.questions import Question
+from riskglass.messages import Remedy
+from riskglass.questions import Answer, Question
 
 _MOST_CLASSES = 4  # no event, and up to three that compete
+MODEL_THE_TIME = "Model the time to the event"
 _FEWEST_TIMES = 6  # distinct values; fewer are the numbers of visits
 _MOST_SCORE_POINTS = 21  # a scale of 0 to 20 on which the well have full marks has the shape of a time
 _MOST_BLANK = 0.05  # everyone with an outcome was followed for some time
@@ -56,19 +61,65 @@ def follow_up_evidence(columns: Sequence[TypedColumn], outcome: TypedColumn) -> 
     }
 
 
-def follow_up_question(times: Mapping[str, str]) -> Question:
+def follow_up_question(times: Mapping[str, str], outcome: TypedColumn, settings: ReadSettings) -> Question:
     named = join(f"{quote(name)} ({why})" for name, why in times.items())
     evidence = (
         f"The time for which each patient was followed may be in {named}. That time is not known when a prediction "
         "is made, and as a predictor it would make the results far too good."
     )
     answers = leave_out_or_keep(list(times), "It is follow-up time: leave it out", "It is known at the start: keep it")
+    if settings.time is None and len(outcome.levels) <= _MOST_CLASSES:
+        modelled = tuple(_modelling(outcome.name, time, list(times), settings) for time in list(times)[:_MOST_TIMES])
+        is_status = len(outcome.levels) == 2 or any(map(means_censored, outcome.levels))
+        answers = (*modelled, *answers) if is_status and settings.task is None else (*answers, *modelled)
     return Question("possible-follow-up", evidence, "Is it follow-up time?", answers, next(iter(times)))
 
 
 def follow_up_finding(names: Sequence[str]) -> Finding:
     message = f"The model ignores how long each patient was followed, which seems to be in {listing(names)}."
     return Finding("follow-up-time", "warning", message)
+
+
+def status_columns(columns: Sequence[TypedColumn], outcome: TypedColumn) -> list[str]:
+    """Those that may say whether each value of a continuous outcome is a time to an event, or a censored one."""
+    if outcome.distinct[0] < 0:
+        return []
+    few = [c for c in columns if c.form != "date" and not c.problem and 1 < len(c.distinct) <= _MOST_CLASSES]
+    statuses = [c if c.form == "category" else c.with_numbers_as_levels() for c in few if names_status(c.name)]
+    return [each.name for each in statuses if _is_named(outcome, each) or _is_cut_short(outcome, each, _LEAST_Z)]
+
+
+def censored_time_question(time: str, statuses: Sequence[str], settings: ReadSettings) -> Question:
+    evidence = (
+        f"The outcome {quote(time)} looks like a follow-up time, with its status in {listing(statuses)}. Where "
+        "follow-up ended before the event, the true time is longer, and a model of the number would be too short."
+    )
+    modelled = tuple(_modelling(status, time, statuses, settings) for status in statuses[:_MOST_TIMES])
+    as_number = Remedy("data.task", ContinuousReader.task)
+    others = (
+        Answer.of("Predict the number, and leave the status out", as_number, Remedy("data.exclude", list(statuses))),
+        Answer.of("That is no status, and is known at the start: keep it", Remedy("data.include", list(statuses))),
+    )
+    answers = (*modelled, *others) if settings.task is None else (*others, *modelled)
+    return Question("possible-censoring", evidence, "Are some of the times censored?", answers, statuses[0])
+
+
+def censoring_finding(time: str, statuses: Sequence[str]) -> Finding:
+    message = f"The model takes every {quote(time)} as complete, though {listing(statuses)} may mark some as censored."
+    return Finding("censoring-ignored", "warning", message)
+
+
+def _modelling(status: str, time: str, candidates: Sequence[str], settings: ReadSettings) -> Answer:
+    """One of the `candidates` is the status or the time. The others belong to other events, and are left out."""
+    remedies = [Remedy("data.time", time)]
+    if status != settings.outcome:
+        remedies.insert(0, Remedy("data.outcome", status))
+    if settings.task is not None:
+        remedies.append(Remedy("data.task", TimeToEventReader.task))
+    if not (others := [name for name in candidates if name not in (status, time)]):
+        return Answer.of(MODEL_THE_TIME, *remedies)
+    text = f"{MODEL_THE_TIME}, from {quote(time)} and {quote(status)}"
+    return Answer.of(text, *remedies, Remedy("data.exclude", others))
 
 
 def _is_named(column: TypedColumn, outcome: TypedColumn) -> bool:

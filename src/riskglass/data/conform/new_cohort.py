@@ -56,10 +56,8 @@ class NewCohort:
 
 
 def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None = None) -> NewCohort:
-    given = settings or ReadSettings()
-    name, reader = given.outcome or schema.outcome.name, OUTCOME_READERS[schema.outcome.task]
-    times = {} if given.time else {"time": schema.outcome.time, "start": schema.outcome.start}
-    names = reader.columns(given := given.model_copy(update={"outcome": name, **times}))
+    given, reader = with_outcome_columns(settings or ReadSettings(), schema), OUTCOME_READERS[schema.outcome.task]
+    names = reader.columns(given)
     whole, settings = load_needed(source, schema, given, [*(variable.name for variable in schema.variables), *names])
     settings = with_labels_recoded(whole, settings)
     cells, outcome = rows_with_outcomes(whole, names, settings)
@@ -70,7 +68,11 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
     columns = {raw.name: types.type(raw) for raw in cells.columns}
     patient = one_or_several(_patient_columns(settings, schema, list(columns)))
     settings = settings.model_copy(
-        update={"outcome": name, "patient": patient, "patient_pattern": given.patient_pattern if patient else None}
+        update={
+            "outcome": given.outcome,
+            "patient": patient,
+            "patient_pattern": given.patient_pattern if patient else None,
+        }
     )
     roles = {column.name: record_role(column) or "other" for column in columns.values()}
     roles |= dict.fromkeys(names, "outcome")
@@ -101,6 +103,13 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
         name: (as_spelled.type(raws[name]) if name in settings.units else columns[name]).unit for name in cohort.names
     }
     return NewCohort(cohort, conformed, levels, units)
+
+
+def with_outcome_columns(given: ReadSettings, schema: Schema) -> ReadSettings:
+    """Those that are not given have the model's names. A time that is given alone is no date, and needs no start."""
+    outcome = schema.outcome
+    times = {} if given.time else {"time": outcome.time, "start": given.start or outcome.start}
+    return given.model_copy(update={"outcome": given.outcome or outcome.name, **times})
 
 
 def _patient_columns(given: ReadSettings, schema: Schema, names: list[str]) -> list[str]:

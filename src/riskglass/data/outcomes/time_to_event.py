@@ -9,6 +9,7 @@ from riskglass.data.io.cells import Cells
 from riskglass.data.outcomes.base import ReadOutcome, TrainingTable
 from riskglass.data.outcomes.binary import evident_event, given_class
 from riskglass.data.outcomes.classes import ClassReader
+from riskglass.data.outcomes.delayed_entry import refuse_delayed_entry
 from riskglass.data.outcomes.horizons import checked_horizons, follow_up_unit
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.infer_types import TypeReader
@@ -39,6 +40,7 @@ class TimeToEventReader(ClassReader):
             message = "A time to an event needs the column of each patient's follow-up time. Name it"
             raise DataError(Message(message, Hint(Remedy("data.time")), "."), setting="time")
         times = follow_up_times(table.columns, settings.time, settings.start, table.row_numbers)
+        refuse_delayed_entry(table.columns[settings.time], table)
         members = _causes(column, settings)
         cause_of = {level: cause for cause, own in enumerate(members) for level in own}
         status = np.array([cause_of[level] for level in column.levels])[column.positions]
@@ -75,6 +77,10 @@ class TimeToEventReader(ClassReader):
             message = f"Follow-up is in {unit} here, and in {outcome.time_unit} in the model. Convert it."
             raise DataError(message, column=time, setting="time")
         return cells, as_outcomes(status, follow_up_times(columns, str(time), start, cells.row_numbers))
+
+
+def means_censored(status: str) -> bool:
+    return bool(_MEANS_CENSORED.fullmatch(level_key(status)))
 
 
 def as_outcomes(status: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -118,7 +124,7 @@ def _causes(column: TypedColumn, settings: ReadSettings) -> tuple[tuple[str, ...
     if event in (*competing, *declared):
         raise DataError(f"{quote(event)} is given as the event, and as something else too.", setting="event")
     others = [level for level in open_levels if level != event]
-    unclear = [level for level in others if not _MEANS_CENSORED.fullmatch(level_key(level))]
+    unclear = [level for level in others if not means_censored(level)]
     if len(others) + len(declared) > 1 and unclear and level_key(column.name) != _CDISC_STATUS:
         raise DataError.asking(*(_competing_question(column, level, event) for level in unclear))
     return (*declared, *others), (event,), *((level,) for level in competing)
@@ -136,7 +142,7 @@ def _event(column: TypedColumn, open_levels: list[str], settings: ReadSettings) 
         return open_levels[place]
     # R's survival package reads 1 and 2 as censored and event, and 0, 1 and 2 as censored, event and competing.
     likeliest_first = open_levels[::-1] if len(open_levels) == 2 else open_levels
-    likeliest_first = sorted(likeliest_first, key=lambda level: bool(_MEANS_CENSORED.fullmatch(level_key(level))))
+    likeliest_first = sorted(likeliest_first, key=means_censored)
     answers = tuple(Answer.of(level, Remedy("data.event", level)) for level in likeliest_first)
     evidence = f"The status {quote(column.name)} has the values {listing(column.levels)}."
     raise DataError.asking(Question("event", evidence, "Which means that the event happened?", answers, column.name))

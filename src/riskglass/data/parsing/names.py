@@ -28,6 +28,9 @@ _CATEGORY = _PLACE | _set("group type diagnosis dx icd drug treatment device bat
 _SPAN = _set("time times day days d week weeks month months mo year years yrs duration length period of in total")
 _FOLLOW_UP = _set("follow followup fu fup futime survival surv survtime os pfs dfs rfs efs tte censor censoring")
 _EVENT = _set("death died event relapse recurrence progression outcome censoring last conversion failure")
+_STATUS = _set("status event events dead death died deceased delta cens censor censored censoring cnsr fustat fstat")
+_ENTRY = _set("start tstart starttime entry enter begin")
+_EXIT = _set("stop tstop stoptime exit end")
 _IDENTIFYING = _set("smell odor odour olfactory olfaction sniffin upsit taste word letter colour color emotion score")
 _DURATION = _set("duration length elapsed latency taken total spent min mins minutes sec secs seconds hours hrs")
 _MOMENT = _set("clock at start end onset arrival admission discharge bedtime wake waking")
@@ -112,6 +115,19 @@ def names_follow_up(name: str, outcome: str) -> bool:
     is_time_of_event = "time" in words and bool(words & _EVENT)
     is_time_to_event = bool(words & _SPAN and words & until and words & ends)
     return bool(words & _FOLLOW_UP) or words - {"d"} == {"time"} or is_time_of_event or is_time_to_event
+
+
+def names_status(name: str) -> bool:
+    """Of follow-up, as `status`, `DEATH_EVENT` and `os_status` are, and `smoking_status` is not."""
+    words = set(words_of(name))
+    return bool(words & (_STATUS | _EVENT)) and words <= _STATUS | _EVENT | _FOLLOW_UP | {"vital", "indicator", "flag"}
+
+
+def names_entry_time(name: str, time: str) -> bool:
+    """Such as `tstart` or `entry_time`; or `age_entry` beside the follow-up `time` `age_exit`."""
+    words, time_words = set(words_of(name)), set(words_of(time))
+    is_counterpart = bool(time_words & _EXIT) and words - _ENTRY == time_words - _EXIT
+    return bool(words & _ENTRY) and (is_counterpart or words <= _ENTRY | _SPAN | {"t"})
 
 
 @lru_cache(limits.COLUMNS)

@@ -1,5 +1,6 @@
 """One open workshop: the forests behind a saved model, and the rule set that any choices give."""
 
+import json
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache, partial
 
@@ -64,7 +65,10 @@ class Bench:
 def _question_of(saved: SavedModel) -> tuple[Cohort, Plan, Plan]:
     """The model's own rows and variables; its run's plan for those alone; and that plan completed."""
     plan = saved.run.load_plan()
-    cohort = without_design_columns(saved.run.cohort(), plan)
+    if plan.data.accept_likeliest:  # Today's likeliest answer may be to model a time, which that run did not.
+        results = json.loads((saved.run.folder / "results.json").read_bytes())
+        plan = plan.changed(data=plan.data.updated(task=results["cohort"]["task"]))
+    cohort = without_design_columns(saved.run.source.cohort(plan.read_settings), plan)
     question = list_analyses(cohort, plan)[saved.analysis]
     asked = plan.changed(
         models=RULES,
