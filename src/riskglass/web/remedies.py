@@ -38,6 +38,12 @@ LABELS = {
     "outcome": "Outcome",
     "event": "Event",
     "task": "Kind of outcome",
+    "time": "Follow-up time, or its last date",
+    "start": "Date on which follow-up began",
+    "time_unit": "Unit of time",
+    "horizons": "Horizons",
+    "competing": "Competing events",
+    "censored": "Follow-up ended without an event",
     "patient": "Patient",
     "patient_within": "Codes start again in each",
     "patient_pattern": "Part of the code that is the patient",
@@ -55,6 +61,7 @@ LABELS = {
 }
 CHOICES: dict[str, dict[str, str]] = {
     "task": {task: presentation.task_title for task, presentation in PRESENTATIONS.items()},
+    "time_unit": {"days": "Days", "weeks": "Weeks", "months": "Months", "years": "Years"},
     "out_of_range": {"missing": "Are slips: read as no value", "real": "Are real: keep them"},
     "kinds": {"numeric": "A number", "ordinal": "Ordered categories", "nominal": "Categories"},
     "repeated_visit": {"first": "Use the first", "last": "Use the last", "exclude": "Leave the patient out"},

@@ -10,8 +10,9 @@ LISTS = ("exclude", "include", "set_aside", "images", "fill_down", "patient_runs
 TABLES = tuple(key for key, value in ReadSettings() if isinstance(value, dict))  # each by column
 
 OF_THE_VISITS = ("predictor_visit", "outcome_visit", "earlier_visits", "carry_forward", "repeated_visit")
+OF_THE_FOLLOW_UP = ("time", "start", "time_unit", "horizons", "competing", "censored")
 _OF_THE_PATIENT = ("patient_pattern", "patient_confirmed", "patient_runs", "patient_cycle", "independent_rows")
-_OF_ONE_COLUMN = ("outcome", "patient_cycle", "matched_sets", "visit")
+_OF_ONE_COLUMN = ("outcome", "time", "start", "patient_cycle", "matched_sets", "visit")
 
 
 def changed(settings: ReadSettings, **changes: Any) -> ReadSettings:
@@ -50,7 +51,7 @@ def with_outcome(settings: ReadSettings, name: str | None) -> ReadSettings:
     """What was said of one outcome does not hold for another. Nor is anything assumed, as for a study of 0.1.0."""
     if name == settings.outcome:
         return settings
-    return changed(settings, outcome=name, event=None, task=None, accept_likeliest=False)
+    return changed(without(settings, OF_THE_FOLLOW_UP), outcome=name, event=None, task=None, accept_likeliest=False)
 
 
 def with_patient(settings: ReadSettings, names: tuple[str, ...]) -> ReadSettings:
@@ -96,5 +97,7 @@ def without_columns(settings: ReadSettings, names: Collection[str]) -> ReadSetti
         settings = with_outcome(settings, None)
     if gone.intersection(settings.patient_columns):
         settings = with_patient(settings, ())
+    if settings.time in gone:
+        settings = without(settings, (*OF_THE_FOLLOW_UP, "task"))
     kept = changed(settings, **changes)
     return without(kept, OF_THE_VISITS) if settings.visit in gone else kept

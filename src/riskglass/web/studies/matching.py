@@ -4,15 +4,16 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from riskglass.data.conform.new_cohort import read_new_cohort, with_labels_recoded
+from riskglass.data.conform.new_cohort import read_new_cohort, with_labels_recoded, with_outcome_columns
 from riskglass.data.conform.new_patients import load_needed
 from riskglass.data.conform.new_values import known_positions
 from riskglass.data.examination import rows_with_outcomes
 from riskglass.data.io.cells import Cells
 from riskglass.data.io.sources import load_cells
+from riskglass.data.outcomes.choice import OUTCOME_READERS
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.units import split_unit
-from riskglass.data.schema import Schema
+from riskglass.data.schema import Outcome, Schema
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import match_name
 from riskglass.errors import RiskglassError
@@ -60,19 +61,25 @@ def find_mismatch(run: Run) -> Mismatch | None:
 
 def classes_to_match(run: Run) -> list[str]:
     """Every value of a validation's outcome, if the model does not know one: the others may match by accident."""
-    # After a contrast, the rows of other classes are left out and need no answer.
-    if run.model is None or not (outcome := (model := run.model.load()).schema.outcome).levels or outcome.members:
+    if run.model is None or not (classes := known_classes(outcome := (model := run.model.load()).schema.outcome)):
         return []
     settings = run.source.confined(run.load_plan().data_over(model.settings))
-    needed = _needed(model.schema, settings)
+    needed, name = _needed(model.schema, settings), settings.outcome or outcome.name
     try:
         cells, settings = load_needed(run.source.table, model.schema, settings, needed)
-        column = _outcome_levels(cells, needed[-1], with_labels_recoded(cells, settings))
-        as_spelled = _outcome_levels(cells, needed[-1], settings.model_copy(update={"recode": {}}))
+        column = _outcome_levels(cells, name, with_labels_recoded(cells, settings))
+        as_spelled = _outcome_levels(cells, name, settings.model_copy(update={"recode": {}}))
     except RiskglassError:
         return []
-    positions = known_positions(column, outcome.levels, outcome)
+    positions = known_positions(column, classes, outcome)
     return as_spelled.levels if (positions < 0).any() and len(as_spelled.levels) <= MOST_ABSENT else []
+
+
+def known_classes(outcome: Outcome) -> tuple[str, ...]:
+    """Those of which each new value must be one. After a contrast, other classes are left out and need no answer."""
+    if outcome.horizons:
+        return tuple(status for own in outcome.members for status in own)
+    return () if outcome.members else outcome.levels
 
 
 def predictor_questions(run: Run) -> list[Question]:
@@ -97,7 +104,8 @@ def _outcome_levels(cells: Cells, name: str, settings: ReadSettings) -> TypedCol
 
 
 def _needed(schema: Schema, settings: ReadSettings) -> list[str]:
-    return [*(variable.name for variable in schema.variables), settings.outcome or schema.outcome.name]
+    of_outcome = OUTCOME_READERS[schema.outcome.task].columns(with_outcome_columns(settings, schema))
+    return [*(variable.name for variable in schema.variables), *of_outcome]
 
 
 def _layout(cells: Cells) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from riskglass.data.inspection import ColumnSummary, inspect_table
 from riskglass.data.io.cells import RawColumn, spell_cell
 from riskglass.data.io.isolation import parse_apart
 from riskglass.data.io.sources import load_cells
+from riskglass.data.outcomes.time_to_event import TimeToEventReader
 from riskglass.data.schema import Task
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import RiskglassError
@@ -63,6 +64,8 @@ class Reading(BaseModel):
 
     def task(self, plan: Plan) -> Task | None:
         """None until there is an outcome that can be read."""
+        if self.classes and plan.data.time:
+            return TimeToEventReader.task
         if self.classes:
             is_binary = len(self.classes) == 2 or plan.data.event or plan.data.task == "binary" or plan.contrasts
             return "binary" if is_binary else "multiclass"

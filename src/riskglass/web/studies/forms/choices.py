@@ -9,11 +9,14 @@ from riskglass.data.examination import PREDICTOR
 from riskglass.data.schema import Task
 from riskglass.data.settings import ReadSettings
 from riskglass.errors import RiskglassError
+from riskglass.model.links import LINKS
 from riskglass.study.catalogue import CATALOGUE, COMPARATOR
+from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
 from riskglass.study.planning.plan import Context, Plan, Validation
 from riskglass.web.remedies import CHOICES, LABELS, for_browser
-from riskglass.web.studies.corrections import changed, with_outcome
+from riskglass.web.studies.corrections import OF_THE_FOLLOW_UP, changed, with_outcome
 from riskglass.web.studies.forms.fields import choice, offer, patient_level_field, text_area, whole
+from riskglass.web.studies.forms.follow_up import FollowUpFields
 from riskglass.web.studies.forms.rows import FOLDED, RowFields
 from riskglass.web.studies.reading import Reading, Sample
 
@@ -59,7 +62,7 @@ def suitable_models(task: Task) -> dict[str, str]:
     return {
         name: ": ".join(filter(None, [CATALOGUE[name].title, IN_PLAIN_WORDS.get(name)]))
         for name in names
-        if (CATALOGUE[name].regressor if task == "continuous" else CATALOGUE[name].classifier)
+        if getattr(CATALOGUE[name], EVALUATIONS[task].estimator_type)
     }
 
 
@@ -77,12 +80,13 @@ class Percentage(forms.DecimalField):
         return None if (percent := super().clean(value)) is None else float(percent / 100)
 
 
-class ChoicesForm(RowFields):
+class ChoicesForm(RowFields, FollowUpFields):
     """It has only the fields that suit the outcome. Once it is valid, `chosen` is the new plan."""
 
-    DATA_SETTINGS = ("outcome", "event", "task", "patient", *FOLDED)
+    DATA_SETTINGS = ("outcome", "event", "task", "patient", *FOLDED, *OF_THE_FOLLOW_UP)
     GROUPS = {
         "question": ("outcome", "event", "task", "patient"),
+        "follow_up": OF_THE_FOLLOW_UP,
         "rows": FOLDED,
         "models": ("main", "others"),
         "design": ("design", "column", "test_from", "folds", "repeats", "refits", "seed"),
@@ -135,8 +139,12 @@ class ChoicesForm(RowFields):
         for key in ("outcome", "column"):
             offer(self.fields[key], [*sample.names, self.initial[key]])
         self.offer_rows(plan.data, sample)
+        self.offer_follow_up(plan.data, reading, sample)
         offer(self.fields["event"], [*reading.classes, plan.data.event])
         offer(self.fields["subgroups"], [*plan.subgroups, *_groupings(reading)])
+        if plan.data.time:
+            self.fields["outcome"].help_text = "The status: how each patient’s follow-up ended."
+            self.fields["threshold"].help_text = "By the first horizon. Without one, the report shows several."
         if self.outcome_task == "multiclass":
             self.fields["event"].help_text = "Choose one only to set it against all the others."
         self.fields["main"].choices = models
@@ -148,12 +156,14 @@ class ChoicesForm(RowFields):
 
     def _unsuited(self, reading: Reading) -> list[str]:
         data = self.plan.data
+        plan_keys = EVALUATIONS[self.outcome_task].plan_keys if self.outcome_task else ()
         is_wanted = {
             "event": reading.classes or data.event,
             "task": data.outcome,
             "subgroups": self.outcome_task and self.fields["subgroups"].choices,
             **dict.fromkeys(self.GROUPS["models"], self.outcome_task),
-            **dict.fromkeys(self.GROUPS["decisions"], self.outcome_task == "binary"),
+            "threshold": "thresholds" in plan_keys,
+            "prevalence": "prevalence" in plan_keys,
         }
         return [key for key, wanted in is_wanted.items() if not wanted]
 
@@ -185,8 +195,9 @@ class ChoicesForm(RowFields):
         settings = self.with_rows(before)
         if given["outcome"] != before.outcome:
             return with_outcome(settings, given["outcome"])
-        task = given.get("task")
-        return changed(settings, task=task, event=given.get("event") if task in (None, "binary") else None)
+        settings = self.with_follow_up(changed(settings, task=given.get("task")))
+        has_event = settings.task is None or LINKS[settings.task].has_event
+        return changed(settings, event=given.get("event") if has_event else None)
 
     def _validation(self) -> dict[str, Any]:
         """What only the plan's text can say is kept, for as long as the design is."""

@@ -6,6 +6,7 @@ from typing import Any
 import tomli_w
 from django import forms
 
+from riskglass.data.conform.new_cohort import with_outcome_columns
 from riskglass.data.io import limits
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import count
@@ -18,7 +19,13 @@ from riskglass.web.studies.corrections import changed
 from riskglass.web.studies.forms.choices import Percentage
 from riskglass.web.studies.forms.fields import PlanField, choice, patient_level_field, whole
 from riskglass.web.studies.forms.studies import FORMATS, IMAGES
-from riskglass.web.studies.matching import MOST_ABSENT, classes_to_match, find_mismatch, predictor_questions
+from riskglass.web.studies.matching import (
+    MOST_ABSENT,
+    classes_to_match,
+    find_mismatch,
+    known_classes,
+    predictor_questions,
+)
 from riskglass.web.studies.models import Run, SavedModel
 from riskglass.web.studies.sources import image_network
 
@@ -32,11 +39,15 @@ def _optional_name(label: str, help_text: str = "") -> forms.CharField:
 class NewCohortForm(forms.Form):
     """With `earlier`, a validation that failed, its choices are filled in and its files need no new upload."""
 
-    SETTINGS = ("outcome", "patient", "sheet", "header", "decimal")
+    OF_FOLLOW_UP = ("time", "start", "time_unit")
+    SETTINGS = ("outcome", *OF_FOLLOW_UP, "patient", "sheet", "header", "decimal")
 
     table = UploadField(label="New cohort", help_text=FORMATS, max_length=255)
     images = UploadField(label="Images", required=False, help_text=IMAGES)
     outcome = _optional_name("Outcome's column", "If it has another name in this file.")
+    time = _optional_name(LABELS["time"], "If it has another name in this file.")
+    start = _optional_name(LABELS["start"], "If this file has two dates.")
+    time_unit = choice(LABELS["time_unit"], CHOICES["time_unit"], help_text="Of follow-up in this file.")
     patient = _optional_name("Patient's column", "If it has another name in this file.")
     prevalence = Percentage("Prevalence in the clinic (%)", "If cases and controls were recruited apart.")
     representative = forms.BooleanField(
@@ -59,11 +70,14 @@ class NewCohortForm(forms.Form):
             del self.fields["images"]
         self.model, self.earlier = model.load(), earlier
         self._offer_prevalence()
+        if not self.model.schema.outcome.horizons:
+            for key in self.OF_FOLLOW_UP:
+                del self.fields[key]
         self.mismatch = find_mismatch(earlier) if earlier else None
         absent, spare = (self.mismatch.absent, self.mismatch.spare) if self.mismatch else ([], [])
         self.asked = self._ask("column", absent, spare)
         values = classes_to_match(earlier) if earlier and not self.mismatch else []
-        self.classes = self._ask("class", values, self.model.schema.outcome.levels)
+        self.classes = self._ask("class", values, known_classes(self.model.schema.outcome))
         # For each question, the file's level or unit that each of its fields asks about, by the field's key.
         self.questions: list[tuple[Question, dict[str, str]]] = []
         for place, question in enumerate(predictor_questions(earlier) if earlier and not self.matches() else []):
@@ -137,8 +151,18 @@ class NewCohortForm(forms.Form):
             pinned = [key for key in ("sheet", "header", "header_rows") if getattr(data, key) == getattr(before, key)]
             return {"names": ()} | {key: None for key in pinned if key != "sheet" or "table" in self.changed_data}
         # A column that is also named in the outcome's own field must keep that name.
-        in_file = {name: found for name, found in self._answers(self.asked).items() if found != data.outcome}
+        named = (data.outcome, data.time, data.start)
+        in_file = {name: found for name, found in self._answers(self.asked).items() if found not in named}
         return self.mismatch.renaming(in_file) if self.mismatch and in_file else {}
+
+    def _with_follow_up(self, data: ReadSettings) -> ReadSettings:
+        """These columns are named in the settings and not renamed, as a name may give the unit of time."""
+        wanted, answers = with_outcome_columns(data, self.model.schema), self._answers(self.asked)
+        if answers.keys().isdisjoint((wanted.time, wanted.start)):
+            return data
+        in_file = dict.fromkeys(self.asked.values()) | answers
+        time, start = (name and in_file.get(name, name) for name in (wanted.time, wanted.start))
+        return changed(data, time=time, start=start)
 
     def _recoding(self, data: ReadSettings) -> dict[str, Any]:
         recode, units = dict(data.recode), dict(data.units)
@@ -162,7 +186,8 @@ class NewCohortForm(forms.Form):
 
     def chosen(self) -> Plan:
         plan, given = self.cleaned_data["plan"], self.cleaned_data
-        data = changed(plan.data, **{key: given[key] for key in self.SETTINGS if given[key] is not None})
+        data = changed(plan.data, **{key: given[key] for key in self.SETTINGS if given.get(key) is not None})
+        data = self._with_follow_up(data)
         if given.get("prevalence") or given.get("representative"):
             plan = plan.changed(prevalence=given.get("prevalence"), representative=given.get("representative", False))
         return plan.changed(data=changed(data, **self._renaming(data), **self._recoding(data)))

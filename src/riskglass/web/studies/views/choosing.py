@@ -16,6 +16,7 @@ from riskglass.web.studies.tasks import queue_run
 from riskglass.web.studies.views.access import find_study, posted
 from riskglass.web.studies.views.questions import obstacles
 
+OF_THE_OUTCOME = ("outcome", "horizon-chosen")  # the findings that say what will be predicted
 SWITCHES = ("quick", "patient_level")  # of one run, and no part of the plan
 
 
@@ -42,7 +43,7 @@ def choose(request: HttpRequest, study_id: UUID) -> HttpResponse:
         "was_held_back": "run" in request.POST,
         "is_stopped": reading.stops(plan),
         "was_saved": "save" in request.POST and not form.is_bound,
-        "notes": [finding.message for finding in reading.findings if finding.problem.code == "outcome"],
+        "notes": [finding.message for finding in reading.findings if finding.problem.code in OF_THE_OUTCOME],
         "warnings": [finding.problem for finding in reading.findings if finding.severity == "warning"],
         **obstacles(study, plan, reading, sample),
     }
