@@ -34,12 +34,33 @@ def glaucoma_clinic(n_patients, seed):
     )
 
 
+def breast_cancer_clinic(n_patients, seed, grades):
+    """Simulated, with some of the columns of the Rotterdam and GBSG cohorts."""
+    rng = np.random.default_rng(seed)
+    nodes, grade = rng.poisson(3, n_patients), rng.choice(grades, n_patients)
+    recurrence = rng.exponential(3000 * np.exp(-0.2 * (nodes - 3) - 0.4 * (grade - 2)))
+    last_seen = rng.uniform(500, 4000, n_patients)
+    return pd.DataFrame(
+        {
+            "age": rng.integers(30, 80, n_patients),
+            "grade": grade,
+            "nodes": nodes,
+            "chemo": rng.integers(2, size=n_patients),
+            "time": np.minimum(recurrence, last_seen).round(),
+            "status": (recurrence < last_seen).astype(int),
+        }
+    )
+
+
 def write_files(folder):
     cohort = glaucoma_clinic(100, seed=1)
     tables = {
         "cohort": cohort,
         "new-cohort": glaucoma_clinic(80, seed=2),
         "new-patients": glaucoma_clinic(3, seed=3).drop(columns="diagnosis")[::2],
+        "rotterdam": breast_cancer_clinic(200, seed=4, grades=[2, 3]),
+        "gbsg": breast_cancer_clinic(150, seed=5, grades=[1, 2, 3]).drop(columns="chemo"),
+        "new-women": breast_cancer_clinic(2, seed=6, grades=[2, 3]).drop(columns=["time", "status"]),
     }
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False)

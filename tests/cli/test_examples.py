@@ -41,7 +41,7 @@ def test_an_example_without_its_file_says_where_to_get_it(name, tmp_path):
 
 
 def test_an_unknown_example_lists_the_known_ones():
-    with pytest.raises(RiskglassError, match="glaucoma, ppmi, putamen, rules, updrs"):
+    with pytest.raises(RiskglassError, match="glaucoma, ppmi, putamen, rotterdam, rules, updrs"):
         example("ppmi.toml")
 
 
@@ -69,6 +69,12 @@ def test_a_plan_fits_its_public_file(shared, name, rows, patients):
     cohort, plan = loaded(name, shared / "data" / FILES[name])
     assert (len(cohort), cohort.n_patients) == (rows, patients)
     assert complete_plan(plan, cohort)[0].models[-1] == "regression"
+
+
+def test_the_rotterdam_plan_uses_only_what_gbsg_records(shared):
+    cohort, _ = loaded("rotterdam", shared / "data/followup/rotterdam.csv")
+    assert (len(cohort), cohort.outcome["status"].sum(), cohort.schema.outcome.horizons[0]) == (2982, 1713, 1826)
+    assert set(cohort.names) < set((shared / "data/followup/gbsg.csv").read_text().splitlines()[0].split(","))
 
 
 def test_updrs_gives_the_sources_figure_and_what_is_left_of_it(shared):

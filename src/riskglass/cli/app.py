@@ -82,7 +82,8 @@ Competing = Annotated[
     typer.Option(metavar="VALUE", help="A status that rules the event out, such as death. Repeatable."),
 ]
 Task = Annotated[
-    str | None, typer.Option(metavar="KIND", help="binary, multiclass or continuous, where the values do not say.")
+    str | None,
+    typer.Option(metavar="KIND", help="binary, multiclass, continuous or time-to-event, where the values do not say."),
 ]
 AcceptLikeliest = Annotated[
     bool, typer.Option("--accept-likeliest", help="Give every question about the table its likeliest answer.")
@@ -128,7 +129,7 @@ def demo(out: Folder = Path("riskglass-demo"), quick: Quick = False, export: Exp
 
 @app.command()
 def example(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="ppmi, putamen, glaucoma, rules or updrs.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="ppmi, putamen, glaucoma, rotterdam, rules or updrs.")],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for the results.")] = None,
     data: Annotated[Path | None, typer.Option(metavar="PATH", help="The public file, or a PPMI folder.")] = None,
     show_plan: Annotated[bool, typer.Option("--show-plan", help="Print the plan, to copy, and run nothing.")] = False,
@@ -317,6 +318,9 @@ def validate(
     outcome: Annotated[
         str | None, typer.Option(metavar="COL", help="The outcome's column, if it has another name here.")
     ] = None,
+    time: Time = None,
+    start: Start = None,
+    time_unit: TimeUnit = None,
     patient: Patient = None,
     match: Annotated[
         list[str] | None,
@@ -344,7 +348,9 @@ def validate(
     from riskglass.cli.choices import choose_plan
     from riskglass.cli.studies import Destination, validate_saved
 
-    chosen = choose_plan(plan, outcome, patient=patient, dictionary=dictionary)
+    chosen = choose_plan(
+        plan, outcome, patient=patient, dictionary=dictionary, time=time, start=start, time_unit=time_unit
+    )
     if prevalence is not None or representative:
         chosen = chosen.changed(prevalence=prevalence, representative=representative)
     validate_saved(model, file, chosen, match or [], Destination(out, [model, file], patient_level, export))
@@ -376,9 +382,20 @@ def synthesize(
     from riskglass.cli.choices import choose_plan
     from riskglass.cli.synthesis import write_stand_in
 
-    write_stand_in(
-        file, out, choose_plan(plan, outcome, event, patient, exclude, seed=seed, dictionary=dictionary), patients
+    chosen = choose_plan(
+        plan,
+        outcome,
+        event,
+        patient,
+        exclude,
+        seed=seed,
+        dictionary=dictionary,
+        time=time,
+        start=start,
+        horizons=horizon or None,
+        competing=competing or None,
     )
+    write_stand_in(file, out, chosen, patients)
 
 
 @app.command()
