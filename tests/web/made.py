@@ -63,7 +63,7 @@ def make_run(study, plan=None):
         model.save(run.folder / path)
     fitted.plan.save(run.folder / "plan.toml")
     (run.folder / "results.json").write_text(to_json(fitted), encoding="utf-8")
-    write_summary(Result("", [], fitted.findings), run.folder)
+    write_summary(run, Result("", [], fitted.findings), run.folder)
     SavedModel.objects.bulk_create(saved_models(run, fitted, run.folder))
     return run
 

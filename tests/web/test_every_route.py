@@ -20,7 +20,7 @@ USING_A_MODEL = {
     *(f"api:{name}" for name in ("get_model", "predict", "explain")),
 }
 BODIES = {"api:predict": {"patients": [{"sex": "female"}]}, "api:explain": {"patient": {"sex": "female"}}}
-ASKING = ("studies:questions", "studies:answer")
+ASKING = ("studies:questions", "studies:answer", "studies:dictionary")
 READING_A_STUDY = {f"studies:{name}" for name in ("study", "run", "progress", "report", "download")}
 
 
@@ -120,11 +120,12 @@ def test_only_the_owner_sees_or_answers_the_questions(world, person):
     table.loc[3, "age"] = "forty"
     study, colleague = make_study(world.owner, table=table), person("other")
     study.shared_with.add(colleague)
-    page, answer = (path.replace(str(world.study.pk), str(study.pk)) for path in map(world.paths.get, ASKING))
+    page, answer, workbook = (path.replace(str(world.study.pk), str(study.pk)) for path in map(world.paths.get, ASKING))
     shown = world.owner.client.get(page)
     assert "forty" in shown.text
     sent = {"answer": shown.context["open"][0][0].buttons[0].token}
     assert (colleague.client.get(page).status_code, colleague.client.post(answer, sent).status_code) == (404, 404)
+    assert (world.owner.client.get(workbook).status_code, colleague.client.get(workbook).status_code) == (200, 404)
     assert "forty" not in colleague.client.get(page.removesuffix("questions/")).text
     study.refresh_from_db()
     assert study.load_plan().data.missing == {}

@@ -16,7 +16,8 @@ from riskglass.web.studies import reading
 from riskglass.web.studies.answers import give, given_answers, take_back
 from riskglass.web.studies.models import Study
 from riskglass.web.studies.problems import Problem, problems_of
-from tests.web.made import make_study, simulated_table, small_plan
+from riskglass.web.studies.work import Result, write_summary
+from tests.web.made import make_run, make_study, simulated_table, small_plan
 
 NO_VALUE, ALL_LIKELIEST = "There is no value", "Take all 2 likeliest answers"
 
@@ -45,6 +46,7 @@ def test_all_questions_are_on_one_page_and_each_takes_one_click(me, study):
     assert page.count("Likeliest") == 2
     assert "There are 2 questions" in me.text("table", study)
     assert "has not started" in me.send("choose", study, run="").text
+    assert me.post("stand-in", study).url.endswith("/questions/")
     me.press(study, NO_VALUE)
     me.press(study, "B")
     assert me.problems(study) == []
@@ -115,7 +117,7 @@ def test_a_plan_that_accepts_the_likeliest_runs_until_its_outcome_changes(me):
     assert not settings_of(study).accept_likeliest
 
 
-def test_a_complete_remedy_of_a_finding_or_an_error_is_a_button(me, monkeypatch):
+def test_a_complete_remedy_of_a_finding_or_an_error_is_a_button(me, colleague, monkeypatch):
     remedies = (
         Remedy("data.exclude", ["sex"]),
         Remedy("data.missing", [...], "age"),
@@ -128,6 +130,11 @@ def test_a_complete_remedy_of_a_finding_or_an_error_is_a_button(me, monkeypatch)
     monkeypatch.setattr(reading, "inspect_table", with_finding)
     study = make_study(me.user)
     assert me.buttons(study, "table").keys() == me.buttons(study, "choose").keys() == {"Leave out 'sex'"}
+    run = make_run(study)
+    write_summary(run, Result("", [], with_finding(study.source.table).findings), run.folder)
+    study.shared_with.add(colleague.user)
+    assert me.buttons(run, "run") == me.buttons(study, "table")
+    assert colleague.buttons(run, "run") == {}
     me.press(study, "Leave out 'sex'", "table")
     assert settings_of(study).exclude == ("sex",)
     me.post("answer", study, given=given_answers(study)[0].token)

@@ -29,6 +29,8 @@ def test_from_a_messy_file_through_its_questions_to_a_result(tab):
     table.loc[4, "age"] = "elderly"
     upload(page, as_upload(table), "Healing")
     page.get_by_label("Label of age").fill("Age at entry")
+    page.get_by_label("Label of age").press("Enter")
+    page.get_by_text("This is how the table is read now").wait_for()
     page.get_by_role("button", name="Next: choose the outcome").click()
     page.get_by_label("Outcome", exact=True).select_option("healing")
     page.get_by_role("link", name="Answer the questions").click()
@@ -37,6 +39,7 @@ def test_from_a_messy_file_through_its_questions_to_a_result(tab):
 
     # The second half of a double click, as it arrives once the next page is there.
     page.get_by_role("button", name="There is no value").dispatch_event("click", {"detail": 2})
+    assert page.locator("form[aria-busy]").count() == 0
     page.get_by_role("button", name="Take all 2 likeliest answers").click()
     page.get_by_role("heading", name="No question is open").wait_for()
     event = page.get_by_role("form", name="healing")
@@ -44,7 +47,6 @@ def test_from_a_messy_file_through_its_questions_to_a_result(tab):
     changed_to = other.inner_text()
     other.click()
     event.locator(".chosen", has_text=changed_to).wait_for()
-    page.get_by_text(f"Saved: {changed_to}").wait_for()
     tab.check("questions-answered")
 
     page.get_by_role("link", name="Next: choose and run").click()

@@ -67,6 +67,10 @@ class ShownFinding:
     def message(self) -> str:
         return self.problem.message
 
+    @property
+    def buttons(self) -> list[Button]:
+        return self.problem.buttons
+
 
 def problems_of(error: RiskglassError, source: Source, settings: ReadSettings) -> list[Problem]:
     if not isinstance(error, DataError):

@@ -14,6 +14,7 @@ from riskglass.study.progress import Progress
 from riskglass.study.results import Study
 from riskglass.web.remedies import for_browser, for_onlooker
 from riskglass.web.studies.models import Run, SavedModel
+from riskglass.web.studies.problems import shown_finding
 from riskglass.web.templatetags.blocks import show
 
 SUMMARY = ".summary.json"
@@ -38,17 +39,19 @@ def perform(run: Run, folder: Path, progress: Progress) -> Result:
     else:
         study = _validate(run, progress) if run.kind == Run.Kind.VALIDATION else _develop(run, progress)
         result = _write(run, study, folder, progress)
-    write_summary(result, folder)
+    write_summary(run, result, folder)
     return result
 
 
-def write_summary(result: Result, folder: Path) -> None:
+def write_summary(run: Run, result: Result, folder: Path) -> None:
+    source, settings = run.source, run.load_plan().read_settings
     findings = [
         {
             "code": each.code,
             "severity": each.severity,
             "message": for_onlooker(each.message),
             "for_owner": for_browser(each.message),
+            "buttons": shown_finding(each, source, settings).buttons,
         }
         for each in result.findings
     ]

@@ -13,7 +13,7 @@ from riskglass.study.planning.plan import Plan
 from riskglass.web.remedies import for_browser
 from riskglass.web.studies.sources import PATH_SETTINGS, check_pattern
 
-AUTOMATIC = "Work it out"
+AUTOMATIC = "Automatic"
 LONGEST_PLAN = 2_000_000
 
 

@@ -5,7 +5,7 @@ from django import forms
 from riskglass.data.settings import ReadSettings
 from riskglass.web.remedies import CHOICES, LABELS, NO_PATIENT_COLUMN
 from riskglass.web.studies.corrections import OF_THE_VISITS, changed, with_patient, without
-from riskglass.web.studies.forms.fields import choice, offer, several
+from riskglass.web.studies.forms.fields import AUTOMATIC, choice, offer, several
 from riskglass.web.studies.reading import Sample
 from riskglass.web.studies.sources import PATIENT_PATTERNS
 
@@ -29,8 +29,8 @@ class RowFields(forms.Form):
     visit = choice(LABELS["visit"], {}, help_text="To take the predictors from one visit and the outcome from another.")
     predictor_visit = choice(LABELS["predictor_visit"], {}, "Ask")
     outcome_visit = choice(LABELS["outcome_visit"], {}, "Ask")
-    earlier_visits = several(LABELS["earlier_visits"], "Work it out", help_text="Such as screening, before baseline.")
-    carry_forward = several(LABELS["carry_forward"], "Work it out", help_text="Where the predictors’ visit is blank.")
+    earlier_visits = several(LABELS["earlier_visits"], AUTOMATIC, help_text="Such as screening, before baseline.")
+    carry_forward = several(LABELS["carry_forward"], AUTOMATIC, help_text="Where the predictors’ visit is blank.")
     repeated_visit = choice(LABELS["repeated_visit"], CHOICES["repeated_visit"], "Ask")
     keep_visits = forms.BooleanField(label=LABELS["keep_visits"], required=False)
 

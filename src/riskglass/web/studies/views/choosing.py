@@ -70,4 +70,7 @@ def stand_in(request: HttpRequest, study_id: UUID) -> HttpResponse:
     if plan.data.outcome is None:
         messages.error(request, "A stand-in needs an outcome. Choose one first.")
         return redirect("studies:choose", study.pk)
+    if read(study, plan)[0].stops(plan):
+        messages.error(request, "A stand-in needs a table with no open question.")
+        return redirect("studies:questions", study.pk)
     return redirect("studies:run", queue_run(study, plan, kind=Run.Kind.STAND_IN).pk)

@@ -26,6 +26,7 @@ from riskglass.web.studies.views.access import find_study
 MOST_QUESTIONS = 100  # on the page at once; the rest follow as these are answered
 MOST_PROBLEMS = 3  # above another page, which they would otherwise push out of sight
 PAGES_WITH_BUTTONS = ("questions", "table", "choose")
+SAVED = "Your answer is saved."  # and not quoted, as a message travels in a cookie
 STALE = "That question has changed or was answered since the page was shown, so nothing was saved."
 
 
@@ -109,9 +110,9 @@ def _answer(study: Study, token: str) -> str | None:
     for problem in _reading(study).offers:
         for place, button in enumerate(problem.buttons):
             if button.token == token and give(study, [(problem, place)]):
-                return f"Saved: {button.text}"
+                return SAVED
     # The second half of a double click.
-    return next((f"Saved: {given.answer.text}" for given in given_answers(study) if given.token == token), None)
+    return SAVED if any(given.token == token for given in given_answers(study)) else None
 
 
 def _take_likeliest(study: Study, token: str) -> str | None:
@@ -133,7 +134,7 @@ def _change(study: Study, given_token: str, token: str | None) -> str | None:
         return "The answer was taken back."
     for problem in _reading(study).offers:
         if (place := problem.place_of(given.problem, wanted[0])) is not None and give(study, [(problem, place)]):
-            return f"Saved: {wanted[0].text}"
+            return SAVED
     return "The old answer was taken back. The new one was not saved, as that question is no longer asked as it was."
 
 

@@ -10,10 +10,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from riskglass.findings import Finding
 from riskglass.web.audit.log import Action, record
 from riskglass.web.studies import tasks
 from riskglass.web.studies.models import Run
+from riskglass.web.studies.problems import Button
 from riskglass.web.studies.uploads import delete_run
 from riskglass.web.studies.views.access import find_run
 from riskglass.web.studies.views.downloads import on_offer
@@ -30,18 +30,24 @@ def run(request: HttpRequest, run_id: UUID) -> HttpResponse:
     summary: dict[str, Any] = {"html": "", "findings": []}
     if shows_results:
         summary = json.loads((run.folder / SUMMARY).read_bytes())
-    wording = "for_owner" if context["is_owner"] and run.kind != Run.Kind.VALIDATION else "message"
+    may_change = run.study.owner_id == request.user.pk and run.kind != Run.Kind.VALIDATION
     context |= {
         "shows_results": shows_results,
         "summary": summary["html"],
-        "findings": [
-            Finding(each["code"], each["severity"], each.get(wording, each["message"])) for each in summary["findings"]
-        ],
+        "findings": [_shown(finding, may_change) for finding in summary["findings"]],
         "models": run.saved_models.order_by("created").prefetch_related("published_to"),
         "data_source": run.load_plan().context.data_source,
         "downloads": on_offer(run, request.user),
     }
     return render(request, "studies/result.html", context)
+
+
+def _shown(finding: dict[str, Any], may_change: bool) -> dict[str, Any]:
+    """Remedies are for the one who can change the study. A summary of release 0.1.0 has none."""
+    if not may_change:
+        return {"severity": finding["severity"], "message": finding["message"]}
+    buttons = [Button(*button) for button in finding.get("buttons", ())]
+    return finding | {"message": finding.get("for_owner", finding["message"]), "buttons": buttons}
 
 
 def progress(request: HttpRequest, run_id: UUID) -> HttpResponse:

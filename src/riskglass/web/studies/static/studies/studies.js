@@ -10,7 +10,7 @@ window.addEventListener("beforeunload", (event) => {
 
 // The next page may come between the halves of a double click, with another question's answer under the pointer.
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest(".question button, .remedies button")) event.preventDefault();
+  if (event.detail > 1 && event.target.closest(".question button, .remedies button, [name=likeliest]")) event.preventDefault();
 });
 
 // The main model is not compared with itself.
