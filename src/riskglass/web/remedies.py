@@ -24,6 +24,7 @@ LABELS = {
     "kinds": "Kind",
     "levels": "Order of the levels",
     "units": "Mixed units",
+    "rescale": "Multiply numbers by",
     "labels": "Label",
     "level_labels": "Label of a value",
     "column_units": "Unit",
@@ -122,6 +123,8 @@ def as_button(remedy: Remedy) -> str:
 def _example(key: str, value: Any) -> str:
     if isinstance(value, dict):
         known = {old: "…" if new in (..., "...") else new for old, new in value.items() if old is not ...}
+        if key == "rescale":
+            return ", ".join(f"{part} {number}" for part, number in known.items())
         if key == "units":
             return ", ".join(f"{unit or 'none'} = {factor}" for unit, factor in known.items())
         return join(f"{quote(old)} as {new}" for old, new in known.items())

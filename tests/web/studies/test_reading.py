@@ -62,12 +62,21 @@ def test_units_are_converted_and_a_bad_factor_is_kept_to_correct(me):
     table = simulated_table()
     table["weight"] = [f"{60 + row % 30} kg" if row % 2 else f"{60_000 + 100 * row} g" for row in table.index]
     study = make_study(me.user, table=table)
-    assert "“Mixed units”" in me.problems(study)[0]
+    assert "mixes the units" in me.problems(study)[0]
     refused = me.correct(study, "weight", units="kg = 1\ng = a thousandth")
     assert refused.status_code == 200
     assert "g = a thousandth</textarea>" in refused.text
     me.correct(study, "weight", units="kg = 1\ng = 0.001")
     assert values_of(study, "weight")[:3] == pytest.approx([60, 61, 60.2])
+
+
+def test_bare_numbers_in_a_second_unit_are_multiplied(me):
+    heights = np.random.default_rng(1).normal(168, 9, 200).round()
+    study = make_study(me.user, table=simulated_table().assign(height=np.where(heights < 160, heights / 100, heights)))
+    assert list(me.correct(study, "height", below=3).context["form"].errors) == ["factor"]
+    me.correct(study, "height", below=3, factor=100)
+    me.correct(study, "height")
+    assert values_of(study, "height") == pytest.approx(heights)
 
 
 def test_levels_take_the_order_given_and_a_number_can_be_a_code(me):

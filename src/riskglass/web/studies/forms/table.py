@@ -107,6 +107,11 @@ class ColumnForm(forms.Form):
         help_text="If the cells mix units: a line for each, such as “g/dL = 1” and “g/L = 0.1”. The unit with the "
         f"factor 1 is kept. Write “{NO_UNIT}” for numbers without a unit.",
     )
+    factor = forms.FloatField(
+        label=LABELS["rescale"], required=False, help_text="Such as 100, below 3, for metres among centimetres."
+    )
+    above = forms.FloatField(label="If above", required=False)
+    below = forms.FloatField(label="If below", required=False)
     fill_down = forms.BooleanField(label=LABELS["fill_down"], required=False)
 
     def __init__(self, data: Any, settings: ReadSettings, column: SampledColumn) -> None:
@@ -114,6 +119,7 @@ class ColumnForm(forms.Form):
         units = settings.units.get(self.name, {})
         initial = {
             **{key: getattr(settings, key).get(self.name) for key in self.ENTRIES},
+            **settings.rescale.get(self.name, {}),
             "use": self._role(),
             "units": [f"{unit or NO_UNIT} = {factor!r}".removesuffix(".0") for unit, factor in units.items()],
             "fill_down": self.name in settings.fill_down,
@@ -174,12 +180,18 @@ class ColumnForm(forms.Form):
 
     def clean(self) -> None:
         given = self.cleaned_data
+        if self._rescale() and not (given.get("factor") or 0) > 0:
+            self.add_error("factor", "Give a factor above 0, or empty the two limits as well.")
         try:
             DictionaryRow(
                 self.name, kind=given.get("kinds"), minimum=given.get("minimum"), maximum=given.get("maximum")
             )
         except DataError as error:
             self.add_error("minimum", for_browser(error.message))
+
+    def _rescale(self) -> dict[str, float]:
+        given = self.cleaned_data
+        return {key: given[key] for key in ("factor", "above", "below") if given.get(key) is not None}
 
     def _with_role(self, role: str | None) -> ReadSettings:
         settings, before = self.settings, self._role()
@@ -202,6 +214,7 @@ class ColumnForm(forms.Form):
             self._with_role(given["use"]),
             self.name,
             **{key: given[key] for key in (*self.ENTRIES, "units", "fill_down")},
+            rescale=self._rescale(),
             level_labels={text: label for text, place in rows.items() if (label := given[f"label-{place}"])},
             **{
                 key: [text for text, place in rows.items() if given[f"meaning-{place}"] == key] for key in self.MEANINGS
