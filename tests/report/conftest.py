@@ -76,7 +76,32 @@ def searched():
     return run_study(cohort, Plan(search=search, validation=validation, prevalence=0.03), n_jobs=1)
 
 
+def followed(rows=480, seed=0, competing=False):
+    """Age raises the hazard of relapse in the first year and lowers it later. Men die sooner."""
+    frame, rng = simulated(rows, seed).drop(columns="result"), np.random.default_rng(seed + 1)
+    old = (frame.age - 60) / 10
+    early, late = rng.exponential(3 * np.exp(-1.5 * old)), 1 + rng.exponential(3 * np.exp(old))
+    death = rng.exponential(np.where(frame.sex == "M", 4, 20)) if competing else np.full(rows, np.inf)
+    times = [rng.uniform(0, 12, rows), np.where(early < 1, early, late), death]
+    status = np.array(["censored", "relapse", "death"])[np.argmin(times, axis=0)]
+    return frame.assign(
+        result=status, years=np.min(times, axis=0).round(5), patient_id=[f"MRN{7000 + n}" for n in range(rows)]
+    )
+
+
+def over_time(competing=False, validation=(), **choices):
+    reading = {"time": "years", "horizons": (4, 1), "competing": ["death"] if competing else [], "set_aside": ["site"]}
+    cohort = read_cohort(followed(competing=competing), "result", event="relapse", patient="patient_id", **reading)
+    validation = {"folds": 3, "repeats": 1, "refits": 0, **dict(validation)}
+    return run_study(cohort, Plan(validation=validation, **choices), n_jobs=1)
+
+
 STUDIES = {
+    "time to event": lambda: over_time(subgroups=["sex"], validation={"refits": 3}),
+    "competing": lambda: over_time(True, {"refits": 3}, settings={"ebm": {"interactions": 1}}),
+    "competing by site": lambda: over_time(True, {"design": "site", "column": "site"}, models=["regression"]),
+    "competing trees": lambda: over_time(True, {"design": "hold-out"}, models=["xgboost"]),
+    "external in time": lambda: validate_model(_study("competing").model, followed(seed=2, competing=True)),
     "binary": lambda: studied(binary(simulated()), "disease", subgroups=["sex"], validation={"refits": 4}),
     "multiclass": lambda: studied(classes(simulated()), validation={"refits": 3}),
     "continuous": lambda: studied(simulated(), validation={"refits": 3}),

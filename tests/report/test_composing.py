@@ -10,6 +10,7 @@ from riskglass.report.writers.html import to_html
 COMMON = {"flow", "box-plots", "calibration", "importance", "shapes-1", "pairs", "interactions"}
 COMMON |= {"example-bars", "example-gauges", "example-radar", "example-what-if"}
 RISKS = {"discrimination", "risk-distributions", "decision-curve"}
+OVER_TIME = {"incidence", "risk-groups", "over-time", "discrimination", "decision-curve", "shapes-over-time-1"}
 
 
 def words(document):
@@ -44,6 +45,10 @@ def test_no_identifier_is_in_a_report(study, report, kind):
         ("tree", {"importance", "partial-dependence", "example-bars", "selection-c50"}, {"tree-1", "mistakes-1"}),
         ("tree of classes", {"contribution-by-value", "interactions", "dependence-maps"}, {"tree-1", "example"}),
         ("external", RISKS, {"against-development"}),
+        ("time to event", OVER_TIME, {"follow-up", "horizons", "proportional-hazards", "model-ebm-baseline"}),
+        ("competing", OVER_TIME | {"competing-shapes-1"}, {"risk-groups", "thresholds", "confusion"}),
+        ("competing trees", {"contribution-by-value", "partial-dependence"}, {"characteristics-by-split"}),
+        ("external in time", OVER_TIME, {"against-development", "proportional-hazards"}),
         ("several", {"analyses", "analysis-4-calibration"}, {"comparison", "analysis-4-model-ebm"}),
     ],
 )
@@ -52,7 +57,7 @@ def test_a_report_holds_what_its_study_calls_for(report, name, figures, tables):
     assert tables <= set(report(name).tables)
 
 
-@pytest.mark.parametrize("name", ["binary", "multiclass", "tree"])
+@pytest.mark.parametrize("name", ["binary", "multiclass", "tree", "competing"])
 def test_charts_follow_the_vega_lite_schema(report, name):
     for figure in report(name).figures.values():
         assert figure.chart().to_dict(validate=True)

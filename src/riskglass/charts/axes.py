@@ -15,6 +15,7 @@ from riskglass.stats.splitting import n_distinct
 
 MOST_LEVELS = 12
 MOST_NUMBERS_AS_LEVELS = 6
+MOST_RATIO_TICKS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,23 @@ def named_ticks(positions: Sequence[float], labels: Sequence[str]) -> dict[str, 
         "labelOverlap": False,
         "grid": False,
     }
+
+
+def ratio_ticks(span: Sequence[float]) -> dict[str, Any]:
+    """Round ratios, for an axis of their logarithms."""
+    step = round_step(math.exp(min(span[1], 1)) - math.exp(min(span[0], 0)), 5)
+    ladders = [
+        *(1 + each * np.arange(-10, 11) for each in (step, 2 * step)),
+        np.outer(10.0 ** np.arange(-1, 2), [1, 1.5, 2, 3, 5, 7]).ravel(),
+        *(base ** np.arange(-10.0, 11) for base in (2, 4, 10, 1000)),
+    ]
+    least_gap = (span[1] - span[0]) / MOST_RATIO_TICKS
+    for ladder in ladders:
+        places = np.log(ladder[ladder > 1e-30])
+        places = places[(places >= span[0]) & (places <= span[1])]
+        if (np.diff(places) >= least_gap).all():
+            break
+    return named_ticks(places.tolist(), [f"{math.exp(place):,.4g}" for place in places])
 
 
 def variable_axis(variable: Variable, values: np.ndarray, patients: np.ndarray) -> VariableAxis:

@@ -7,14 +7,13 @@ import altair as alt
 import numpy as np
 
 from riskglass.charts import theme
-from riskglass.charts.axes import VariableAxis
+from riskglass.charts.axes import VariableAxis, ratio_ticks
 from riskglass.charts.binning import histogram
 from riskglass.charts.parts import THIRD, Chart, chart_of, colours, grid, padded, panel, plot, records, x_axis, y_axis
 from riskglass.charts.terms import Terms, cell_edges
 from riskglass.charts.text import term_titles
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import count
-from riskglass.model.intervals import shape_band
 from riskglass.model.scorers.tables import TableScorer
 from riskglass.stats.splitting import n_distinct
 
@@ -29,9 +28,10 @@ def shapes(terms: Terms, shown: Sequence[int]) -> Chart:
     effects = [_effects(terms, term, axis) for term, axis in zip(shown, axes, strict=True)]
     domain = _vertical_span([row for parts in effects for rows in parts for row in rows])
     remarks = [_remark(terms, terms.scorer.terms[term][0], axis) for term, axis in zip(shown, axes, strict=True)]
+    title, ticks = ("Hazard ratio", ratio_ticks(domain) | {"grid": True}) if terms.ratios else ("Contribution", {})
     panels = []
     for place, term in enumerate(shown):
-        y = y_axis(None if place % 3 else "Contribution", domain, domain=False, ticks=False)
+        y = y_axis(None if place % 3 else title, domain, domain=False, ticks=False, **ticks)
         # A blank line keeps the titles of a row level.
         remark = remarks[place] or ("\u00a0" if any(remarks[place - place % 3 :][:3]) else "")
         layers = _shape(terms, term, axes[place], *effects[place], y)
@@ -53,9 +53,9 @@ def _effects(terms: Terms, term: int, axis: VariableAxis) -> tuple[list[dict], l
     codes = np.empty(0) if axis.codes is None else axis.codes
     values = np.concatenate([curve, codes, [np.nan] if axis.missing else []])
     places = np.concatenate([curve, np.arange(len(codes)), [np.mean(axis.missing)] if axis.missing else []])
-    scores = low = high = terms.scorer.term_scores(term, values[:, None])
+    scores = low = high = terms.effects(term, values[:, None])
     if len(terms.refits) > 1:
-        low, high = shape_band(terms.scorer, terms.refits, terms.scorer.terms[term][0], values)
+        low, high = terms.band(term, values)
     # The classes' points stand side by side.
     spread = 0.6 * (axis.missing[1] - axis.missing[0] if axis.missing else 1)
     offsets = spread * ((np.arange(len(terms.outputs)) + 0.5) / len(terms.outputs) - 0.5)
@@ -130,21 +130,29 @@ def _heatmap(terms: Terms, term: int) -> Chart:
         axis.cells(cell_edges(terms.scorer, term, side, axis, MOST_CELLS) if axis.codes is None else axis.edges)
         for side, axis in enumerate(axes)
     ]
-    scores = terms.scorer.term_scores(term, np.column_stack([side[:, 2] for side in _crossed(*cells)]))
+    scores = terms.effects(term, np.column_stack([side[:, 2] for side in _crossed(*cells)]))
     output = int(np.abs(scores).mean(axis=0).argmax())
     limit = float(np.abs(scores[:, output]).max()) or 1.0
     scale = {"domain": [-limit, 0, limit], "range": list(theme.LOWER_TO_HIGHER)}
     names = term_titles(terms.cohort.schema.variables, [(variable,) for variable in variables], limit=32)
     subtitle = f"Class: {terms.outputs[output]}" if len(terms.outputs) > 1 else ""
-    return panel([heatmap(names, axes, cells, scores[:, output], scale)], 200, 170, terms.titles[term], subtitle)
+    drawn = heatmap(names, axes, cells, scores[:, output], scale, as_ratios=terms.ratios is not None)
+    return panel([drawn], 200, 170, terms.titles[term], subtitle)
 
 
 def heatmap(
-    names: Sequence[str], axes: Sequence[VariableAxis], cells: Sequence[np.ndarray], values: np.ndarray, scale: dict
+    names: Sequence[str],
+    axes: Sequence[VariableAxis],
+    cells: Sequence[np.ndarray],
+    values: np.ndarray,
+    scale: dict,
+    as_ratios: bool = False,
 ) -> alt.Chart:
-    """`values` runs through the second axis's `cells` for each of the first's."""
+    """`values` runs through the second axis's `cells` for each of the first's. `as_ratios` says they are logs."""
     x, y = _crossed(*cells)
     legend = {"title": None, "format": ".2~r", "orient": "right", "gradientThickness": 8, "gradientLength": 170}
+    if as_ratios:
+        legend["labelExpr"] = "format(exp(datum.value), '.3~r')"
     return (
         plot(x=x[:, 0], x2=x[:, 1], y=y[:, 0], y2=y[:, 1], score=values)
         .mark_rect(x2Offset=0.5, y2Offset=-0.5)  # an overlap closes the seams

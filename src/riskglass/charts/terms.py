@@ -12,9 +12,19 @@ from riskglass.charts.axes import VariableAxis, variable_axis
 from riskglass.charts.parts import Chart, colours, panel, plot, row_labels, x_axis
 from riskglass.charts.text import class_labels, distinct, term_titles
 from riskglass.data.cohort import Cohort
+from riskglass.model.intervals import shape_band
 from riskglass.model.links import LINKS
 from riskglass.model.scorers.base import AdditiveScorer
 from riskglass.model.scorers.tables import TableScorer
+
+
+@dataclass(frozen=True, eq=False)
+class HazardRatios:
+    """Those that are drawn. Scores times `weights`, of shape (scores, names), are their logarithms."""
+
+    names: list[str]
+    weights: np.ndarray
+    of_refits: Sequence[np.ndarray] = ()  # each has weights of its own, as its effects may or may not change with time
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +34,7 @@ class Terms:
     scorer: AdditiveScorer
     refits: Sequence[AdditiveScorer]
     cohort: Cohort
+    ratios: HazardRatios | None = None  # for a time to an event, whose scores mean little one by one
 
     @cached_property
     def titles(self) -> list[str]:
@@ -31,7 +42,20 @@ class Terms:
 
     @cached_property
     def importances(self) -> np.ndarray:
-        return self.scorer.importances(self.cohort.matrix)
+        matrix, terms = self.cohort.matrix, enumerate(self.scorer.terms)
+        if not self.ratios:
+            return self.scorer.importances(matrix)
+        return np.array([np.abs(self.effects(term, matrix[:, columns])).mean() for term, columns in terms])
+
+    def effects(self, term: int, values: np.ndarray) -> np.ndarray:
+        """Of shape (rows, `outputs`)."""
+        scores = self.scorer.term_scores(term, values)
+        return scores @ self.ratios.weights if self.ratios else scores
+
+    def band(self, term: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The low and high `effects` of a main effect."""
+        weights = [self.ratios.weights, *self.ratios.of_refits] if self.ratios else []
+        return shape_band(self.scorer, self.refits, self.scorer.terms[term][0], values, weights)
 
     def ranked(self, n_variables: int | None = None) -> list[int]:
         """Terms from the most important, or only the main effects (1) or the pairs (2)."""
@@ -46,6 +70,8 @@ class Terms:
     @property
     def outputs(self) -> list[str]:
         outcome = self.cohort.schema.outcome
+        if self.ratios:
+            return distinct(self.ratios.names)
         return distinct(class_labels(outcome)) if LINKS[outcome.task].is_by_class else ["contribution"]
 
     def axis(self, variable: int) -> VariableAxis:

@@ -82,6 +82,11 @@ def follow_up_title(outcome: Outcome) -> str:
     return f"{(outcome.time_unit or 'time').capitalize()} of follow-up"
 
 
+def time_label(time: float) -> str:
+    """On an axis or in a table, where a fifth of 1,826 days reads better as 365."""
+    return f"{time:,.0f}" if time >= 100 else f"{time:.3g}"
+
+
 def in_sentence(title: str) -> str:
     """A model's title after "the": a proper name keeps its capitals."""
     return title.lower() if title[1:].islower() else title

@@ -1,11 +1,16 @@
 """The few lines that end a study in the terminal."""
 
+from typing import TYPE_CHECKING
+
 from riskglass.cli.console import open_console, plain_table, say
 from riskglass.data.wording import count
 from riskglass.output import OutputFolder
 from riskglass.report.numbers import MEASURES
 from riskglass.report.study_files import model_files
 from riskglass.study.results import Analysis, Study
+
+if TYPE_CHECKING:
+    from riskglass.report.outcomes.base import Presentation
 
 _VERDICTS = {"better": "is better than", "worse": "is worse than", "unclear": "does not clearly differ from"}
 
@@ -31,11 +36,15 @@ def show_summary(study: Study, folder: OutputFolder, patient_level: bool) -> Non
         say(f"A file of yours was in the way, and is now {path}")
 
 
-def _measure_titles(analysis: Analysis) -> dict[str, str]:
+def _presentation(analysis: Analysis) -> "Presentation":
     # Late, so that a run can check its input before the charts' libraries load.
     from riskglass.report.outcomes.registry import presentation_of
 
-    shown = presentation_of(analysis.cohort.schema.outcome)
+    return presentation_of(analysis.cohort.schema.outcome)
+
+
+def _measure_titles(analysis: Analysis) -> dict[str, str]:
+    shown = _presentation(analysis)
     return {name: shown.terminal_titles.get(name, MEASURES[name].title) for name in shown.leading.terminal}
 
 
@@ -54,6 +63,8 @@ def _show_analysis(analysis: Analysis) -> None:
     if outcome.event is not None:
         size += f", {count(counts.events or 0, 'row')} with the event ({outcome.title} is {outcome.event})"
     say(f"\n{analysis.title}: {size}", "bold")
+    for line in _presentation(analysis).in_terminal(analysis):
+        say(line)
     say(f"Figures from {analysis.design.label}, with 95% intervals:")
     measures = _measure_titles(analysis)
     rows = [

@@ -93,18 +93,26 @@ Intervals = IntervalTable | RefitIntervals
 
 
 def shape_band(
-    scorer: AdditiveScorer, refits: Sequence[AdditiveScorer], variable: int, values: np.ndarray
+    scorer: AdditiveScorer,
+    refits: Sequence[AdditiveScorer],
+    variable: int,
+    values: np.ndarray,
+    weights: Sequence[np.ndarray] = (),
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Low and high contributions of one variable at `values`, each of shape (values, outputs)."""
+    """Low and high contributions of one variable at `values`, each of shape (values, outputs).
+
+    With `weights` of shape (outputs, sums) for the scorer and then for each refit, they are of those sums.
+    """
     column = np.asarray(values, np.float64).reshape(-1, 1)
 
-    def shape(model: AdditiveScorer) -> np.ndarray:
-        if (variable,) not in model.terms:
-            return np.zeros((len(column), len(model.intercept)))
-        return model.term_scores(model.terms.index((variable,)), column)
+    def shape(place: int, model: AdditiveScorer) -> np.ndarray:
+        scores = np.zeros((len(column), len(model.intercept)))
+        if (variable,) in model.terms:
+            scores = model.term_scores(model.terms.index((variable,)), column)
+        return scores @ weights[place] if weights else scores
 
-    estimate = shape(scorer)
-    margin = Z * scorer.error_to_spread * spread_about(estimate, map(shape, refits))
+    estimate = shape(0, scorer)
+    margin = Z * scorer.error_to_spread * spread_about(estimate, (shape(*each) for each in enumerate(refits, 1)))
     return estimate - margin, estimate + margin
 
 

@@ -55,10 +55,8 @@ def description(model: Model) -> str:
     if visit := model.settings.predictor_visit:
         later = quote(model.settings.outcome_visit)
         text.append(f"It takes a patient's values at the visit {quote(visit)}, and predicts the outcome at {later}.")
-    share = record.target_prevalence or (record.rows and record.events and record.events / record.rows)
-    if share and not record.changes:  # a change may have moved the risks to another prevalence
-        of_what = " of rows" if record.has_repeats and not record.target_prevalence else ""
-        text.append(f"Its risks apply where about {100 * share:.2g}%{of_what} have the event.")
+    if not record.changes:  # a change may have moved the risks to another prevalence
+        text.append(presentation_of(outcome).applies_where(model))
     if model.link.gives_risks and model.intervals is not None:
         text.append("A risk's interval shows where the true risk of such a patient is likely to lie.")
     if model.threshold is not None:

@@ -17,12 +17,14 @@ class Measure(NamedTuple):
     @property
     def in_sentence(self) -> str:
         """The title without its capital, unless it is an abbreviation or a person's name."""
-        keeps_capital = self.title.isupper() or self.title.startswith(("AUC", "Brier"))
+        keeps_capital = self.title.isupper() or self.title.startswith(("AUC", "Brier", "Harrell", "Uno"))
         return self.title if keeps_capital else self.title[0].lower() + self.title[1:]
 
 
 MEASURES = {
     "auc": Measure("AUC", ".3f", "0.5 is chance, 1 is perfect"),
+    "concordance": Measure("Uno's C", ".3f", "0.5 is chance, 1 is perfect"),
+    "harrell_concordance": Measure("Harrell's C", ".3f", "as Uno's, but it depends on the censoring"),
     "auc_pr": Measure("AUC-PR", ".3f", "compare with its chance level"),
     "auc_pr_chance": Measure("AUC-PR by chance", ".3f"),
     "brier": Measure("Brier score", ".3f", "lower is better"),
@@ -35,6 +37,7 @@ MEASURES = {
     "calibration_slope": Measure("Calibration slope", ".2f", "ideally 1"),
     "observed_expected": Measure("Observed / expected", ".2f", "ideally 1"),
     "ici": Measure("Calibration error (ICI)", ".3f", "ideally 0"),
+    "observed_risk": Measure("Observed risk", ".1%", "by the horizon, allowing for censoring"),
     "sensitivity": Measure("Sensitivity", ".1%"),
     "specificity": Measure("Specificity", ".1%"),
     "ppv": Measure("Positive predictive value", ".1%"),

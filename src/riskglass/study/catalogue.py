@@ -17,8 +17,15 @@ class Entry:
     regressor: str
     method: str
     survival: str = ""
+    survival_method: str = ""
     holds_rows: bool = False  # so that it is saved only as patient-level output
     most_refits: int = 200  # unless the plan says how many, for a model whose refits are slow or large
+
+    def method_for(self, task: Task) -> str:
+        """Sentences for a methods section."""
+        from riskglass.study.evaluation.outcomes.registry import EVALUATIONS
+
+        return getattr(self, f"{EVALUATIONS[task].estimator_type}_method", self.method)
 
     def estimator(self, task: Task) -> Any:
         """A new estimator with its default settings."""
@@ -44,6 +51,10 @@ CATALOGUE = {
         "variables, learned by bagged gradient boosting with early stopping on held-out patients. A missing value "
         "has an effect of its own, so nothing is imputed.",
         survival="EBMSurvival",
+        survival_method="The Explainable Boosting Machine adds, on the log hazard, one curve for each variable and one "
+        "table for each chosen pair of variables, learned by bagged gradient boosting with early stopping on held-out "
+        "patients. Unless the plan forbids it, curves change with time where that predicted those patients better. A "
+        "missing value has an effect of its own, so nothing is imputed.",
     ),
     COMPARATOR: Entry(
         "Penalised regression",
@@ -53,6 +64,9 @@ CATALOGUE = {
         "chose its penalty and whether to use splines. A missing value takes the mean of the training rows, and has "
         "an indicator of its own.",
         survival="PenalisedSurvival",
+        survival_method="The comparator is ridge Cox regression, with Efron's rule for tied times. Inner folds chose "
+        "its penalty and whether to use splines. A missing value takes the mean of the training rows, and has an "
+        "indicator of its own.",
     ),
     "xgboost": Entry(
         "XGBoost",
@@ -62,6 +76,9 @@ CATALOGUE = {
         "or more. Three inner folds by patient chose the number of rounds, unless the plan states it, and "
         "calibrated any risks by Platt's method. Each split learned which way to send a missing value.",
         survival="XGBoostSurvival",
+        survival_method="XGBoost adds up gradient-boosted trees on the log hazard, with proportional hazards. Inner "
+        "folds by patient chose the number of rounds, unless the plan states it. Each split learned which way to send "
+        "a missing value.",
         most_refits=50,
     ),
     "forest": Entry(

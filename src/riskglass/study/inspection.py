@@ -1,6 +1,7 @@
 """What any model has learned, seen from outside it: over a sample of a cohort's rows, and only when asked."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -38,7 +39,13 @@ class ModelViews:
 
     @cached_property
     def attribution(self) -> Attribution:
-        return self.model.attribute(self.cohort.matrix[self.rows])
+        """For a time to an event, of the event's hazard alone."""
+        found = self.model.attribute(self.cohort.matrix[self.rows])
+        return replace(found, baseline=self._shown(found.baseline), contributions=self._shown(found.contributions))
+
+    def _shown(self, scores: np.ndarray) -> np.ndarray:
+        link = self.model.link
+        return scores if link.is_by_class else link.explained(scores, 0)[..., None]
 
     def importance(self) -> pd.DataFrame:
         """Columns term and importance, which is the mean absolute contribution, with the largest first."""
@@ -96,7 +103,7 @@ class ModelViews:
         return pair_frame([self.cohort.names[column] for column in columns], **vars(found))
 
     def _scores(self, matrix: np.ndarray) -> np.ndarray:
-        scores = self.model.scorer.scores(matrix)
+        scores = self._shown(self.model.scorer.scores(matrix))
         return scores - scores.mean(axis=1, keepdims=True) if self.model.link.is_by_class else scores
 
     @cached_property

@@ -13,6 +13,7 @@ import pandas as pd
 from riskglass.data.cohort import Cohort
 from riskglass.data.schema import Column
 from riskglass.findings import Finding
+from riskglass.model.hazards import BaselineHazard
 from riskglass.model.model import Model
 from riskglass.model.scorers.base import AdditiveScorer
 from riskglass.stats.estimate import Estimate
@@ -225,6 +226,7 @@ class ModelResult:
     validated: Performance
     held_out: HeldOut
     refits: tuple[AdditiveScorer, ...] = ()  # for the bands of its curves. Patient-level: they show who was drawn.
+    refit_baselines: tuple[BaselineHazard, ...] = ()  # for a time to an event, without which those mean nothing
     apparent: Metrics = field(default_factory=dict)  # on the rows it learned from; empty in external validation
     folds: tuple[GroupPerformance, ...] = ()  # one for each split; a site's has intervals
     across_folds: dict[str, Spread] = field(default_factory=dict)

@@ -35,7 +35,7 @@ def described(cohort: Cohort, names: tuple[str, ...]) -> Cohort:
 
 def table_by_outcome(cohort: Cohort) -> TableOne:
     outcome = cohort.schema.outcome
-    if not outcome.levels:
+    if not outcome.levels or outcome.horizons:  # who was censored says more of follow-up than of prognosis
         return _table(cohort, "", {"All": np.arange(len(cohort))}, with_outcome=True)
     groups = {level: np.flatnonzero(target_of(cohort).values == code) for code, level in enumerate(outcome.levels)}
     return replace(_table(cohort, outcome.title, groups, with_outcome=False), outcome=outcome)

@@ -53,7 +53,7 @@ def pair_effect(table):
     return cells
 
 
-@pytest.mark.parametrize("name", ["binary", "multiclass", "continuous"])
+@pytest.mark.parametrize("name", ["binary", "multiclass", "continuous", "competing"])
 def test_the_printed_tables_reproduce_the_scores(study, report, name):
     model, tables = study(name).model, report(name).tables
     matrix = rows_on_every_edge(model, study(name).cohort)

@@ -16,6 +16,7 @@ from riskglass.model.model import Model
 from riskglass.report.bedside.patient import Bedside
 from riskglass.report.bedside.reasons import terms_table
 from riskglass.report.document import Block, Paragraph, Table
+from riskglass.report.models.hazards import recipe
 from riskglass.report.models.tables import output_names, score_form
 from riskglass.report.numbers import number, risk_text
 from riskglass.report.outcomes.registry import presentation_of
@@ -51,14 +52,16 @@ def worked_example(model: Model, cohort: Cohort, terms: Terms | None, name: str)
     blocks: list[Block] = [Paragraph(text), *shown.words(), *figures]
     if terms is None:
         return [*blocks, terms_table(shown.explanation, name)]
-    recipe = presentation_of(model.schema.outcome).recipe
-    return [*blocks, Paragraph(recipe), _working(model, terms, patient, shown.explanation, name)]
+    how = presentation_of(model.schema.outcome).recipe
+    if model.baseline:
+        how += f" {recipe(model.baseline, model.schema.outcome)} The baseline table is under “The whole model”."
+    return [*blocks, Paragraph(how), _working(model, terms, patient, shown.explanation, name)]
 
 
 def _working(model: Model, terms: Terms, patient: np.ndarray, explanation: Explanation, name: str) -> Table:
     contributions, form = terms.scorer.contributions(patient)[0], score_form(model, terms)
     order = np.argsort(-np.abs(contributions).max(axis=1), kind="stable")
-    header = ["Term", "Invented value", *output_names(model.schema.outcome)]
+    header = ["Term", "Invented value", *output_names(model)]
     start = [("Intercept", "", terms.scorer.intercept)]
     every = [(terms.titles[term], explanation.values[term], contributions[term]) for term in order]
     rest = order[MOST_TERMS:]
@@ -66,7 +69,10 @@ def _working(model: Model, terms: Terms, patient: np.ndarray, explanation: Expla
     total = [("Sum", "", terms.scorer.scores(patient)[0])]
     lines = start + every[:MOST_TERMS] + others + total
     rows = [[term, value, *(number(score, form) for score in scores)] for term, value, scores in lines]
-    if model.link.gives_risks:
+    if model.baseline:
+        blanks = [""] * (len(header) - 3)
+        rows += [[f"Risk of {target}", "", risk_text(risk), *blanks] for target, risk in explanation.risks.items()]
+    elif model.link.gives_risks:
         rows.append(["Risk", "", *map(risk_text, np.ravel(model.predictions(patient)))])
 
     def data() -> pd.DataFrame:

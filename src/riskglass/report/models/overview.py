@@ -18,6 +18,7 @@ from riskglass.model.scorers.rule_scorer import RuleScorer
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.models.densities import density_section
 from riskglass.report.models.example import worked_example
+from riskglass.report.models.hazards import hazard_sections, mean_ratios
 from riskglass.report.models.trees import tree_section
 from riskglass.report.models.views import interaction_sections, view_sections
 from riskglass.report.numbers import number
@@ -32,7 +33,10 @@ SHAPES_IN_FIGURE = 12
 def terms_of(result: ModelResult, cohort: Cohort) -> Terms | None:
     """None for a model that is not a sum of terms."""
     model = result.model
-    return Terms(model.scorer, result.refits, model.view(cohort)) if isinstance(model.scorer, AdditiveScorer) else None
+    if not isinstance(model.scorer, AdditiveScorer):
+        return None
+    ratios = mean_ratios(result, model.baseline) if model.baseline else None
+    return Terms(model.scorer, result.refits, model.view(cohort), ratios)
 
 
 def model_sections(scope: Scope, terms: Terms | None) -> Iterator[Section]:
@@ -47,6 +51,7 @@ def model_sections(scope: Scope, terms: Terms | None) -> Iterator[Section]:
         except RiskglassError as error:  # too many variables for Shapley values
             yield Section("What matters most", [Paragraph(error.message, "Not explained.", "caveat")])
             return
+    yield from hazard_sections(scope, terms)
     if isinstance(model.scorer, C50Scorer):
         yield tree_section(model.scorer, model.schema, scope.name("tree"))
     if scope.place > 1:
@@ -95,9 +100,9 @@ def _importance(scope: Scope, terms: Terms) -> Iterator[Block]:
 
 
 def _shapes(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
-    ranked, raised, scale = terms.ranked(1), scope.presentation.raised, scope.presentation.score_scale
+    ranked, scale = terms.ranked(1), scope.presentation.effect_scale
     text = (
-        f"Each panel shows what one variable adds to the prediction. A value above zero raises {raised}. "
+        f"{scope.presentation.effects_meaning(scope.primary.model)} "
         "The grey bars show where the patients lie: trust a curve least where they are few."
     )
     if len(ranked) > most:
@@ -123,8 +128,7 @@ def _pairs(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
         "A pair adds a correction where two variables together say more, or less, than their own effects do. "
         "Pairs are less certain than single effects, and a corner of the map may hold few patients."
     )
-    scale = scope.presentation.score_scale
-    note = f"Orange raises the prediction and blue lowers it, in {scale}. Each map has its own scale."
+    note = f"{scope.presentation.pair_colours} Each map has its own scale."
     if len(ranked) > most:
         note += f" The {most} most important of {len(ranked)} pairs are drawn."
     chart = partial(pair_heatmaps, terms, ranked[:most])

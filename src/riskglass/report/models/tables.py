@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from riskglass.charts.terms import Terms
-from riskglass.data.schema import Outcome, Variable
+from riskglass.data.schema import Variable
 from riskglass.model.description import Description, SplineTerm, TableTerm, Term, describe
-from riskglass.model.links import LINKS
 from riskglass.model.model import Model
 from riskglass.model.scorers.densities import DensityScorer
 from riskglass.model.scorers.tables import TableScorer
 from riskglass.report.document import Block, Paragraph, Table
 from riskglass.report.models.densities import density_table
+from riskglass.report.models.hazards import baseline_table, recipe, score_titles
 from riskglass.report.numbers import number
 from riskglass.report.outcomes.registry import presentation_of
 
@@ -43,8 +43,11 @@ def _exact(edge: float) -> str:
     return repr(float(edge)).removesuffix(".0").replace("-", "−")
 
 
-def output_names(outcome: Outcome) -> list[str]:
-    return list(outcome.levels) if LINKS[outcome.task].is_by_class else ["Contribution"]
+def output_names(model: Model) -> list[str]:
+    outcome = model.schema.outcome
+    if model.baseline:
+        return score_titles(model.baseline, outcome)
+    return list(outcome.levels) if model.link.is_by_class else ["Contribution"]
 
 
 def score_form(model: Model, terms: Terms) -> str:
@@ -55,25 +58,30 @@ def score_form(model: Model, terms: Terms) -> str:
 
 def model_tables(model: Model, terms: Terms, name: str, title: str, printed: bool = True) -> Iterator[Block]:
     """Without `printed`, a model of tables is given by its intercept and its CSV alone."""
-    description = describe(model)
+    description, outputs = describe(model), output_names(model)
+    if model.baseline:
+        yield Paragraph(recipe(model.baseline, model.schema.outcome), f"{title}.")
+        yield baseline_table(model.baseline, model.schema.outcome, f"{name}-baseline", title)
     if isinstance(model.scorer, DensityScorer):
         yield density_table(model.scorer, model.schema, name, title)
     elif isinstance(model.scorer, TableScorer):
-        yield from _look_up_tables(description, terms, score_form(model, terms), name, title, printed)
+        yield from _look_up_tables(description, outputs, terms, score_form(model, terms), name, title, printed)
     else:
-        yield _equation(description, name, title)
+        yield _equation(description, outputs, name, title)
 
 
 def _look_up_tables(
-    model: Description, terms: Terms, form: str, name: str, title: str, printed: bool
+    model: Description, outputs: list[str], terms: Terms, form: str, name: str, title: str, printed: bool
 ) -> Iterator[Block]:
-    schema, outputs = model.schema, output_names(model.schema.outcome)
+    schema = model.schema
     tables = [term for term in model.terms if isinstance(term, TableTerm)]
     shown = _printable(tables, terms) if printed else {}
     scale = presentation_of(schema.outcome).score_scale
     note = f"Contributions are in {scale}. This table's CSV holds every term at full precision."
     rows = [["Intercept", *(number(value, form) for value in model.intercept)]]
-    yield Table(name, f"{title}: the intercept.", ["Term", *outputs], rows, note, data=partial(_long, model, tables))
+    yield Table(
+        name, f"{title}: the intercept.", ["Term", *outputs], rows, note, data=partial(_long, model, tables, outputs)
+    )
     if printed:
         text = (
             "For a number, take the last entry that it reaches: a value exactly on an edge belongs to the entry with ≥."
@@ -153,7 +161,7 @@ def _pair_table(
     return Table(name, caption, header, body, headings=frozenset(headings), folded=True)
 
 
-def _long(model: Description, tables: list[TableTerm]) -> pd.DataFrame:
+def _long(model: Description, tables: list[TableTerm], outputs: list[str]) -> pd.DataFrame:
     schema, unused = model.schema, ("", *Bin(""))
     rows = [("(intercept)", *Bin(""), *unused, *model.intercept.tolist())]
     for term in tables:
@@ -165,12 +173,12 @@ def _long(model: Description, tables: list[TableTerm]) -> pd.DataFrame:
         scores = values.reshape(-1, len(model.intercept)).tolist()
         rows += [(*first, *second, *score) for (first, second), score in zip(cells, scores, strict=True)]
     columns = [f"{column}{side}" for side in ("", "_2") for column in ("variable", "level", "from", "below")]
-    outputs = [f"contribution_{level}" for level in schema.outcome.levels] if len(model.intercept) > 1 else []
-    return pd.DataFrame(rows, columns=[*columns, *(outputs or ["contribution"])])
+    columns += [f"contribution_{output}" for output in outputs] if len(outputs) > 1 else ["contribution"]
+    return pd.DataFrame(rows, columns=columns)
 
 
-def _equation(model: Description, name: str, title: str) -> Table:
-    header = ["Variable", "Part", *output_names(model.schema.outcome)]
+def _equation(model: Description, outputs: list[str], name: str, title: str) -> Table:
+    header = ["Variable", "Part", *outputs]
     parts = [("Intercept", "", model.intercept)]
     for term, variable in zip(model.terms, model.schema.variables, strict=True):
         parts += [(term.title, part, values) for part, values in _equation_parts(term, variable)]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,14 @@ MOST_FAULTS = 3
 WIDEST_REASSURING_SLOPE = 1  # an interval as wide as the ideal slope says nothing for the calibration
 
 
+class CalibrationLevel(NamedTuple):
+    """The measure that lies below its `ideal` where predictions are too high on average."""
+
+    measure: str
+    ideal: float
+    words: str
+
+
 class Presentation(ABC):
     """The wording, measures, tables and charts of one outcome."""
 
@@ -34,10 +42,12 @@ class Presentation(ABC):
     in_workshop: ClassVar[tuple[str, ...]] = ()  # beside the headline, where there are rule sets
     lost_by_shuffling: ClassVar[Measure]
     terminal_titles: ClassVar[dict[str, str]] = {}  # where a measure's usual title would mislead
+    meanings: ClassVar[dict[str, str]] = {}  # likewise, for how to read it
 
     grades: ClassVar[dict[float, str]]  # the words for a headline above each value, the highest first
     measures_method: ClassVar[str]
     calibration_meaning: ClassVar[str]
+    calibration_level: ClassVar = CalibrationLevel("calibration_intercept", 0, "intercept")
     fold_needs: ClassVar[str]  # what a fold can have too few of
     missed_if: ClassVar[str]  # follows "a held-out prediction was"
     instability_note: ClassVar[str] = ""
@@ -73,6 +83,18 @@ class Presentation(ABC):
         """One row's outputs, in one cell."""
         return self.value_text(float(values[0]))
 
+    @property
+    def effect_scale(self) -> str:
+        """Of the axis on which a variable's effect is drawn."""
+        return self.score_scale
+
+    @property
+    def pair_colours(self) -> str:
+        return f"Orange raises the prediction and blue lowers it, in {self.score_scale}."
+
+    def effects_meaning(self, model: Model) -> str:
+        return f"Each panel shows what one variable adds to the prediction. A value above zero raises {self.raised}."
+
     @abstractmethod
     def groups(self, model: Model, target: str) -> Groups:
         """The groups that a patient's values are set against, where `target` is explained."""
@@ -96,6 +118,21 @@ class Presentation(ABC):
     @abstractmethod
     def performance_sections(self, analysis: Analysis) -> list[Section]:
         """The report leaves out the empty ones, and adds to each table and figure what it rests on."""
+
+    def outcome_sections(self, analysis: Analysis) -> list[Section]:
+        """What happened to the participants, where Table 1 cannot say it."""
+        return []
+
+    def in_terminal(self, analysis: Analysis) -> Iterator[str]:
+        """Lines that go before the terminal's table of measures."""
+        yield from ()
+
+    def applies_where(self, model: Model) -> str:
+        """A sentence on how common the event was among the patients that a saved model's risks hold for."""
+        record = model.provenance
+        share = record.target_prevalence or (record.rows and record.events and record.events / record.rows)
+        of_what = " of rows" if record.has_repeats and not record.target_prevalence else ""
+        return f"Its risks apply where about {100 * share:.2g}%{of_what} have the event." if share else ""
 
     def methods(self, study: Study) -> Iterator[Paragraph]:
         """What the statistical methods need beside `measures_method`."""
@@ -122,12 +159,13 @@ class Presentation(ABC):
         """The measures of each thing whose calibration is judged, by its name at the start of a sentence."""
 
     def calibration_verdict(self, validated: Performance) -> str:
-        found = {subject: _miscalibration(metrics) for subject, metrics in self.calibrated(validated).items()}
+        level = self.calibration_level
+        found = {subject: _miscalibration(metrics, level) for subject, metrics in self.calibrated(validated).items()}
         if faults := [f"{subject} were {fault}." for subject, fault in found.items() if fault]:
             return " ".join(faults[:MOST_FAULTS])
         if None in found.values():
             return "There is too little information to judge the calibration."
-        return "Neither the calibration slope nor the intercept differed clearly from its ideal."
+        return f"Neither the calibration slope nor the {level.words} differed clearly from its ideal."
 
     def calibration_section(self, analysis: Analysis) -> Section:
         curves, which = self.curves_with("calibration", analysis)
@@ -150,13 +188,13 @@ def performance_section(title: str, blocks: Iterator[Block] | Sequence[Block], *
     return Section(title, list(blocks), [*covers, "23a"])
 
 
-def _miscalibration(metrics: Metrics) -> str | None:
+def _miscalibration(metrics: Metrics, level: CalibrationLevel) -> str | None:
     """What the intervals show to be wrong. None if they show nothing, but are too wide to reassure."""
-    slope, intercept = metrics.get("calibration_slope"), metrics.get("calibration_intercept")
-    if slope is None or intercept is None or slope.low is None or slope.high is None:
+    slope, overall = metrics.get("calibration_slope"), metrics.get(level.measure)
+    if slope is None or overall is None or slope.low is None or slope.high is None:
         return None
-    level = beyond(intercept, 0, below="too high on average", above="too low on average")
-    faults = join(filter(None, [level, beyond(slope, 1, below="too extreme", above="too cautious")]))
+    off = beyond(overall, level.ideal, below="too high on average", above="too low on average")
+    faults = join(filter(None, [off, beyond(slope, 1, below="too extreme", above="too cautious")]))
     return faults if faults or slope.high - slope.low < WIDEST_REASSURING_SLOPE else None
 
 

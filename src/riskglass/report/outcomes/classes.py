@@ -33,10 +33,12 @@ class ClassPresentation(Presentation):
     )
     fold_needs = "events"
     checklist_items = ("13",)
+    counted_in_fractions = "rows, as a mean over the repeats"  # what a confusion matrix then holds
 
     def __init__(self, outcome: Outcome, separated: str) -> None:
         super().__init__(outcome)
         self.labels = class_labels(outcome)
+        self.decisions = [f"Predicted {level}" for level in outcome.levels]
         self.success = f"separated {separated}"
         self.failure = f"was not shown to separate {separated} better than chance"
 
@@ -106,9 +108,9 @@ class ClassPresentation(Presentation):
 
     def _confusion_table(self, confusion: np.ndarray, model: str, decided_by: str) -> Table:
         is_whole = (confusion == np.round(confusion)).all()
-        form, counted = (",.0f", "rows") if is_whole else (",.1f", "rows, as a mean over the repeats")
+        form, counted = (",.0f", "rows") if is_whole else (",.1f", self.counted_in_fractions)
         rows = [[label, *(number(n, form) for n in row)] for label, row in zip(self.labels, confusion, strict=True)]
-        header = ["Observed", *(f"Predicted {level}" for level in self.outcome.levels)]
+        header = ["Observed", *self.decisions]
         caption = f"Confusion matrix, by {decided_by}."
         return Table("confusion", caption, header, rows, f"{model}. Cells count {counted}.")
 
@@ -128,7 +130,46 @@ def _thresholds_table(validated: Performance, model: str) -> Table:
     return Table("thresholds", "Classification at several thresholds.", header, rows, note)
 
 
-class BinaryPresentation(ClassPresentation):
+class EventPresentation(ClassPresentation):
+    """The risk of one event, whether or not it has a time."""
+
+    missed_if = "on the wrong side of the threshold"
+    author_states = ("threshold_reason",)
+    event_share = "the prevalence"
+
+    def how_good(self, validated: Performance) -> Iterator[str]:
+        metrics = validated.metrics
+        if "sensitivity" in metrics and "specificity" in metrics:
+            yield (
+                f"At a threshold risk of {threshold_text(validated.thresholds[0].threshold)}, its sensitivity was "
+                f"{measured(metrics, 'sensitivity')} and its specificity {measured(metrics, 'specificity')}."
+            )
+
+    def calibrated(self, validated: Performance) -> dict[str, Metrics]:
+        return {"The risks": validated.metrics}
+
+    def _threshold_method(self, study: Study) -> Iterator[str]:
+        plan, analysis = study.plan, study.analyses[0]
+        if plan.prevalence is not None:
+            yield f"The target prevalence was {threshold_text(plan.prevalence)}."
+            shifted = "" if study.external else "Risks were shifted to it, and "
+            yield f"{shifted}measures were weighted to it.".capitalize()
+        if plan.thresholds:
+            yield f"As planned, a row was called positive at a risk of {threshold_text(plan.thresholds[0])} or more."
+        elif study.external and analysis.primary.model.threshold is not None:
+            yield "A row was called positive at or above the threshold that was saved with the model."
+        else:
+            has_one_split = len(analysis.design.splits) == 1 and not study.external
+            among = "among the training rows" if has_one_split else "in the whole cohort"
+            prevalence = "the target prevalence" if plan.prevalence else f"{self.event_share} {among}"
+            yield f"The plan states no threshold, so a row was called positive at a risk of {prevalence} or more."
+            yield "That is a convention, not a clinical choice, so other thresholds are shown beside it."
+
+    def _decision_chart(self, curves: Curves, model: str) -> Chart:
+        return charts.decision_curves(curves)
+
+
+class BinaryPresentation(EventPresentation):
     task = "binary"
     task_title = "One class against the rest"
     in_workshop = ("sensitivity", "specificity")
@@ -137,8 +178,6 @@ class BinaryPresentation(ClassPresentation):
         "curve, its intercept and slope, and the ratio of observed to expected events; overall error by the Brier "
         "score; and clinical usefulness by net benefit."
     )
-    missed_if = "on the wrong side of the threshold"
-    author_states = ("threshold_reason",)
     score_scale = "log-odds"
 
     def __init__(self, outcome: Outcome) -> None:
@@ -159,17 +198,6 @@ class BinaryPresentation(ClassPresentation):
     def groups(self, model: Model, target: str) -> Groups:
         return Groups(self.labels, 1)
 
-    def how_good(self, validated: Performance) -> Iterator[str]:
-        metrics = validated.metrics
-        if "sensitivity" in metrics and "specificity" in metrics:
-            yield (
-                f"At a threshold risk of {threshold_text(validated.thresholds[0].threshold)}, its sensitivity was "
-                f"{measured(metrics, 'sensitivity')} and its specificity {measured(metrics, 'specificity')}."
-            )
-
-    def calibrated(self, validated: Performance) -> dict[str, Metrics]:
-        return {"The risks": validated.metrics}
-
     def basis(self, study: Study) -> Iterator[str]:
         yield f"Event: {self.predicts}."
         if study.plan.prevalence is not None:
@@ -187,31 +215,11 @@ class BinaryPresentation(ClassPresentation):
         of_what = " of rows" if analysis.counts.has_repeats else ""
         yield f"{what} apply where about {percent:.{digits}g}%{of_what} have the event, as here."
 
-    def _threshold_method(self, study: Study) -> Iterator[str]:
-        plan, analysis = study.plan, study.analyses[0]
-        if plan.prevalence is not None:
-            yield f"The target prevalence was {threshold_text(plan.prevalence)}."
-            shifted = "" if study.external else "Risks were shifted to it, and "
-            yield f"{shifted}measures were weighted to it.".capitalize()
-        if plan.thresholds:
-            yield f"As planned, a row was called positive at a risk of {threshold_text(plan.thresholds[0])} or more."
-        elif study.external and analysis.primary.model.threshold is not None:
-            yield "A row was called positive at or above the threshold that was saved with the model."
-        else:
-            has_one_split = len(analysis.design.splits) == 1 and not study.external
-            among = "among the training rows" if has_one_split else "in the whole cohort"
-            prevalence = "the target prevalence" if plan.prevalence else f"the prevalence {among}"
-            yield f"The plan states no threshold, so a row was called positive at a risk of {prevalence} or more."
-            yield "That is a convention, not a clinical choice, so other thresholds are shown beside it."
-
     def _separation(self, analysis: Analysis, curves: Curves, which: str) -> Iterator[Block]:
         validated = analysis.primary.validated
         threshold = validated.thresholds[0].threshold
         chart = partial(charts.risk_distributions, validated, self.outcome, analysis.design.tested, threshold)
         yield _distributions_figure(chart, f" {analysis.primary.title}. The dashed line is the threshold.")
-
-    def _decision_chart(self, curves: Curves, model: str) -> Chart:
-        return charts.decision_curves(curves)
 
 
 class MulticlassPresentation(ClassPresentation):

@@ -57,11 +57,12 @@ def methods(study: Study) -> Section:
     named = scope.presentation.sentence
     if len(study.plan.contrasts) > 1:
         named = "Each contrast sets some of its classes against others, and names its own event."
+    asked = ["intended_use", "population", "setting", "dates", "data_source", "outcome_definition"]
+    if context.horizon or not outcome.horizons:
+        asked.append("horizon")
     question = [
         Paragraph(f"This study {aim} for {outcome.title}. {named}"),
-        *statements(
-            context, "intended_use", "population", "setting", "dates", "data_source", "outcome_definition", "horizon"
-        ),
+        *statements(context, *asked),
     ]
     chosen = "those that the model reads" if study.external else "every usable column that the plan did not set aside"
     predictors = [

@@ -10,6 +10,7 @@ from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.wording import count, join
 from riskglass.report.document import Block, Figure, Paragraph, Section, Table
 from riskglass.report.numbers import ABSENT
+from riskglass.report.outcomes.registry import presentation_of
 from riskglass.report.scope import events_text, events_title, size_text
 from riskglass.report.sections.table_one import characteristics, group_label, tukey_pairs
 from riskglass.study.results import Counts, Study, TableOne
@@ -20,7 +21,8 @@ MOST_VARIABLES, LEADING_VARIABLES, MOST_BOXES = 40, 20, 12
 
 def participants(study: Study, ranking: list[str]) -> Section:
     """`ranking` names the variables from the one that matters most, for when not all can be shown."""
-    parts = [_flow(study), _characteristics(study, ranking), *_by_split(study, ranking), _sample_size(study)]
+    outcomes = presentation_of(study.cohort.schema.outcome).outcome_sections(study.analyses[0])
+    parts = [_flow(study), _characteristics(study, ranking), *outcomes, *_by_split(study, ranking), _sample_size(study)]
     return Section("Participants", parts)
 
 

@@ -28,9 +28,14 @@ def _placed(scope: Scope, block: Block) -> Block:
 
 def measures_table(scope: Scope) -> Table:
     results = list(scope.analysis.models.values())
+    meanings = scope.presentation.meanings
     known = {name for result in results for name in (*result.validated.metrics, *result.validated.not_estimated)}
     rows = [
-        [measure.title, measure.meaning, *(measured(result.validated.metrics, name) for result in results)]
+        [
+            measure.title,
+            meanings.get(name, measure.meaning),
+            *(measured(result.validated.metrics, name) for result in results),
+        ]
         for name, measure in MEASURES.items()
         if name in known
     ]

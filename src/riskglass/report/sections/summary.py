@@ -82,9 +82,10 @@ def _how_sure(scope: Scope) -> str:
     if design.name == "site" and len(sites) > 1:
         low, high = (number(end, ".3f") for end in (min(sites), max(sites)))
         sentences.append(f"Within a site, the {MEASURES[scope.headline].title} ran from {low} to {high}.")
-        intercepts = [fold.metrics.get("calibration_intercept") for fold in result.folds]
-        if off := sum(bool(value and beyond(value, 0, "high", "low")) for value in intercepts):
-            sentences.append(f"At {off} of the {len(intercepts)} sites, predictions were clearly too high or too low.")
+        measure, ideal, _ = scope.presentation.calibration_level
+        levels = [fold.metrics.get(measure) for fold in result.folds]
+        if off := sum(bool(value and beyond(value, ideal, "high", "low")) for value in levels):
+            sentences.append(f"At {off} of the {len(levels)} sites, predictions were clearly too high or too low.")
     if result.instability:
         moved = scope.presentation.movement(result.instability.mean_absolute_difference)
         sentences.append(f"Refitting on resampled patients moved a patient's {moved} on average.")

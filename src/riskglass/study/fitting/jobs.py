@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from riskglass.data.cohort import Cohort
+from riskglass.model.hazards import BaselineHazard
 from riskglass.model.scorers.base import AdditiveScorer, Scorer
 from riskglass.stats.measures.summary import point_measures
 from riskglass.stats.sample import prevalence_weights
@@ -44,6 +45,7 @@ class Refit:
     sampled: np.ndarray
     on_resample: dict[str, float] = field(default_factory=dict)
     on_cohort: dict[str, float] = field(default_factory=dict)
+    baseline: BaselineHazard | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +79,10 @@ class Jobs:
         fitted = fit()
         scorer = (fitted if fitted.preprocessing.columns == columns else fit(columns)).scorer if keep_scorer else None
         if not measure:
-            return Refit(scorer, fitted.predict_cohort(self.cohort, self.sample))
+            return Refit(scorer, fitted.predict_cohort(self.cohort, self.sample), baseline=fitted.baseline)
         y, predictions = self.cohort.outcome, fitted.predict_cohort(self.cohort)
         on_resample, on_cohort = self._measures(y[rows], predictions[rows]), self._measures(y, predictions)
-        return Refit(scorer, predictions[self.sample], on_resample, on_cohort)
+        return Refit(scorer, predictions[self.sample], on_resample, on_cohort, fitted.baseline)
 
     def _measures(self, y: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
         task, prevalence = self.cohort.schema.outcome.task, self.spec.prevalence
