@@ -68,14 +68,17 @@ def test_the_printed_recipe_gives_the_models_risk(study, report, kind, name, by_
 def test_the_ratios_that_are_drawn_are_those_of_the_bedside(study):
     result, cohort = study("competing").analyses[0].primary, study("competing").cohort
     terms = terms_of(result, cohort)
-    drawn = [terms.effects(term, cohort.matrix[:1, columns]).item() for term, columns in enumerate(terms.scorer.terms)]
-    assert drawn == pytest.approx(result.model.explain(cohort.predictors[:1]).contributions)
+    rows = np.flatnonzero(~np.isnan(cohort.matrix).any(axis=1))[:1]
+    drawn = [
+        terms.effects(term, cohort.matrix[rows][:, columns]).item() for term, columns in enumerate(terms.scorer.terms)
+    ]
+    assert drawn == pytest.approx(result.model.explain(cohort.predictors.iloc[rows]).contributions)
 
 
 def first_panel(figure):
-    panel = figure.chart().to_dict()["concat"][0]
-    layers = [json.loads(layer["data"]["values"]) for layer in panel["layer"]]
-    return panel["title"]["text"], [rows for rows in layers if "series" in rows[0]][-1]
+    panel = figure.chart().concat[0]
+    layers = [json.loads(layer.data["values"]) for layer in panel.layer]
+    return panel.title["text"], [rows for rows in layers if "series" in rows[0]][-1]
 
 
 def test_an_effect_that_reverses_is_found_and_drawn_so(report):

@@ -14,6 +14,7 @@ OUTCOMES = {
     "binary": Outcome(name="died", task="binary", levels=("0", "1")),
     "multiclass": Outcome(name="stage", task="multiclass", levels=("early", "middle", "late")),
     "continuous": Outcome(name="pressure", task="continuous"),
+    "time-to-event": Outcome(name="died", task="time-to-event", levels=("0", "1"), horizons=(5,)),
 }
 
 

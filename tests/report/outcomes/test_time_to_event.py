@@ -32,8 +32,8 @@ def test_the_table_of_follow_up_has_each_ending_and_its_risk(study, report):
 
 
 def test_the_numbers_at_risk_are_those_still_followed(study, report):
-    layers = report("competing").figures["incidence"].chart().to_dict()["layer"]
-    numbers, times = json.loads(layers[-1]["data"]["values"]), study("competing").cohort.outcome["time"]
+    layers = report("competing").figures["incidence"].chart().layer
+    numbers, times = json.loads(layers[-1].data["values"]), study("competing").cohort.outcome["time"]
     assert len(numbers) > 4
     assert all(int(each["text"]) == np.sum(times >= each["x"]) for each in numbers)
 

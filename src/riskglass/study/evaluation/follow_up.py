@@ -99,7 +99,7 @@ def _incidence(cohort: Cohort, rows: np.ndarray, marks: np.ndarray, cause: int =
     time, of_cause = y["time"], y["status"] == cause
     # The measures give the whole cohort's risk at their times, so the curve has to keep its distance from those.
     fixed = horizons if cause == EVENT and len(rows) == len(cohort) else ()
-    for wanted in (measured_times(cohort), _multiples(marks[0] / STEPS_TO_A_TICK, marks[-1])):
+    for wanted in (horizons[:1], measured_times(cohort), _multiples(marks[0] / STEPS_TO_A_TICK, marks[-1])):
         followed = [each for each in wanted if n_distinct(patients[time >= each]) >= FEWEST_PATIENTS]
         fixed = tuple(with_enough_between(np.array(followed), time[of_cause], patients[of_cause], fixed))
     found = cumulative_incidence(y, fixed, cause=cause, patients=cohort.patients[rows])
