@@ -68,11 +68,13 @@ def test_the_printed_recipe_gives_the_models_risk(study, report, kind, name, by_
 def test_the_ratios_that_are_drawn_are_those_of_the_bedside(study):
     result, cohort = study("competing").analyses[0].primary, study("competing").cohort
     terms = terms_of(result, cohort)
-    rows = np.flatnonzero(~np.isnan(cohort.matrix).any(axis=1))[:1]
+    rows = np.flatnonzero(~np.isnan(cohort.matrix).any(axis=1))[:2]
     drawn = [
-        terms.effects(term, cohort.matrix[rows][:, columns]).item() for term, columns in enumerate(terms.scorer.terms)
+        terms.effects(term, cohort.matrix[rows][:, columns])[:, 0] for term, columns in enumerate(terms.scorer.terms)
     ]
-    assert drawn == pytest.approx(result.model.explain(cohort.predictors.iloc[rows]).contributions)
+    # The bedside starts from a typical patient, so only the difference between two patients is the same.
+    first, second = result.model.explain_each(cohort.predictors.iloc[rows])
+    assert np.diff(drawn)[:, 0] == pytest.approx(second.contributions - first.contributions)
 
 
 def first_panel(figure):
@@ -81,13 +83,13 @@ def first_panel(figure):
     return panel.title["text"], [rows for rows in layers if "series" in rows[0]][-1]
 
 
-def test_an_effect_that_reverses_is_found_and_drawn_so(report):
+def test_an_effect_that_fades_is_found_and_drawn_so(report):
     document = report("time to event")
     assert document.tables["proportional-hazards"].rows[1][::3] == ["age", "<0.001"]
     title, rows = first_panel(document.figures["shapes-over-time-1"])
     oldest = [row["y"] for row in rows if row["x"] == rows[-1]["x"]]
     assert title == "age"
-    assert oldest[0] > 0 > oldest[-1]
+    assert oldest[0] > oldest[1] > oldest[2]
 
 
 def test_a_competing_cause_has_its_own_effects(report):

@@ -27,8 +27,11 @@ def test_the_table_of_follow_up_has_each_ending_and_its_risk(study, report):
     y, rows = study("competing").cohort.outcome, report("competing").tables["follow-up"].rows
     assert [row[0] for row in rows] == ["Event (relapse)", "Competing event (death)", "Censored", "All"]
     assert [int(row[1]) for row in rows] == [*np.bincount(y["status"])[[1, 2, 0]], len(y)]
-    for cause in (1, 2):
-        assert rows[cause - 1][2].startswith(f"{aalen_johansen(y, cause, 4):.1%} (")
+    for cell, cause, horizon in [(rows[0][2], 1, 4), (rows[0][3], 1, 1), (rows[1][3], 2, 1)]:
+        assert cell.startswith(f"{aalen_johansen(y, cause, horizon):.1%} (")
+    # With the total, the risk of death by 4 years would give away the few who died later.
+    assert 0 < np.sum((y["status"] == 2) & (y["time"] > 4)) < 5
+    assert rows[1][2] == "–"
 
 
 def test_the_numbers_at_risk_are_those_still_followed(study, report):

@@ -138,7 +138,7 @@ def _over_time(scope: Scope, terms: Terms | None, baseline: BaselineHazard) -> I
     yield Paragraph(
         f"The final {scope.model} lets some hazard ratios change with time. Each panel below shows one variable's "
         "effect at several times, among the patients who are still at risk then. The closer a line lies to 1, the "
-        "less the variable says at that time."
+        "less the variable says at that time. Trust a late line least at values of high risk, where few are left."
     )
     for cause, (name, own) in enumerate(zip(each_cause(scope.outcome), changing, strict=True)):
         if shown := own[:MOST_PANELS]:
