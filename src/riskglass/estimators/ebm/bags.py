@@ -34,6 +34,7 @@ class Style:
     focus: int  # a slope's variance grows with its term's size to the power of so many quarters
     hold: float = 1.0  # the variance waits while the loss falls by more than this share in a round
     belief: float = 1.0  # its weight before any held-out loss is seen
+    overrun: float = 0.0  # main effects keep the last round whose held-out log likelihood is this near the best
 
 
 # Slopes converge before curves may start, which correlated variables with opposite effects need.
@@ -109,6 +110,7 @@ class Bags:
         variance = self._first_variance(len(pairs) or len(mains)) * (0.3 if pairs else 1)
         best_tables, best_states, best_loss = tables.copy(), self.states.copy(), np.inf
         loss, waited, noise = self.held_out_loss, 0, np.zeros(0, np.float32)
+        tolerated = 0.0 if pairs else self.style.overrun / self._whole_loss()
         for completed in range(1, _MOST_ROUNDS + 1):
             if pairs:
                 noise = self.rng.uniform(-1, 1, 2 * len(listed) + longest_axis).astype(np.float32)
@@ -118,8 +120,8 @@ class Bags:
             self._round(terms, order, variances, self.prior, noise, tables, sizes, scratch)
             previous, loss = loss, self._held_out_loss()
             waited = 0 if loss < best_loss * (1 - _PROGRESS) else waited + 1
-            if loss < best_loss:
-                best_tables[:], best_states[:], best_loss = tables, self.states, loss
+            if loss < best_loss * (1 + tolerated):
+                best_tables[:], best_states[:], best_loss = tables, self.states, min(loss, best_loss)
             if (waited >= _PATIENCE and completed >= _FEWEST_ROUNDS) or loss < _PERFECT:
                 break
             if loss > previous * (1 - self.style.hold):
@@ -143,6 +145,10 @@ class Bags:
     def _held_out_loss(self) -> float:
         losses = self.loss.boosted_losses(self.states.take(self._held_out))
         return float(np.add.reduce(losses * self.rows.weights)) / len(losses)
+
+    def _whole_loss(self) -> float:
+        """The log likelihood that a share of the held-out loss is a share of."""
+        return len(self.rows.folds) * max(self.held_out_loss, _PERFECT)
 
     def _first_variance(self, n_terms: int) -> float:
         """Small enough that the first round hardly fits: a tenth of the variance of an estimated slope."""

@@ -122,9 +122,13 @@ class HazardBags(Bags):
         return self.loss.boosted_losses(self._held_out) * self.rows.weights
 
     def _held_out_loss(self) -> float:
-        """Scaled so that it falls by about the same share as the log loss of a binary outcome that is as common."""
-        share, losses = self.target.event_share, self.held_out_losses()
-        return math.exp(min(float(np.add.reduce(losses)) / len(losses) / (share * (1 - math.log(share))), _WORST_LOSS))
+        """As an exponential, since rounds and styles are compared by shares, and Poisson's loss can be negative."""
+        return math.exp(min(float(np.add.reduce(self.held_out_losses())) / self._whole_loss(), _WORST_LOSS))
+
+    def _whole_loss(self) -> float:
+        """About the log loss of a binary outcome that is as common."""
+        share = self.target.event_share
+        return len(self.rows.folds) * share * (1 - math.log(share))
 
     def _information(self) -> float:
         return self.target.event_share

@@ -21,9 +21,10 @@ _PERIOD_SHARES = np.arange(1, 7) / 7  # of the events, by the end of each period
 _PERIODS_IN_A_UNIT = 3  # of the stored shape, which then runs from about -1 to 1
 _FEW_EVENTS = 200
 
-# Follow-up studies have few events, and mostly plain effects of many variables.
-_LINES = replace(STRAIGHT, prior=STRAIGHT.prior._replace(quadratic=0.02, cubic=0.0, walk=0.005), focus=1)
-_RIDGE = replace(SMOOTH, prior=SMOOTH.prior._replace(quadratic=0.15, walk=0.0), focus=0)
+# Follow-up studies have few events, and mostly plain effects of many variables. The mean of the bags varies less
+# than the one bag that a held-out patient judges, so it can bear a little less shrinkage.
+_LINES = replace(STRAIGHT, prior=STRAIGHT.prior._replace(quadratic=0.02, cubic=0.0, walk=0.005), focus=1, overrun=1.5)
+_RIDGE = replace(SMOOTH, prior=SMOOTH.prior._replace(quadratic=0.15, walk=0.0), focus=0, overrun=1.5)
 _DOUBTED_SHARP = replace(SHARP, belief=0.4)
 
 
