@@ -116,3 +116,12 @@ def test_impossible_times_and_causes_are_refused(small):
     for times, cause in (([-1], 1), ([np.nan], 1), (["1"], 1), ([1], 0), ([1], 3)):
         with pytest.raises(rg.PlanError, match="must be"):
             fitted.predict_risk(X, times, cause)
+
+
+def test_every_leaf_of_xgboost_holds_five_patients():
+    X, y, _ = simulate(150)
+    model = rg.XGBoostSurvival(n_rounds=60, learning_rate=0.5, max_depth=8, subsample=1.0).fit(X, y)
+    scorer = model.scorer_
+    leaves = scorer._leaf_values(X.to_numpy())[..., 0]
+    assert min(np.unique(tree, return_counts=True)[1].min() for tree in leaves.T) >= 5
+    assert len(scorer.values) > 3 * len(scorer.trees)

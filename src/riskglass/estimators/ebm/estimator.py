@@ -163,10 +163,13 @@ class EBM(ScorerEstimator):
         """Each term's mean absolute contribution over the training rows, in the order of `terms_`."""
         check_is_fitted(self, "scorer_")
         importances = [
-            np.average(np.abs(self.scorer_.grid(index)).mean(axis=-1), weights=self._cell_weights[term])
+            np.average(self._sizes(self.scorer_.grid(index)), weights=self._cell_weights[term])
             for index, term in enumerate(self.scorer_.terms)
         ]
         return pd.Series(importances, self.term_names_, np.float64, "importance")
+
+    def _sizes(self, table: np.ndarray) -> np.ndarray:
+        return np.abs(table).mean(axis=-1)
 
     def term_table(self, term: NamedTerm) -> pd.DataFrame:
         """A term's contribution in each bin, with the share of the training rows there.

@@ -9,7 +9,7 @@ import numpy as np
 
 from riskglass.estimators.ebm.bags import IN_BAG, Bags, Style, Target
 from riskglass.estimators.ebm.grids import Grid
-from riskglass.estimators.ebm.hazard_kernels import Periods, refresh_changing, refresh_proportional
+from riskglass.estimators.ebm.hazard_kernels import LARGEST_TREND, Periods, refresh_changing, refresh_proportional
 from riskglass.estimators.ebm.lanes import WIDTH, zero_lanes
 from riskglass.estimators.ebm.steps import RATE, Rows, boost_round
 from riskglass.estimators.training import TrainingSet
@@ -123,6 +123,11 @@ class HazardBags(Bags):
 
     def _held_out_loss(self) -> float:
         """As an exponential, since rounds and styles are compared by shares, and Poisson's loss can be negative."""
+        if (
+            len(self.states) > 1
+            and not 1 / LARGEST_TREND < self.states[1].min() <= self.states[1].max() < LARGEST_TREND
+        ):
+            return math.exp(_WORST_LOSS)  # the kernel has held a trend back, so the tables are no longer what is judged
         return math.exp(min(float(np.add.reduce(self.held_out_losses())) / self._whole_loss(), _WORST_LOSS))
 
     def _whole_loss(self) -> float:

@@ -1,4 +1,4 @@
-"""The whole fit of a time to an event. For each cause: main effects, pairs, then effects that change with time."""
+"""The whole fit of a time to an event. For each cause: main effects, their changes with time, then pairs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -60,32 +60,40 @@ class CauseFit(Fit):
         return (SHARP, LONG) if len(self.target.weights) >= MANY_ROWS else (_LINES, _RIDGE, _DOUBTED_SHARP, SMOOTH)
 
     def tables(self, timeline: Timeline | None) -> tuple[Tables, list[Term]]:
-        """The tables, with a second output if any effect changes with time; and the pairs that have a place."""
-        styles, tables, pairs = self._with_pairs(self.request.pairs)
-        changes = {} if timeline is None else self._changes_with_time(styles[-1], timeline)
-        if changes:
-            tables = {term: np.pad(table, [(0, 0), (0, 1)]) + changes.get(term, 0) for term, table in tables.items()}
+        """The tables, with a second output if any effect changes with time; and the pairs that have a place.
+
+        Trends come first, or pairs would stand in for them: the patients at high risk are those who end early.
+        """
+        proportional = average(self.mains, self._shares(self.bags))
+        changing = [] if timeline is None else self._boost_trends(timeline)
+        tables, pairs = self._with_pairs(self.request.pairs)
+        if timeline is None or not changing:
+            return tables, pairs
+        for term in tables.keys() - {*changing, *pairs}:
+            tables[term][:, 1] = 0
+        to_stored = np.array([[1, 0], [timeline.middle - self._middle(timeline), _PERIODS_IN_A_UNIT]])
+        tables = {term: table @ to_stored for term, table in tables.items()}
+        for term, table in proportional.items():
+            tables.setdefault(term, np.zeros((len(table), 2)))[:, :1] += table
         return tables, pairs
 
-    def _changes_with_time(self, proportional: HazardBags, timeline: Timeline) -> Tables:
-        """What to add to each main effect, and its trend. Nothing, unless held-out patients gain a standard error."""
+    def _boost_trends(self, timeline: Timeline) -> list[Term]:
+        """The terms that change with time. If there are any, the fit goes on from the bags that found them."""
         mains = [term for term in self.request.mains if not self.request.monotone.get(term[0])]  # which it would undo
         if not mains or not len(timeline.edges):
-            return {}
-        # About the mean period of this cause's own events, a trend is nearly independent of its main effect.
-        middle = round(np.searchsorted(timeline.edges, self.target.times[self.target.classes]).mean())
-        bags = proportional.changing(timeline.edges, middle)
+            return []
+        bags = self.bags[-1].changing(timeline.edges, self._middle(timeline))
         before = bags.held_out_losses()
         added = bags.boost(mains, {})
         gains = np.bincount(self.target.patients, before - bags.held_out_losses())
         useful = _useful_trends(bags, added) if is_past_its_error(gains) else []
-        if not useful:
-            return {}
-        changes = average([added], np.ones(1))
-        for term in changes.keys() - useful:
-            changes[term][:, 1] = 0
-        to_stored = np.array([[1, 0], [timeline.middle - middle, _PERIODS_IN_A_UNIT]])
-        return {term: table @ to_stored for term, table in changes.items()}
+        if useful:
+            self.bags, self.mains = [bags], [added]
+        return useful
+
+    def _middle(self, timeline: Timeline) -> int:
+        """The mean period of this cause's own events. About it, a trend is nearly independent of its main effect."""
+        return round(np.searchsorted(timeline.edges, self.target.times[self.target.classes]).mean())
 
 
 def _useful_trends(bags: HazardBags, tables: Tables) -> list[Term]:

@@ -15,8 +15,8 @@ from riskglass.estimators.ebm.lanes import larger, load, smaller, spread, store
 from riskglass.kernel import inner_kernel, kernel
 
 TINY = 1e-12
-LARGEST_RATIO = 1e8  # of hazards, and LARGEST_TREND of one period's ratio to the last's: single precision holds both
-LARGEST_TREND = 20.0
+LARGEST_RATIO = 1e8  # of hazards, so that sums stay within single precision
+LARGEST_TREND = 16.0  # of one period's hazard ratio to the last's. As a power of 2, it and its inverse are exact.
 PRIOR_EVENTS = 0.1  # in each period, so that a held-out event is possible where the bag has none
 
 

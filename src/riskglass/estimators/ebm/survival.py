@@ -161,6 +161,10 @@ class EBMSurvival(EBM, ScorerSurvival):
         tables[scorer.terms[self._index_of(variable)]][:, 1 : self.baseline_.n_shapes] = 0
         return self._edited(scorer.with_tables(scorer.intercept, tables))
 
+    def _sizes(self, table: np.ndarray) -> np.ndarray:
+        """Of the log hazard ratio of the event of interest, over the follow-up."""
+        return super()._sizes(table[..., : self.baseline_.n_shapes] @ self.baseline_.shapes)
+
     @property
     def _outputs(self) -> pd.Index | None:
         parts = ("", " trend")[: self.baseline_.n_shapes]
