@@ -138,6 +138,8 @@ class Cohort:
 
     def contrast(self, other_levels: Sequence[str], event_levels: Sequence[str]) -> Self:
         """The binary cohort of `event_levels` against `other_levels`. Rows of any other class are left out."""
+        if self.schema.outcome.horizons:
+            raise DataError("Contrasts do not apply to a time to an event. Take them out, and name its event instead.")
         sides = [self._class_codes(other_levels), self._class_codes(event_levels)]
         if not all(sides) or set(sides[0]) & set(sides[1]):
             raise DataError("A contrast needs a class on each side, and no class on both.")

@@ -12,6 +12,8 @@ from riskglass.data.audit.dependence import join_copies
 from riskglass.data.audit.follow_up import (
     censored_time_question,
     censoring_finding,
+    dates_question,
+    follow_up_dates,
     follow_up_evidence,
     follow_up_finding,
     follow_up_question,
@@ -288,6 +290,17 @@ def _ask_about_follow_up(found: Examination) -> None:
     if doubtful := {name: times[name] for name in times if name not in (*excluded, *settings.include, settings.time)}:
         found.roles |= dict.fromkeys(doubtful, "follow-up time")
         found.questions.append(follow_up_question(doubtful, outcome, settings))
+    if not times and settings.time is None:
+        _ask_about_dates(found, outcome)
+
+
+def _ask_about_dates(found: Examination, outcome: TypedColumn) -> None:
+    columns = [found.columns[name] for name, role in found.roles.items() if role != "outcome"]
+    pairs = [(start, end) for start, end in follow_up_dates(columns, outcome) if end not in found.settings.include]
+    if doubtful := [(start, end) for start, end in pairs if found.roles[end] == "date"]:
+        found.questions.append(dates_question(doubtful, outcome, found.settings))
+    elif pairs:
+        found.findings.append(follow_up_finding(pairs[0]))
 
 
 def _ask_about_censoring(found: Examination, time: str, statuses: list[str]) -> None:

@@ -55,6 +55,30 @@ def test_of_two_times_one_is_modelled_and_the_other_left_out(table):
     assert all(cohort.names == ["age", "marker", "noise", "treated"] for cohort in cohorts)
 
 
+def test_two_dates_are_asked_about_and_a_birth_is_no_start(table):
+    days = (table.pop("time") * 365).round()
+    entry = pd.Timestamp("2001-01-01") + pd.to_timedelta(np.arange(len(table)), "D")
+    born = entry - pd.to_timedelta((365 * (60 + 8 * table.pop("age"))).round(), "D")
+    table = table.assign(born=born, d1=entry, d2=entry + pd.to_timedelta(days, "D"))
+    timed, left_out = (answered(table, "status", answer) for answer in asked(table, "status").answers)
+    np.testing.assert_array_equal(timed.outcome["time"], days)
+    assert "'d2'" in said(left_out, "follow-up-time")
+    assert rg.read_cohort(table.drop(columns="d2"), "status").schema.outcome.task == "binary"
+
+
+@pytest.mark.parametrize(
+    ("choice", "reason"),
+    [
+        ({"contrasts": [{"other": "0", "event": "1"}]}, "do not apply"),
+        ({"prevalence": 0.1}, "needs a binary outcome"),
+        *(({"models": [name]}, "this outcome is time-to-event") for name in ("rules", "svm", "bayes", "forest", "c50")),
+    ],
+)
+def test_what_does_not_apply_says_so(table, choice, reason):
+    with pytest.raises(rg.RiskglassError, match=reason):
+        rg.run_study(rg.read_cohort(table, "status", time="time"), rg.Plan(**choice), n_jobs=1)
+
+
 def test_a_measurement_beside_a_status_is_no_question(table):
     assert "status" in rg.read_cohort(table.drop(columns="time").assign(age=60 + table.age), "age").names
 

@@ -332,3 +332,14 @@ def test_the_page_says_at_which_risk_its_sensitivity_and_specificity_are(person,
     text = Screen(rule_model(owner, **choices), owner.client).open().text
     assert words in text
     assert "classed as" not in text
+
+
+def test_a_binary_run_that_took_the_likeliest_answers_stays_binary_beside_a_follow_up_time(person):
+    owner, table = person("owner"), simulated_table().assign(followup_months=np.arange(200) % 60)
+    data = {"outcome": "relapse", "accept_likeliest": True}
+    saved = rule_model(owner, table, data=data | {"exclude": ["followup_months"]})
+    # As release 0.1.0 stored it, which left the column out unasked.
+    Run.objects.update(plan=saved.run.load_plan().changed(data=data).to_toml())
+    screen = Screen(saved, owner.client)
+    screen.open()
+    assert words_of(saved.load())[0] in screen.text

@@ -1,6 +1,8 @@
 """Columns that may say how long each patient was followed. As predictors they would give the outcome away."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from riskglass.data.audit.roles import leave_out_or_keep
 from riskglass.data.outcomes.continuous import ContinuousReader
 from riskglass.data.outcomes.time_to_event import TimeToEventReader, means_censored
 from riskglass.data.parsing.columns import TypedColumn
-from riskglass.data.parsing.names import has_two_meanings, names_age, names_follow_up, names_status
+from riskglass.data.parsing.names import has_two_meanings, names_age, names_follow_up, names_last_date, names_status
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import join, listing, quote
@@ -37,6 +39,7 @@ _FROM_THE_START = 0.125  # first events to the median one: 0.07 at a steady haza
 _LONGEST_TAIL = 1.2  # from the upper quartile to the top, in interquartile ranges: 0.5 if even, 2.3 if exponential
 _LONGEST_TAIL_DAYS = 1.5  # whole numbers in the hundreds are more often days than anything else of that shape
 _MOST_TIMES = 5  # where more columns have the shape, it is that of the table's measurements
+_MOST_DATES = 12  # columns, whose pairs are tried
 _TELLING = 0.2  # a rank correlation with the outcome that bears out a name
 _KIN = 0.75  # a rank correlation with another measurement that shows the column to be one of a family
 
@@ -70,14 +73,51 @@ def follow_up_question(times: Mapping[str, str], outcome: TypedColumn, settings:
     answers = leave_out_or_keep(list(times), "It is follow-up time: leave it out", "It is known at the start: keep it")
     if settings.time is None and len(outcome.levels) <= _MOST_CLASSES:
         modelled = tuple(_modelling(outcome.name, time, list(times), settings) for time in list(times)[:_MOST_TIMES])
-        is_status = len(outcome.levels) == 2 or any(map(means_censored, outcome.levels))
-        answers = (*modelled, *answers) if is_status and settings.task is None else (*answers, *modelled)
+        answers = (*modelled, *answers) if _is_status(outcome, settings) else (*answers, *modelled)
     return Question("possible-follow-up", evidence, "Is it follow-up time?", answers, next(iter(times)))
 
 
 def follow_up_finding(names: Sequence[str]) -> Finding:
     message = f"The model ignores how long each patient was followed, which seems to be in {listing(names)}."
     return Finding("follow-up-time", "warning", message)
+
+
+def follow_up_dates(columns: Sequence[TypedColumn], outcome: TypedColumn) -> list[tuple[str, str]]:
+    """Pairs of dates on which follow-up may have begun and ended. The shortest spans come first."""
+    dates = [c for c in columns if c.form == "date" and not c.problem and c.n_missing <= _MOST_BLANK * len(c.values)]
+    lengths = {}
+    for start, end in permutations(dates[:_MOST_DATES], 2):
+        days = replace(end, form="number", values=end.values - start.values)
+        if len(days.distinct) < _FEWEST_TIMES or np.mean(days.values < 0) > _MOST_BLANK:
+            continue
+        starts_early = days.distinct[0] <= _EARLY * days.distinct[-1]
+        if (starts_early and names_last_date(end.name)) or _is_cut_short(days, outcome, _LEAST_Z):
+            lengths[start.name, end.name] = float(np.nanmedian(days.values))
+    return sorted(lengths, key=lengths.__getitem__) if len(outcome.levels) <= _MOST_CLASSES else []
+
+
+def dates_question(pairs: Sequence[tuple[str, str]], outcome: TypedColumn, settings: ReadSettings) -> Question:
+    start, end = pairs[0]
+    evidence = (
+        f"The time for which each patient was followed may run from {quote(start)} to {quote(end)}. A model of "
+        f"{quote(outcome.name)} alone would take those who were followed only briefly as free of the event."
+    )
+    modelled = [
+        Answer.of(
+            f"{MODEL_THE_TIME}, from {quote(start)} to {quote(end)}",
+            Remedy("data.start", start),
+            *_modelling(outcome.name, end, [], settings).remedies,
+        )
+        for start, end in pairs[:_MOST_TIMES]
+    ]
+    left_out = Answer.of("Go on without it", Remedy("data.exclude", list(dict.fromkeys(end for _, end in pairs))))
+    answers = (*modelled, left_out) if _is_status(outcome, settings) else (left_out, *modelled)
+    return Question("possible-follow-up", evidence, "Is it follow-up time?", answers, pairs[0][1])
+
+
+def _is_status(outcome: TypedColumn, settings: ReadSettings) -> bool:
+    """Whether a time to an event is the likeliest reading. It is not where the settings state another task."""
+    return settings.task is None and (len(outcome.levels) == 2 or any(map(means_censored, outcome.levels)))
 
 
 def status_columns(columns: Sequence[TypedColumn], outcome: TypedColumn) -> list[str]:

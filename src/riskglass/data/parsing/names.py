@@ -123,6 +123,13 @@ def names_status(name: str) -> bool:
     return bool(words & (_STATUS | _EVENT)) and words <= _STATUS | _EVENT | _FOLLOW_UP | {"vital", "indicator", "flag"}
 
 
+def names_last_date(name: str) -> bool:
+    """Of follow-up, as `last_seen` and `date_of_death_or_censoring` are, and `last_period` is not."""
+    words = set(words_of(name))
+    is_last_contact = "last" in words and bool(words & {"seen", "contact", "visit", "alive", "news", "known"})
+    return is_last_contact or bool(words & {"follow", "followup", "fu", "censor", "censoring", "exit"})
+
+
 def names_entry_time(name: str, time: str) -> bool:
     """Such as `tstart` or `entry_time`; or `age_entry` beside the follow-up `time` `age_exit`."""
     words, time_words = set(words_of(name)), set(words_of(time))
