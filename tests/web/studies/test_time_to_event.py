@@ -1,0 +1,56 @@
+"""A time to an event, from the upload to a new cohort, with no plan."""
+
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from riskglass.web.studies import work
+from tests.simulated_follow_up import simulate
+
+
+def followed(seed):
+    X, y, _ = simulate(300, seed, competing=0.1)
+    return X.round(2).assign(time=y.time.round(2), status=y.status)
+
+
+@pytest.fixture
+def study(me):
+    study = me.upload(followed(0))
+    me.send("choose", study, outcome="status")
+    me.press(study, "Model the time to the event")
+    return study
+
+
+def test_a_time_to_an_event_is_run_and_validated_without_a_plan(me, study, monkeypatch):
+    monkeypatch.setattr("riskglass.report.writers.files.write_reports", lambda *_, **__: [])
+    monkeypatch.setattr(work, "show", lambda blocks: "")
+    me.press(study, "1")
+    me.press(study, "Another event, such as death, after which it cannot happen")
+    form = me.get("choose", study).context["form"]
+    assert list(dict(form.fields["main"].choices)) == ["ebm", "regression", "xgboost"]
+    assert "prevalence" not in form.fields
+    assert "with a space between them" in me.send("choose", study, horizons="1,826").text
+    me.send("choose", study, time_unit="years", horizons="3, 1.5", main="regression", quick=True, run="")
+    model = study.runs.get().saved_models.get()
+    outcome = model.load().schema.outcome
+    assert (outcome.levels, outcome.horizons, outcome.time_unit) == (("0", "1", "2"), (3, 1.5), "years")
+
+    words = ["alive", "relapse", "dead"]
+    new = followed(1).rename(columns={"time": "fu_years"}).replace({"status": dict(enumerate(words))})
+    me.post("validate", model, table=SimpleUploadedFile("second.csv", new.to_csv(index=False).encode()))
+    me.send("mend", model.validations.get(), **{"column-0": "fu_years"})
+    matches = me.get("mend", model.validations.get()).context["form"].matches()
+    me.send("mend", model.validations.get(), **{field.name: str(words.index(field.label)) for field in matches})
+    run = model.validations.get()
+    assert run.state == "finished", run.message
+    assert json.loads((run.folder / "results.json").read_text())["cohort"]["events"] == (new.status == "relapse").sum()
+
+
+@pytest.mark.parametrize("change", [{"time": ""}, {"task": "multiclass"}, {"outcome": "treated"}])
+def test_another_outcome_forgets_the_follow_up(me, study, change):
+    me.send("choose", study, horizons="3", competing=["2"])
+    me.send("choose", study, **change)
+    study.refresh_from_db()
+    data = study.load_plan().data
+    assert (data.time, data.horizons, data.competing) == (None, (), ())
