@@ -13,6 +13,7 @@ from riskglass.study.planning.plan import Plan
 from riskglass.study.run import run_study
 
 AWKWARD = {"age": "dose_1.0", "marker": "x[1] <b>bold</b> a{b", "grade": "=1+1", "sex": "quotes \"'`${x}` {{7*7}}"}
+CONFIRMED = {"patient": "patient_id", "patient_confirmed": True}  # age and sex are drawn anew for each row
 
 
 def simulated(rows=240, seed=0):
@@ -41,8 +42,8 @@ def classes(frame):
     return frame.assign(result=pd.cut(frame.result, [-99, -1, 1, 99], labels=["A", "B", "C"]).astype(str))
 
 
-def studied(frame, event=None, patient="patient_id", pairs=1, validation=(), **choices):
-    cohort = read_cohort(frame, "result", event=event, patient=patient, patient_confirmed=True, set_aside=["site"])
+def studied(frame, event=None, grouping=CONFIRMED, pairs=1, validation=(), **choices):
+    cohort = read_cohort(frame, "result", event=event, set_aside=["site"], **grouping)
     validation = {"folds": 3, "repeats": 1, "refits": 0, **dict(validation)}
     settings = {"ebm": {"interactions": pairs}} if "ebm" in choices.get("models", ["ebm"]) else {}
     plan = Plan(validation=validation, settings=settings, **choices)
@@ -58,9 +59,10 @@ def awkward():
 
 
 def fellow_eyes():
-    """Each row has an identifier of its own, so that nothing names the patient."""
-    frame = binary(simulated()).drop(columns="patient_id").assign(scan_id=[f"MRN{80000 + row}" for row in range(240)])
-    return studied(frame.assign(eye=["OD", "OS"] * 120, age=np.repeat(frame.age[::2].to_numpy(), 2)), "disease", None)
+    """The rows are declared independent, though a column shows that each patient has two."""
+    frame = binary(simulated()).assign(eye=["OD", "OS"] * 120)
+    frame[["age", "sex"]] = frame.groupby("patient_id")[["age", "sex"]].transform("first")
+    return studied(frame, "disease", {"independent_rows": True})
 
 
 def several():
@@ -70,7 +72,7 @@ def several():
 
 
 def searched():
-    cohort = read_cohort(binary(simulated()), "result", event="disease", patient="patient_id", set_aside=["site"])
+    cohort = read_cohort(binary(simulated()), "result", event="disease", set_aside=["site"], **CONFIRMED)
     search = {"ebm": {"setting": "interactions", "values": [0, 1], "folds": 2}}
     validation = {"design": "hold-out", "test_share": 0.3, "refits": 0}
     return run_study(cohort, Plan(search=search, validation=validation, prevalence=0.03), n_jobs=1)

@@ -120,10 +120,11 @@ def test_the_file_reads_back_as_the_same_variables_and_as_simulated(real, synthe
 
 def test_a_rare_level_among_number_codes_is_left_blank_so_that_the_file_reads_back(real):
     sites = [101, 102, 103] * 266 + [998, 999]
-    table = synthesize(real.assign(site=sites), "state", event="ill", size=4000, trials=False).table
+    reading = {"event": "ill", "kinds": {"site": "nominal"}}
+    table = synthesize(real.assign(site=sites), "state", **reading, size=4000, trials=False).table
     assert set(table.site.dropna()) == {101, 102, 103}
     assert table.site.isna().any()
-    assert "site" in read_cohort(table, "state", event="ill").names
+    assert "site" in read_cohort(table, "state", **reading).names
 
 
 def test_a_seed_repeats_and_a_size_is_met(real):
