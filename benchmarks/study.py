@@ -21,8 +21,10 @@ from interpret.glassbox import ExplainableBoostingClassifier
 def time_study(table: Path, outcome: str, *options: str) -> tuple[float, dict]:
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "riskglass", "fit", str(table), "--outcome", outcome, "--out", out, *options]
+        plan = Path(out, "given.toml")
+        plan.write_text("[data]\nindependent_rows = true  # as InterpretML takes them\n", encoding="utf-8")
         start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
+        subprocess.run([*command, "--plan", str(plan)], check=True, capture_output=True)
         return time.perf_counter() - start, json.loads(Path(out, "results.json").read_text(encoding="utf-8"))
 
 
