@@ -21,6 +21,8 @@ def test_crossing_hazards_are_followed_in_each_arm(crossing):
         for model in (ebm, proportional)
     )
     assert ours < 0.02 < 0.03 < theirs  # an arm's observed risk has a standard error of 0.007
+    assert ("age", "treated") in proportional.terms_  # which only stands in for the trend
+    assert ("age", "treated") not in ebm.terms_
     assert (ebm.baseline_.n_shapes, proportional.baseline_.n_shapes) == (2, 1)
 
 

@@ -61,11 +61,11 @@ class Fit:
 
     def finish(self, wanted: Pairs | None = None) -> tuple[TableScorer, Tables]:
         """The scorer with the request's pairs, or with others, and the weight of the training rows in its cells."""
-        tables, pairs = self._with_pairs(self.request.pairs if wanted is None else wanted)
+        _, tables, pairs = self._with_pairs(self.request.pairs if wanted is None else wanted)
         return assemble(self.grid, self.target, tables, pairs, self.request.monotone)
 
-    def _with_pairs(self, wanted: Pairs) -> tuple[Tables, list[Term]]:
-        """The bags' mean tables, and the pairs among those that have a place."""
+    def _with_pairs(self, wanted: Pairs) -> tuple[list[Any], Tables, list[Term]]:
+        """The bags as they end, their mean tables, and the pairs among those that have a place."""
         tried, pairs = self._pairs_to_try(wanted)
         if any(tried):
             continued = [bags.fork() for bags in self.bags]
@@ -75,8 +75,8 @@ class Fit:
                 gains = self._each(partial(selection.held_out_gains, patients=self.target.patients), continued, added)
                 pairs = selection.earn_their_place(gains, shares)
         if pairs:
-            return average([*self.mains, *added], np.tile(shares, 2)), pairs
-        return average(self.mains, self._shares(self.bags)), pairs
+            return continued, average([*self.mains, *added], np.tile(shares, 2)), pairs
+        return self.bags, average(self.mains, self._shares(self.bags)), pairs
 
     def _pairs_to_try(self, wanted: Pairs) -> tuple[list[Tables], list[Term]]:
         """For each style, the lanes that try each pair; and the pairs that are sure of a place."""

@@ -1,4 +1,4 @@
-"""The whole fit of a time to an event. For each cause: main effects, their changes with time, then pairs."""
+"""The whole fit of a time to an event. For each cause: main effects, pairs, and effects that change with time."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -62,38 +62,39 @@ class CauseFit(Fit):
     def tables(self, timeline: Timeline | None) -> tuple[Tables, list[Term]]:
         """The tables, with a second output if any effect changes with time; and the pairs that have a place.
 
-        Trends come first, or pairs would stand in for them: the patients at high risk are those who end early.
+        Patients at high risk end early, so a pair and a trend can each stand in for the other. Each is therefore
+        judged with the other in the model.
         """
-        proportional = average(self.mains, self._shares(self.bags))
-        changing = [] if timeline is None else self._boost_trends(timeline)
-        tables, pairs = self._with_pairs(self.request.pairs)
-        if timeline is None or not changing:
+        styles, tables, pairs = self._with_pairs(self.request.pairs)
+        mains = [term for term in self.request.mains if not self.request.monotone.get(term[0])]  # a trend would undo it
+        if timeline is None or not len(timeline.edges) or not mains:
             return tables, pairs
-        for term in tables.keys() - {*changing, *pairs}:
-            tables[term][:, 1] = 0
-        to_stored = np.array([[1, 0], [timeline.middle - self._middle(timeline), _PERIODS_IN_A_UNIT]])
-        tables = {term: table @ to_stored for term, table in tables.items()}
-        for term, table in proportional.items():
-            tables.setdefault(term, np.zeros((len(table), 2)))[:, :1] += table
-        return tables, pairs
-
-    def _boost_trends(self, timeline: Timeline) -> list[Term]:
-        """The terms that change with time. If there are any, the fit goes on from the bags that found them."""
-        mains = [term for term in self.request.mains if not self.request.monotone.get(term[0])]  # which it would undo
-        if not mains or not len(timeline.edges):
-            return []
-        bags = self.bags[-1].changing(timeline.edges, self._middle(timeline))
+        # About the mean period of this cause's own events, a trend is nearly independent of its main effect.
+        middle = round(np.searchsorted(timeline.edges, self.target.times[self.target.classes]).mean())
+        bags = styles[-1].changing(timeline.edges, middle)
         before = bags.held_out_losses()
         added = bags.boost(mains, {})
         gains = np.bincount(self.target.patients, before - bags.held_out_losses())
-        useful = _useful_trends(bags, added) if is_past_its_error(gains) else []
-        if useful:
-            self.bags, self.mains = [bags], [added]
-        return useful
+        changing = _useful_trends(bags, added) if is_past_its_error(gains) else []
+        if not changing:
+            return tables, pairs
+        changes = average([added], np.ones(1))
+        if pairs:
+            tables = average(self.mains, self._shares(self.bags))
+            changes, pairs = self._trends_then_pairs(self.bags[-1].changing(timeline.edges, middle), mains)
+        for term in changes.keys() - {*changing, *pairs}:
+            changes[term][:, 1] = 0
+        to_stored = np.array([[1, 0], [timeline.middle - middle, _PERIODS_IN_A_UNIT]])
+        changes = {term: table @ to_stored for term, table in changes.items()}
+        for term, table in tables.items():
+            changes.setdefault(term, np.zeros((len(table), 2)))[:, :1] += table
+        return changes, pairs
 
-    def _middle(self, timeline: Timeline) -> int:
-        """The mean period of this cause's own events. About it, a trend is nearly independent of its main effect."""
-        return round(np.searchsorted(timeline.edges, self.target.times[self.target.classes]).mean())
+    def _trends_then_pairs(self, bags: HazardBags, mains: list[Term]) -> tuple[Tables, list[Term]]:
+        """What both add to the main effects. The fit goes on from these bags alone."""
+        self.bags, self.mains = [bags], [bags.boost(mains, {})]
+        self.__dict__.pop("ranking", None)  # which was of the proportional model
+        return self._with_pairs(self.request.pairs)[1:]
 
 
 def _useful_trends(bags: HazardBags, tables: Tables) -> list[Term]:
