@@ -1,4 +1,4 @@
-"""Whether a study of a time to an event tells the truth, in simulated cohorts with heavy censoring and a competing risk.
+"""Whether a study of a time to an event is honest, in simulated cohorts with heavy censoring and a competing risk.
 
 python benchmarks/time_to_event.py validation [--cohorts 100] [--patients 600]
 python benchmarks/time_to_event.py risks [--cohorts 20] [--patients 600] [--refits 25]

@@ -48,7 +48,7 @@ def cumulative_incidence(
         se = float(np.sqrt(by_patient @ by_patient))
         band = interval(min(round(risk, 14), 1.0), se, critical_value(level), "logit")
         estimates.append([band.estimate, band.low or band.estimate, band.high or band.estimate, se])
-    risks, low, high, errors = np.reshape(estimates, (-1, 4)).T
+    risks, low, high, errors = np.array(estimates, float).reshape(-1, 4).T
     return Incidence(wanted, risks, low, high, errors, len(time) - np.searchsorted(np.sort(time), wanted))
 
 

@@ -48,7 +48,7 @@ class Evaluation(ABC):
     compared: ClassVar[tuple[str, ...]]  # between models. Variables are selected by the first.
     loss: ClassVar[str]  # the measure that a search minimises
     plan_keys: ClassVar[tuple[str, ...]] = ()  # of those that suit only some kinds of outcome
-    estimator_type: ClassVar[Literal["classifier", "regressor", "survival"]]  # a field of the catalogue's entries
+    estimator_type: ClassVar[Literal["classifier", "regressor", "survival"]] = "classifier"  # a catalogue entry's field
     curve_task: ClassVar[Task]  # of the one prediction a row that a calibration curve takes
     intercept_name: ClassVar[str] = "intercept"  # what a recalibration's shift changes
     of_ranks: ClassVar[dict[str, Measure]] = {}  # the measures that a score on any scale has

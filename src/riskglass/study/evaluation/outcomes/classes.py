@@ -19,7 +19,6 @@ SMALLEST_RISK = 1e-15  # keeps the log-odds of a risk that was rounded to 0 or 1
 
 class ClassEvaluation(Evaluation):
     loss = "log_loss"
-    estimator_type = "classifier"
     curve_task = "binary"
 
     def mistake_groups(self, outcome: Outcome, y: np.ndarray, missed: np.ndarray, error: np.ndarray) -> dict[str, Any]:
