@@ -204,3 +204,14 @@ def test_a_cox_model_from_rotterdam_validates_on_gbsg_as_published(shared):
     assert metrics["harrell_concordance"].estimate == pytest.approx(0.65, abs=0.015)
     assert metrics["auc"].estimate == pytest.approx(0.68, abs=0.015)
     assert metrics["observed_expected"].estimate == pytest.approx(1.02, abs=0.03)
+
+
+def test_a_cohort_with_short_follow_up_is_validated_at_an_earlier_horizon(study):
+    new = simulate(12, 600, longest=4)
+    with pytest.raises(DataError, match="followed to the horizon"):
+        rg.validate_model(study.model, new)
+    with pytest.raises(PlanError, match="gives risks up to"):
+        rg.validate_model(study.model, new, rg.Plan(data={"horizons": [50]}))
+    external = rg.validate_model(study.model, new, rg.Plan(data={"horizons": [3]}))
+    assert external.held_out_table()["risk"].to_numpy() == pytest.approx(study.model.risks_at(new, [3])[:, 0])
+    assert external.recalibrated.schema.outcome.horizons == (3,)

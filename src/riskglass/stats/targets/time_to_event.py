@@ -16,7 +16,7 @@ from riskglass.stats.survival import calibration, measures
 from riskglass.stats.survival.follow_up import CENSORED, EVENT, FollowUp, followed_through, status_and_time
 from riskglass.stats.targets.base import Target, check_risks
 
-_QUARTERS = (0.25, 0.5, 0.75)
+_BANDS_OF_TIME = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +49,16 @@ class TimeToEventTarget(Target):
         return follow_up.had_event, follow_up.censoring_weights
 
     def strata(self) -> np.ndarray:
-        """The status, and within it the quarter of the times, so that every fold has its share of long follow-up."""
-        quarters = np.searchsorted(np.quantile(self.time, _QUARTERS), self.time)
+        """The status, and within it the order of the times, so that every fold has nearly the same incidence curve.
+
+        Were a fold's risk low by chance, its model's would be high, and the pooled AUC of noise would lie below 0.5.
+        """
         events_last = np.select([self.values == EVENT, self.values > EVENT], [2, 1])
-        return events_last * (len(_QUARTERS) + 1) + quarters
+        return events_last + np.searchsorted(np.sort(self.time), self.time) / len(self)
+
+    def patient_strata(self, patients: np.ndarray) -> np.ndarray:
+        """Coarser, as an exact order would leave the seed almost nothing to choose."""
+        return np.floor(super().patient_strata(patients) * _BANDS_OF_TIME)
 
     @property
     def n_events(self) -> int:

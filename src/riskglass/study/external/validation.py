@@ -7,7 +7,9 @@ import numpy as np
 
 from riskglass.data.cohort import Cohort
 from riskglass.data.conform.new_cohort import NewCohort, read_new_cohort
-from riskglass.errors import DataError
+from riskglass.data.schema import time_text
+from riskglass.errors import DataError, PlanError
+from riskglass.messages import Advice, Key, Message
 from riskglass.model.model import Model
 from riskglass.study.arguments import expect
 from riskglass.study.catalogue import CATALOGUE
@@ -50,6 +52,7 @@ def validate_model(model: Model, source: Any, plan: Plan | None = None) -> Study
     plan = Plan() if plan is None else plan
     expect(model, Model)
     expect(plan, Plan)
+    model = _at_horizons(model, plan.data.horizons)
     new = _read(model, source, plan)
     cohort, sample = new.cohort, describe_sample(model, new, plan)
     plan = _completed(plan, model, cohort, sample)
@@ -107,6 +110,26 @@ def validate_model(model: Model, source: Any, plan: Plan | None = None) -> Study
     )
 
 
+def _at_horizons(model: Model, horizons: tuple[float, ...]) -> Model:
+    """The model with its risks by other times, as suits a cohort that was followed for less long."""
+    outcome = model.schema.outcome
+    if not horizons or horizons == outcome.horizons:
+        return model
+    if model.baseline is None:
+        raise PlanError(Message("This model's outcome has no time. Take out ", Key("data.horizons"), "."))
+    if max(horizons) > (last := model.baseline.times[-1]):
+        until = time_text(last, outcome.time_unit)
+        raise PlanError(Message(f"The model gives risks up to {until}. Lower ", Key("data.horizons"), "."))
+    outcome = outcome.model_copy(update={"horizons": tuple(dict.fromkeys(horizons))})
+    schema = model.schema.model_copy(update={"outcome": outcome})
+    if horizons[0] == model.schema.outcome.horizons[0]:
+        return replace(model, schema=schema)
+    # These all belong to the first horizon.
+    return replace(
+        model, schema=schema, intervals=None, threshold=None, threshold_reason="", performance={}, reference=None
+    )
+
+
 def _read(model: Model, source: Any, plan: Plan) -> NewCohort:
     if isinstance(source, Cohort):
         raise DataError("Give the new cohort's path or data frame, not a Cohort. It is read as the model's own was.")
@@ -117,7 +140,10 @@ def _read(model: Model, source: Any, plan: Plan) -> NewCohort:
     if blank_predictors(new) == new.cohort.names:
         raise DataError("Every predictor is blank for nearly everyone in this table. Check that it is the right one.")
     if reason := too_few(new.cohort, np.arange(len(new.cohort))):
-        raise DataError(f"Performance cannot be estimated: the cohort has {reason}. Validate on more patients.")
+        message = f"Performance cannot be estimated: the cohort has {reason}. Validate on more patients."
+        if model.baseline is not None:
+            message += Advice("For another time, give ", Key("data.horizons"), ".")
+        raise DataError(message)
     return replace(new, conformed=model.conform(new.conformed))
 
 
