@@ -321,6 +321,7 @@ def validate(
     time: Time = None,
     start: Start = None,
     time_unit: TimeUnit = None,
+    horizon: Horizon = None,
     patient: Patient = None,
     match: Annotated[
         list[str] | None,
@@ -349,7 +350,14 @@ def validate(
     from riskglass.cli.studies import Destination, validate_saved
 
     chosen = choose_plan(
-        plan, outcome, patient=patient, dictionary=dictionary, time=time, start=start, time_unit=time_unit
+        plan,
+        outcome,
+        patient=patient,
+        dictionary=dictionary,
+        time=time,
+        start=start,
+        time_unit=time_unit,
+        horizons=horizon or None,
     )
     if prevalence is not None or representative:
         chosen = chosen.changed(prevalence=prevalence, representative=representative)
