@@ -66,6 +66,10 @@ class Link(ABC):
         """What scores or contributions do for one output, on the `scale`."""
         return scores[..., output]
 
+    def through_competing(self, baseline: np.ndarray, scores: np.ndarray) -> np.ndarray | None:
+        """The scores' worth of what competing events do to one row's risk. None where nothing competes."""
+        return None
+
     def leading(self, values: np.ndarray) -> int:
         """The output that one row's explanation is of, unless another is asked for."""
         return 0
@@ -231,13 +235,9 @@ class SurvivalLink(Link):
 
     def scores_of_mean(self, drawn: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The mean scores, with the event's moved until the leading risk is the mean one: at once if none competes."""
-
-        def log_hazard(risks: np.ndarray) -> np.ndarray:
-            return np.log(-np.log1p(-np.clip(risks[..., 0], _SMALLEST_RISK, _NEARLY_CERTAIN)))
-
-        wanted, scores = log_hazard(np.vecmat(weights, self.values(drawn))), np.vecmat(weights, drawn)
+        wanted, scores = _log_hazard(np.vecmat(weights, self.values(drawn))), np.vecmat(weights, drawn)
         for _ in range(STEPS_TO_THE_MEAN):
-            scores[:, 0] += wanted - log_hazard(self.values(scores))
+            scores[:, 0] += wanted - _log_hazard(self.values(scores))
         return scores
 
     def columns(self, outcome: Outcome) -> list[str]:
@@ -264,6 +264,13 @@ class SurvivalLink(Link):
         """The event's log hazard ratio. Where that changes with time, its mean up to the first horizon."""
         return scores[..., : self.baseline.n_shapes] @ self.baseline.mean_shapes(0, self.horizons[0])
 
+    def through_competing(self, baseline: np.ndarray, scores: np.ndarray) -> np.ndarray | None:
+        """Without it, the terms could add up to a higher hazard while the risk is lower than the baseline's."""
+        if self.baseline.n_causes == 1:
+            return None
+        of_risks = _log_hazard(self.values(scores)) - _log_hazard(self.values(baseline))
+        return self.shifts(of_risks - self.explained(scores - baseline, 0))
+
     def constants(self) -> dict[str, Any]:
         weights = self.baseline.mean_shapes(0, self.horizons[0])
         return self.baseline.arrays() | {"horizons": self.horizons, "meanShapes": weights, "steps": STEPS_TO_THE_MEAN}
@@ -280,6 +287,11 @@ class SurvivalLink(Link):
 
     def from_limit(self, values: np.ndarray) -> np.ndarray:
         return log_odds(values[..., :1])
+
+
+def _log_hazard(values: np.ndarray) -> np.ndarray:
+    """The log cumulative hazard that would give the leading risk if nothing competed."""
+    return np.log(-np.log1p(-np.clip(values[..., 0], _SMALLEST_RISK, _NEARLY_CERTAIN)))
 
 
 def cause_names(outcome: Outcome) -> list[str]:

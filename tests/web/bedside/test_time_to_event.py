@@ -48,3 +48,11 @@ def test_a_curve_rises_through_the_predicted_risks(saved):
     assert own[0] == pytest.approx(model.risks_at(PATIENT | {"Sex": None}, times)[0])
     assert (np.diff(own) >= 0).all()
     assert own[0, -1] > of_cohort[0, -1] > 0.3  # older than most, among whom it is common
+
+
+@pytest.mark.parametrize("age", [40, 60, 85])
+def test_the_terms_lead_from_the_typical_patients_risk_to_the_patients_own(saved, age):
+    explanation = saved.load().explain(PATIENT | {"Age (years)": age})
+    hazard_ratio = np.exp(explanation.contributions.sum())
+
+    assert 1 - (1 - explanation.baseline_prediction) ** hazard_ratio == pytest.approx(explanation.risk)

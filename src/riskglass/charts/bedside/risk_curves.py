@@ -25,7 +25,7 @@ def risk_over_time(outcome: Outcome, curves: RiskCurves) -> Chart:
             rows += records(x=curves.times, y=curves.of_cohort[cause], series=COHORT, marked=False)
         panels.append(_panel(outcome, f"Risk of {name}", rows))
     chart = grid(panels, columns=2)
-    chart.resolve = {"scale": {"y": "shared"}}
+    chart.resolve = {"scale": {"y": "independent"}}
     return chart
 
 

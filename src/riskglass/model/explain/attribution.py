@@ -17,6 +17,7 @@ from riskglass.model.scorers.rule_scorer import RuleScorer
 from riskglass.model.scorers.rules import NO_RULE, Wording
 
 UNKNOWN_TERM = "What the unknown values are likely to be"
+COMPETING_TERM = "The chance that a competing event comes first"
 # Whom a baseline stands for.
 TYPICAL = "the study's typical patient"
 AVERAGE = "the average of the study's patients"
@@ -71,7 +72,9 @@ def reasons_by_row(
         of_known = _terms(scorer, schema, link, reference, matrix, unknown)
     is_used = np.isin(np.arange(scorer.n_variables), scorer.used_variables)
     for reasons, own, score in zip(of_known, unknown & is_used, scores, strict=True):
-        yield _with_unknown_term(reasons, link, np.flatnonzero(own), score) if own.any() else reasons
+        complete = _with_unknown_term(reasons, link, np.flatnonzero(own), score) if own.any() else reasons
+        through_competing = link.through_competing(reasons.baseline, score)
+        yield complete if through_competing is None else _with_term(complete, COMPETING_TERM, (), through_competing)
 
 
 def _terms(
@@ -123,11 +126,15 @@ def _with_unknown_term(reasons: Reasons, link: Link, variables: np.ndarray, scor
     rest = score - reasons.baseline - reasons.contributions.sum(axis=0)
     if reasons.calibration is not None:
         rest -= reasons.calibration
+    return _with_term(reasons, UNKNOWN_TERM, tuple(variables.tolist()), rest)
+
+
+def _with_term(reasons: Reasons, title: str, variables: tuple[int, ...], contribution: np.ndarray) -> Reasons:
     return reasons._replace(
-        terms=(*reasons.terms, tuple(variables.tolist())),
-        titles=(*reasons.titles, UNKNOWN_TERM),
+        terms=(*reasons.terms, variables),
+        titles=(*reasons.titles, title),
         values=(*reasons.values, ""),
-        contributions=np.vstack([reasons.contributions, rest]),
+        contributions=np.vstack([reasons.contributions, contribution]),
         typical_values=(*reasons.typical_values, "") if reasons.typical_values else (),
     )
 

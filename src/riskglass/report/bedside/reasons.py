@@ -5,7 +5,7 @@ import numpy as np
 from riskglass.charts.text import brief, class_label, shortened
 from riskglass.data.schema import Column
 from riskglass.data.wording import join
-from riskglass.model.explain.attribution import UNKNOWN_TERM
+from riskglass.model.explain.attribution import COMPETING_TERM, UNKNOWN_TERM
 from riskglass.model.explain.explanation import Explanation
 from riskglass.report.document import Table
 from riskglass.report.numbers import number, risk_text
@@ -62,8 +62,8 @@ def reasons_clause(explanation: Explanation) -> str:
 
 
 def _term(explanation: Explanation, term: int) -> str:
-    if explanation.terms[term] == UNKNOWN_TERM:
-        return UNKNOWN_TERM.lower()
+    if explanation.terms[term] in (UNKNOWN_TERM, COMPETING_TERM):
+        return explanation.terms[term].lower()
     if explanation.rules:
         return f"“{explanation.terms[term]}”"
     title, value = shortened(explanation.terms[term], 80), brief(explanation.values[term])

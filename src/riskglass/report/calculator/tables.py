@@ -5,7 +5,7 @@ from typing import Any
 
 from riskglass.charts.text import class_labels, printable
 from riskglass.model.description import describe
-from riskglass.model.explain.attribution import UNKNOWN_TERM
+from riskglass.model.explain.attribution import COMPETING_TERM, UNKNOWN_TERM
 from riskglass.model.intervals import IntervalTable, Z
 from riskglass.model.model import Model
 from riskglass.model.scorers.rules import NO_RULE
@@ -53,6 +53,7 @@ def _words(model: Model) -> dict[str, str]:
         "withheld": f"{WITHHELD} can be given for this patient.",
         "noRule": NO_RULE,
         "unknownTerm": UNKNOWN_TERM,
+        "competingTerm": COMPETING_TERM,
         "notRecorded": NOT_RECORDED,
         "notKnown": NOT_KNOWN,
         "notMeasured": NOT_MEASURED,

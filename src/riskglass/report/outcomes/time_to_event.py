@@ -8,7 +8,7 @@ import pandas as pd
 
 from riskglass.charts import follow_up as charts
 from riskglass.charts.bedside.gauges import Groups
-from riskglass.charts.text import follow_up_title, level_label, time_label
+from riskglass.charts.text import class_label, follow_up_title, level_label, time_label
 from riskglass.data.schema import Outcome, time_text
 from riskglass.data.wording import count, join
 from riskglass.model.links import LINKS, cause_names
@@ -76,7 +76,8 @@ class TimeToEventPresentation(EventPresentation):
         self.estimator = "Aalen-Johansen" if competing else "Kaplan-Meier"
 
     def groups(self, model: Model, target: str) -> Groups:
-        names = ["no event seen", self.predicts, *(f"{level} by {self.horizon}" for level in self.outcome.levels[2:])]
+        competing = [class_label(self.outcome, level) for level in self.outcome.levels[2:]]
+        names = ["no event seen", self.predicts, *(f"{label} by {self.horizon}" for label in competing)]
         return Groups(names, 1, ["no event", "event", *["competing"] * len(names[2:])])
 
     def group_title(self, group: str) -> str:

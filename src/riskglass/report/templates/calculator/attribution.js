@@ -8,7 +8,11 @@ function contributions(model, { row, unknown }, scores, output) {
   const score = linkOf(model).explained(scores, output);
   if (variables.length) {
     const size = score - model.views[output].baseline - sum(terms.map(({ size }) => size));
-    terms.push({ title: model.words.unknownTerm, variables, value: "", typical: "", size, isOfUnknown: true });
+    terms.push({ title: model.words.unknownTerm, variables, value: "", typical: "", size, isPhrase: true });
+  }
+  const size = linkOf(model).throughCompeting?.(scores, model.views[output]);
+  if (size !== undefined) {
+    terms.push({ title: model.words.competingTerm, variables: [], value: "", typical: "", size, isPhrase: true });
   }
   return terms.map((term) => ({ ...term, size: withoutNoise(term.size, Math.max(Math.abs(score), 1)) }));
 }

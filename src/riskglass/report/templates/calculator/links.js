@@ -35,7 +35,7 @@ const LINKS = {
 const linkOf = (model) => LINKS[model.link.name](model.link);
 
 function survivalLink(constants) {
-  const { horizons, meanShapes, steps } = constants;
+  const { hazards, horizons, meanShapes, steps } = constants;
   const logHazard = ([risk]) => Math.log(-Math.log1p(-clamp(risk, 1e-300, 1 - 1e-9)));
 
   function values(scores) {
@@ -49,9 +49,14 @@ function survivalLink(constants) {
     return scores;
   }
 
+  function throughCompeting(scores, { baseline, baselinePrediction }) {
+    return logHazard(values(scores)) - logHazard([baselinePrediction]) - (dot(meanShapes, scores) - baseline);
+  }
+
   return {
     values,
     scoresOfMean,
+    ...(hazards.length > 1 && { throughCompeting }),
     explained: (scores) => dot(meanShapes, scores),
     onIntervalScale: (scores) => [logOdds(risksBy(constants, scores, horizons[0])[0])],
     limit: logistic,

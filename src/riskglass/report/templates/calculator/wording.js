@@ -72,7 +72,7 @@ function reasonsClause({ scorer: { isRuleSet }, mostReasons, worthNaming }, term
 }
 
 function named(term) {
-  if (term.isOfUnknown) return term.title.toLowerCase();
+  if (term.isPhrase) return term.title.toLowerCase();
   if (term.isRule) return `“${term.title}”`;
   const [title, value] = [shortened(term.title, 80), brief(term.value)];
   return title.endsWith(")") || value.startsWith("(") ? `${title} = ${value}` : `${title} (${value})`;
