@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from riskglass.messages import Message, Remedy
+from riskglass.messages import Advice, Message, Remedy
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,15 @@ class Question:
 
     @property
     def message(self) -> Message:
-        """With a line for each answer, and how to give it."""
-        message = Message(self.evidence, f" {self.text}" if self.text else "")
+        """With a line for each answer, and how to give it. A reader who can give none is told only the evidence."""
+        if not self.answers:
+            return Message(self.evidence, f" {self.text}" if self.text else "")
+        asking = Message(self.text)
         for answer in self.answers:
-            message += f"\n  - {answer.text}{' (likeliest)' if answer is self.likeliest else ''}: give "
+            asking += f"\n  - {answer.text}{' (likeliest)' if answer is self.likeliest else ''}: give "
             for place, remedy in enumerate(answer.remedies):
-                message += Message(" and " if place else "", remedy)
-        return message
+                asking += Message(" and " if place else "", remedy)
+        return Message(self.evidence, Advice(asking))
 
 
 def all_in_one(questions: Sequence[Question]) -> Message:
