@@ -30,7 +30,8 @@ class LongSelects(LongSelect):
     """A list for each value that is chosen, and an empty one for the next."""
 
     def render(self, name: str, value: Any, attrs: dict | None = None, renderer: Any = None) -> SafeString:
-        first, *others = [*(value or ()), None]
+        chosen: list[str] = list(value or ())
+        first, *others = [*chosen, ""]
         lists = [super().render(name, first, attrs)]
         for place, other in enumerate(others, start=2):
             lists.append(super().render(name, other, {"aria-label": f"{self.attrs['data-label']}: {place}"}))

@@ -37,7 +37,7 @@ class RowFields(forms.Form):
     def offer_rows(self, settings: ReadSettings, sample: Sample) -> None:
         """Fill the lists, and keep only the fields that bear on this table as it is now read."""
         *within, patient = settings.patient_columns or (NO_PATIENT if settings.independent_rows else None,)
-        self.initial = {**self.initial, "patient": patient, "patient_within": within}
+        self.initial.update(patient=patient, patient_within=within)
         columns = ("patient_within", "patient_runs", "patient_cycle", "matched_sets", "visit", "carry_forward")
         visits = sorted(text for each in sample.columns if each.name == settings.visit for text, _ in each.values)
         options = dict.fromkeys(("patient", *columns), sample.names)

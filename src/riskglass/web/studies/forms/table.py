@@ -119,7 +119,7 @@ class ColumnForm(forms.Form):
         units = settings.units.get(self.name, {})
         initial = {
             **{key: getattr(settings, key).get(self.name) for key in self.ENTRIES},
-            **settings.rescale.get(self.name, {}),
+            **{str(part): number for part, number in settings.rescale.get(self.name, {}).items()},
             "use": self._role(),
             "units": [f"{unit or NO_UNIT} = {factor!r}".removesuffix(".0") for unit, factor in units.items()],
             "fill_down": self.name in settings.fill_down,
