@@ -151,11 +151,11 @@ class TimeToEventPresentation(EventPresentation):
         return [Section("Follow-up and events", blocks, ["8a", "20a", "20b", "21"])]
 
     def _follow_up_text(self, analysis: Analysis) -> str:
-        follow_up, unit = _follow_up(analysis), self.outcome.time_unit
-        total = f"{follow_up.person_time:,.10g} {unit}".strip()
+        follow_up, unit = _follow_up(analysis), self.outcome.time_unit or "units of time"
+        total = f"{follow_up.person_time:,.10g} {unit}"
         if follow_up.median is None:
             return f"Follow-up came to about {total} in all. Events ended too much of it to give its median."
-        median = f"{follow_up.median:,.10g} {unit}".strip()
+        median = f"{follow_up.median:,.10g} {unit}"
         return f"The median follow-up was about {median}, and it came to about {total} in all."
 
     def _events_table(self, analysis: Analysis) -> Table:
