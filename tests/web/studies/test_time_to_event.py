@@ -2,8 +2,10 @@
 
 import json
 
+import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from riskglass.web.studies import work
 from tests.simulated_follow_up import simulate
@@ -22,9 +24,13 @@ def study(me):
     return study
 
 
-def test_a_time_to_an_event_is_run_and_validated_without_a_plan(me, study, monkeypatch):
+@pytest.fixture(autouse=True)
+def no_reports(monkeypatch):
     monkeypatch.setattr("riskglass.report.writers.files.write_reports", lambda *_, **__: [])
     monkeypatch.setattr(work, "show", lambda blocks: "")
+
+
+def test_a_time_to_an_event_is_run_and_validated_without_a_plan(me, study):
     me.press(study, "1")
     me.press(study, "Another event, such as death, after which it cannot happen")
     form = me.get("choose", study).context["form"]
@@ -45,6 +51,28 @@ def test_a_time_to_an_event_is_run_and_validated_without_a_plan(me, study, monke
     run = model.validations.get()
     assert run.state == "finished", run.message
     assert json.loads((run.folder / "results.json").read_text())["cohort"]["events"] == (new.status == "relapse").sum()
+
+
+def with_dates(table, start, end):
+    entry = pd.Timestamp("2001-01-01") + pd.to_timedelta(table.index, "D")
+    last = entry + pd.to_timedelta((365 * table.time).round(), "D")
+    return table.drop(columns="time").assign(**{start: entry, end: last})
+
+
+def test_two_dates_are_chosen_and_matched(me):
+    study = me.upload(with_dates(followed(0), "entry", "last_seen"))
+    me.send("choose", study, outcome="status")
+    assert "start" not in me.get("choose", study).context["form"].fields
+    me.send("choose", study, time="last_seen", event="1")
+    choices = {"start": "entry", "competing": ["2"], "horizons": "730", "main": "regression"}
+    me.send("choose", study, **choices, quick=True, patient_level=True, run="")
+    model = study.runs.get().saved_models.get()
+    assert (model.load().schema.outcome.start, model.load().schema.outcome.time_unit) == ("entry", "days")
+    assert "730 days" in me.client.get(reverse("bedside:model", args=[model.pk])).text
+    new = with_dates(followed(1), "von", "bis")
+    me.post("validate", model, table=SimpleUploadedFile("second.csv", new.to_csv(index=False).encode()))
+    me.send("mend", model.validations.get(), **{"column-0": "bis", "column-1": "von"})
+    assert model.validations.get().state == "finished", model.validations.get().message
 
 
 @pytest.mark.parametrize("change", [{"time": ""}, {"task": "multiclass"}, {"outcome": "treated"}])

@@ -144,6 +144,7 @@ class ChoicesForm(RowFields, FollowUpFields):
         offer(self.fields["subgroups"], [*plan.subgroups, *_groupings(reading)])
         if plan.data.time:
             self.fields["outcome"].help_text = "The status: how each patient’s follow-up ended."
+            self.fields["design"].choices = {name: title for name, title in DESIGNS.items() if name != "monitoring"}
             self.fields["threshold"].help_text = "By the first horizon. Without one, the report shows several."
         if self.outcome_task == "multiclass":
             self.fields["event"].help_text = "Choose one only to set it against all the others."
