@@ -19,7 +19,8 @@ from riskglass.model.scorers.tables import TableScorer
 
 _PERIOD_SHARES = np.arange(1, 7) / 7  # of the events, by the end of each period but the last
 _PERIODS_IN_A_UNIT = 3  # of the stored shape, which then runs from about -1 to 1
-_FEW_EVENTS = 200
+_FEW_EVENTS = 200  # at which the margin for a pair is doubled
+_FEW_ROWS = 600  # with more, a style of plain ridge curves adds nothing
 
 # Follow-up studies have few events, and mostly plain effects of many variables. The mean of the bags varies less
 # than the one bag that a held-out patient judges, so it can bear a little less shrinkage.
@@ -57,7 +58,10 @@ class CauseFit(Fit):
 
     def _styles(self) -> Sequence[Style]:
         """The last also finds the effects that change with time."""
-        return (SHARP, LONG) if len(self.target.weights) >= MANY_ROWS else (_LINES, _RIDGE, _DOUBTED_SHARP, SMOOTH)
+        n_rows = len(self.target.weights)
+        if n_rows < _FEW_ROWS:
+            return _LINES, _RIDGE, _DOUBTED_SHARP, SMOOTH
+        return (_LINES, _DOUBTED_SHARP, SMOOTH) if n_rows < MANY_ROWS else (SHARP, LONG)
 
     def tables(self, timeline: Timeline | None) -> tuple[Tables, list[Term]]:
         """The tables, with a second output if any effect changes with time; and the pairs that have a place.
@@ -80,6 +84,7 @@ class CauseFit(Fit):
             return tables, pairs
         changes = average([added], np.ones(1))
         if pairs:
+            del styles, bags  # to make room
             tables = average(self.mains, self._shares(self.bags))
             changes, pairs = self._trends_then_pairs(self.bags[-1].changing(timeline.edges, middle), mains)
         for term in changes.keys() - {*changing, *pairs}:
