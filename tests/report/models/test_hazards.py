@@ -74,7 +74,8 @@ def test_the_ratios_that_are_drawn_are_those_of_the_bedside(study):
     ]
     # The bedside starts from a typical patient, so only the difference between two patients is the same.
     first, second = result.model.explain_each(cohort.predictors.iloc[rows])
-    assert np.diff(drawn)[:, 0] == pytest.approx(second.contributions - first.contributions)
+    explained = dict(zip(first.terms, second.contributions - first.contributions, strict=True))
+    assert np.diff(drawn)[:, 0] == pytest.approx([explained.get(title, 0) for title in terms.titles])
 
 
 def first_panel(figure):

@@ -69,8 +69,9 @@ def _term_sections(scope: Scope, terms: Terms) -> Iterator[Section]:
         yield density_section(scope, terms, terms.scorer)
     if terms.ranked(1):
         yield Section("Each variable's effect", list(_shapes(scope, terms, MOST_SHAPES if alone else 6)), ["12b"])
-    if terms.ranked(2):
-        yield Section("Pairs of variables", list(_pairs(scope, terms, MOST_PAIRS if alone else 2)))
+    # A pair that only a competing cause has would be a blank map.
+    if pairs := [term for term in terms.ranked(2) if not terms.ratios or terms.importances[term] > 0]:
+        yield Section("Pairs of variables", list(_pairs(scope, terms, pairs, MOST_PAIRS if alone else 2)))
 
 
 def _importance(scope: Scope, terms: Terms) -> Iterator[Block]:
@@ -122,8 +123,7 @@ def _shapes(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
         yield Figure(name, f"The effect of each variable{which}.", partial(shapes, terms, some), note)
 
 
-def _pairs(scope: Scope, terms: Terms, most: int) -> Iterator[Block]:
-    ranked = terms.ranked(2)
+def _pairs(scope: Scope, terms: Terms, ranked: list[int], most: int) -> Iterator[Block]:
     yield Paragraph(
         "A pair adds a correction where two variables together say more, or less, than their own effects do. "
         "Pairs are less certain than single effects, and a corner of the map may hold few patients."

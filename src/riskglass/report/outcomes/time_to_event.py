@@ -49,7 +49,7 @@ class TimeToEventPresentation(EventPresentation):
     calibration_level: ClassVar = CalibrationLevel("observed_expected", 1, "ratio of observed to expected risk")
     missed_if = "on the wrong side of the threshold. Those censored before the horizon cannot be judged"
     counted_in_fractions = "the rows that there would be if nobody had been censored"
-    event_share = "the observed one"
+    event_share = "that observed by the horizon"
     score_scale = "log hazard ratio"
     effect_scale = "hazard ratio, spaced by its logarithm"
     pair_colours = "Colours are hazard ratios: orange raises the hazard and blue lowers it."
