@@ -34,6 +34,7 @@ _RISING = 5  # the same, for numbers that also never fall
 _NARROW = 1.05  # largest to smallest: no measurement varies so little between patients
 _LEAST_REGISTRY_CODE = 1e7  # eight digits, all of them significant, are more than any instrument gives
 _FLAT = 0.4  # interquartile range to range: it is 0.5 for numbers drawn evenly, and about 0.25 for a bell
+_BELL = 0.97  # correlation with normal quantiles, which nearly every normal sample of 60 values reaches
 _MOSTLY_RARE = 0.6  # of rows have a level that would be pooled, so little is left to learn from
 _WORDS_IN_A_CODE = 2  # as in a name; text with more is prose
 _TICK_BLANKS = 0.2  # a checkbox is blank in this share of rows or more; with fewer, blanks are omissions
@@ -148,11 +149,29 @@ def _is_named_identifier(column: TypedColumn) -> bool:
         return False
     if len(column.distinct) <= 2 or _is_shared_code(column):  # "patient" or "case" may be yes or no
         return False
+    if _looks_measured(column):
+        return False
     is_unique = _rows_each(column) * _NEARLY_ALL <= 1
     if has_two_meanings(column.name):
         is_code = column.form == "category" or column.distinct[0] >= _LEAST_LONG_CODE or is_numbering(column)
         return len(column.distinct) > FEW_NUMBERS and is_code and (is_unique or comes_in_runs(column))
     return column.form == "category" or is_unique or comes_in_runs(column) or is_numbering(column)
+
+
+def _looks_measured(column: TypedColumn) -> bool:
+    """Numbers in no order that form a bell, as they are or as logarithms. Codes are spread evenly, or in blocks."""
+    if column.form != "number" or len(column.distinct) < _ENOUGH_ROWS or column.distinct[0] <= 0:
+        return False
+    if comes_in_runs(column) or is_numbering(column):
+        return False
+    from scipy.special import ndtri
+
+    bell = ndtri((np.arange(len(column.ordered)) + 0.5) / len(column.ordered))
+    for values in (column.ordered, np.log(column.ordered)):
+        low, lower, upper, high = np.quantile(values, [0, 0.25, 0.75, 1])
+        if upper - lower < _FLAT * (high - low) and np.corrcoef(values, bell)[0, 1] > _BELL:
+            return True
+    return False
 
 
 def is_numbering(column: TypedColumn) -> bool:
