@@ -98,7 +98,6 @@ def test_an_empty_row_of_a_frame_is_flagged_even_where_training_had_gaps():
     [
         (["F", "M", "F", "M", "female", "male"], "femal", ("F", "M", POOLED), "stray-level"),
         (["no", "yes", "no", "yes", "Y", "N", "1", "0", "unknown"], "yse", ("no", "yes", POOLED), "stray-level"),
-        (["none", "mild", "moderate", "severe"], "sever", ("none", "mild", "moderate", "severe"), "stray-grade"),
     ],
 )
 def test_one_typo_spoils_its_own_row_alone(usual, slip, levels, code):
@@ -109,6 +108,19 @@ def test_one_typo_spoils_its_own_row_alone(usual, slip, levels, code):
     np.testing.assert_array_equal(conform(table, cohort.schema).matrix, cohort.matrix)
     assert "'x' (row 1)" in said(cohort, code)
     assert repr(slip) not in said(cohort, code)
+
+
+@pytest.mark.parametrize(("slip", "first_row"), [("sever", 3), ("awaited", np.nan)])
+def test_a_stray_among_grades_is_a_question(slip, first_row):
+    table = made(cycled(["none", "mild", "moderate", "severe"]), slip)
+    with pytest.raises(DataError) as stopped:
+        read_cohort(table, "y")
+    (question,) = stopped.value.questions
+
+    cohort = read_cohort(table, "y", settings=ReadSettings().answered([question.likeliest]))
+
+    assert variable(cohort, "x").levels == ("none", "mild", "moderate", "severe")
+    np.testing.assert_equal(cohort.matrix[0, cohort.names.index("x")], first_row)
 
 
 def test_a_level_that_several_rows_hold_is_no_typo():

@@ -1,6 +1,7 @@
 """A predictor as the schema describes it. The schema is shared, so it holds no rare level and no patient's value."""
 
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,14 @@ from riskglass.data.parsing.dates import CALENDAR_YEAR, as_years
 from riskglass.data.parsing.names import names_category, names_id_of_something, names_identifier
 from riskglass.data.parsing.quantities import FEW_NUMBERS
 from riskglass.data.schema import FEWEST_FOR_MISSING_EFFECT, FEWEST_PATIENTS, POOLED, Kind, Variable, leeway_for
-from riskglass.data.wording import count, quote
+from riskglass.data.wording import count, listing, quote
 from riskglass.errors import DataError
 from riskglass.messages import Remedy
 from riskglass.questions import Answer, Question
 
 _TWO_CODES = ([0, 1], [1, 2], [-1, 1])
 _LARGEST = 1e100  # beyond it, sums of squares overflow
+_ROWS_FOR_A_CODE = 2  # on average; numbers that hardly repeat are not those of sites
 
 
 def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -> TypedColumn:
@@ -53,8 +55,19 @@ def as_predictor(column: TypedColumn, kind: Kind | None, patients: np.ndarray) -
     if column.is_ordered and column.n_strays:  # a stray has no place in the order
         n_grades = len(column.levels) - column.n_strays
         values = np.where(column.values < n_grades, column.values, np.nan)
-        column = replace(column, values=values, levels=column.levels[:n_grades], n_strays=0)
+        grades, strays = column.levels[:n_grades], column.levels[n_grades:]
+        questions = [*column.questions, _stray_grade_question(column.name, grades, strays)]
+        column = replace(column, values=values, levels=grades, n_strays=0, questions=questions)
     return _pooled(column, column.patients_by_level(patients) < FEWEST_PATIENTS)
+
+
+def _stray_grade_question(name: str, grades: list[str], strays: list[str]) -> Question:
+    answers = [Answer.of("No value", Remedy("data.missing", strays, name))]
+    meant = {stray: close[0] for stray in strays if (close := get_close_matches(stray, grades, n=1))}
+    if len(meant) == len(strays):
+        answers.insert(0, Answer.of(f"A misspelling of {listing(meant.values())}", Remedy("data.recode", meant, name)))
+    evidence = f"Column {quote(name)} has the grades {listing(grades)}, and in a few cells {listing(strays)}."
+    return Question("stray-grade", evidence, "What is meant?", tuple(answers), name)
 
 
 def _is_seldom_recorded(column: TypedColumn, patients: np.ndarray) -> bool:
@@ -72,7 +85,8 @@ def _holds_codes(column: TypedColumn) -> bool:
     is_site = column.name.casefold() in ("site", "centre", "center")
     is_shared = names_category(column.name) or names_id_of_something(column.name) or len(column.distinct) <= FEW_NUMBERS
     is_coded = is_site or (names_identifier(column.name) and is_shared)
-    return is_coded and column.is_whole and len(column.distinct) <= MOST_CODES
+    has_repeats = len(column.values) - column.n_missing >= _ROWS_FOR_A_CODE * len(column.distinct)
+    return is_coded and has_repeats and column.is_whole and len(column.distinct) <= MOST_CODES
 
 
 def _pooled(column: TypedColumn, is_rare: np.ndarray) -> TypedColumn:

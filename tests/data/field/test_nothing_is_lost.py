@@ -33,8 +33,6 @@ VALUES = {
     "base excess": lambda rng, n: rng.normal(-1, 4, n).round(),
     "stenosis": lambda rng, n: rng.choice([0, 30, 50, 70, 90, 99, 100], n),
 }
-# The faults that remain: these nearly unique whole numbers are left out without a question.
-STILL_LOST = {"identifiers": ["age in months as name", "platelets as site", "ferritin as site", "birth weight as site"]}
 
 
 @pytest.mark.parametrize("kind", NAMES)
@@ -55,5 +53,5 @@ def test_a_column_keeps_every_value_or_is_asked_about(kind):
             n_read += 1
             if name not in cohort.names or cohort.predictors[name].isna().any():
                 lost.append(f"{what} as {name}")
-    assert lost == STILL_LOST.get(kind, [])
+    assert lost == []
     assert n_read > n_asked  # or asking about everything would pass

@@ -14,7 +14,7 @@ from riskglass.messages import Advice, Message, Remedy
 
 MOST_QUOTED = 8  # texts of one column
 
-_WARNINGS = {"impossible-value", "possible-zero", "stray-level", "stray-grade"}
+_WARNINGS = {"impossible-value", "possible-zero", "stray-level"}
 _WARNINGS |= {"outcome-copy"}
 _INCLUDE = Advice("To use one, give ", Remedy("data.include", [...]), ".")
 # By role: the finding's code, what it says before the columns' names, and what it says after them.
@@ -42,7 +42,6 @@ _OPENINGS = {
     "outside-range": "Read as missing, being outside the possible range:",
     "possible-zero": "Read as missing, though it may mean 0:",
     "stray-level": "A few cells match none of their column's usual levels, and count as rare levels:",
-    "stray-grade": "A few cells match none of their column's grades, and count as missing:",
     "detection-limit": "A value below a detection limit is read as half the limit, and one above a limit as just "
     "over it:",
     "unit-in-cells": "The unit was taken off the numbers in",
@@ -69,7 +68,6 @@ def _advice(code: str, column: str) -> str:
         "impossible-value": " Correct any slip." + keep,
         "possible-zero": Advice("If it does, give ", Remedy("data.recode", {"none": "0"}, column), "."),
         "stray-level": respell,
-        "stray-grade": respell,
         "detection-limit": Advice("For other values, give ", recode, "."),
         "number-marks": Advice("To change that, give ", Remedy("data.decimal"), "."),
         "graded": Advice("For another order, give ", Remedy("data.levels", [...], column), "."),

@@ -151,6 +151,8 @@ def _is_named_identifier(column: TypedColumn) -> bool:
         return False
     if _looks_measured(column):
         return False
+    if column.form == "number" and (names_category(column.name) or names_person(column.name)):
+        return comes_in_runs(column) or is_numbering(column)  # unique numbers do not bear out a site or a name
     is_unique = _rows_each(column) * _NEARLY_ALL <= 1
     if has_two_meanings(column.name):
         is_code = column.form == "category" or column.distinct[0] >= _LEAST_LONG_CODE or is_numbering(column)

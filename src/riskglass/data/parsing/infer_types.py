@@ -84,9 +84,9 @@ class TypeReader:
         column.row_numbers = self.cells.row_numbers
         column.questions += [dated_bands] if dated_bands else []
         column.unit = column.unit or ("" if "converted" in column.notes else unit)
-        if column.n_strays:
+        if column.n_strays and not column.is_ordered:
             rows = self.cells.row_numbers[column.values >= len(column.levels) - column.n_strays]
-            column.notes["stray-grade" if column.is_ordered else "stray-level"] = row_list(rows)
+            column.notes["stray-level"] = row_list(rows)
         return column
 
     def _unit_named(self, raw: RawColumn) -> str:
