@@ -42,7 +42,8 @@ def write_predictions(model: Model, conformed: Conformed, out: Path | None) -> N
     outcome = model.schema.outcome
     if outcome.event is not None:
         threshold = "" if model.threshold is None else f" It is predicted from a risk of {model.threshold:.3g} up."
-        say(f"`risk` is the risk that {outcome.title} is {outcome.event}.{threshold}")
+        when = f" by {time_text(outcome.horizons[0], outcome.time_unit)}" if outcome.horizons else ""
+        say(f"`risk` is the risk that {outcome.title} is {outcome.event}{when}.{threshold}")
     sum_up_rows(predictions.conformed)
 
 
