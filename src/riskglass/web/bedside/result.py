@@ -71,18 +71,16 @@ class Result:
 
     @property
     def decision(self) -> str:
-        decision, threshold = self.explanation.decision, self.entry.model.threshold
-        if decision is None:
-            return ""
-        label = shortened(class_label(self.outcome, decision), 60)
+        explanation, threshold = self.explanation, self.entry.model.threshold
+        label = explanation.decision and shortened(class_label(self.outcome, explanation.decision), 60)
         if threshold is None:
-            return f"The likeliest class is {label}."
-        side = "At or above" if decision == self.explanation.target else "Below"
-        low, high = self.explanation.low, self.explanation.high
+            return f"The likeliest class is {label}." if label else ""
+        side = "At or above" if explanation.prediction >= threshold else "Below"
+        classed = f", so classed as {label}" if label else ""  # a time to an event has no classes
+        sentence = f"{side} the threshold of {threshold_text(threshold)}{classed}."
+        low, high = explanation.low, explanation.high
         is_close = low is not None and high is not None and low < threshold <= high
-        return (
-            f"{side} the threshold of {threshold_text(threshold)}, so classed as {label}." + f" {CLOSE_CALL}" * is_close
-        )
+        return f"{sentence} {CLOSE_CALL}" if is_close else sentence
 
     @property
     def warnings(self) -> list[RowWarning]:
