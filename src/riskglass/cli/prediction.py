@@ -8,6 +8,7 @@ from pathlib import Path
 from riskglass.cli.console import say, show_findings
 from riskglass.data.conform.new_patients import Conformed, conform
 from riskglass.data.export import write_table
+from riskglass.data.schema import time_text
 from riskglass.model.model import SIMULATED, Model
 from riskglass.model.storage.file import load_model
 from riskglass.output import refuse_to_replace
