@@ -16,7 +16,8 @@ def frame():
 
 
 def studied(frame, outcome, model):
-    cohort = read_cohort(frame[["a", "b", "noise", outcome]], outcome)
+    # Spread evenly from zero, and lower in one class, a and b have the shape of follow-up times.
+    cohort = read_cohort(frame[["a", "b", "noise", outcome]], outcome, include=["a", "b"])
     return run_study(cohort, Plan(models=[model], validation=QUICK), n_jobs=1).analyses[0]
 
 
