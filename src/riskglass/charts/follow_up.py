@@ -109,7 +109,10 @@ def measures_over_time(
         frames = {name: own[own["measure"] == measure] for name, own in zip(names, models.values(), strict=True)}
         first = frames[names[0]]
         span = padded([mark, *first["low"], *first["high"], *pd.concat(frames.values())["estimate"]])
-        at = {"x": x_axis(follow_up_title(outcome), (0, 1.02 * last), grid=False), "y": y_axis(None, span)}
+        at: dict[str, Any] = {
+            "x": x_axis(follow_up_title(outcome), (0, 1.02 * last), grid=False),
+            "y": y_axis(None, span),
+        }
         dots = plot(x=first["time"], y=first["estimate"], series=names[0]).mark_point(size=20, color=theme.BLUE)
         layers = [
             lines(frames, "time", "estimate").encode(**at, **line_styles(names)),

@@ -107,7 +107,7 @@ def without_impossible(
 def _asked_about_zeros(
     column: TypedColumn, measurement: Measurement, settings: ReadSettings, is_habit: bool
 ) -> TypedColumn:
-    n_zeros = np.count_nonzero(_open_zeros(column, settings))
+    n_zeros = int(np.count_nonzero(_open_zeros(column, settings)))
     if measurement.zero == "never":
         is_doubtful = _is_clear_of_zero(column)
     else:

@@ -114,8 +114,11 @@ def _tests(scope: Scope, found: ProportionalHazards) -> Iterator[Block]:
         verdict = "found a change with time over all variables together, but clearly for none alone"
     yield Paragraph(f"{meaning} In this cohort, a test {verdict}.")
     header = ["Variable", "Chi-squared", "Degrees of freedom", "p"]
-    every = [(title, *vars(test).values()) for title, test in [("All together", found.overall), *tests]]
-    rows = [[title, number(size, ",.1f"), str(freedom), p_text(p)] for title, size, freedom, p in every[:MOST_TESTS]]
+    every = [("All together", found.overall), *tests]
+    rows = [
+        [title, number(test.chi_squared, ",.1f"), str(test.degrees_of_freedom), p_text(test.p)]
+        for title, test in every[:MOST_TESTS]
+    ]
     note = (
         f"Grambsch and Therneau's test, in a plain Cox regression of {cause_names(scope.outcome)[0]} on one row of "
         "each patient. It describes the cohort, not the fitted model. A curved effect can fail it too, and a large "

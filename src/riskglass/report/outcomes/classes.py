@@ -24,7 +24,7 @@ Curves = dict[str, Performance]
 
 
 class ClassPresentation(Presentation):
-    beside_apparent = ("auc", "auc_pr", "brier", "calibration_slope", "accuracy")
+    beside_apparent: ClassVar[tuple[str, ...]] = ("auc", "auc_pr", "brier", "calibration_slope", "accuracy")
     carried_forward = ("auc",)
     lost_by_shuffling = Measure("accuracy", ".3f")
     grades: ClassVar = {0.9: "very well", 0.8: "well", 0.7: "moderately well", 0.5: "weakly"}

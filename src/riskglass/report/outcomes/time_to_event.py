@@ -287,7 +287,8 @@ def _dashes(rows: list[list[str]]) -> str:
 
 
 def _estimate(row: Any, column: str) -> Estimate:
-    return Estimate(*(None if pd.isna(row[name]) else float(row[name]) for name in (column, "low", "high")))
+    value, low, high = (None if pd.isna(row[name]) else float(row[name]) for name in (column, "low", "high"))
+    return Estimate(value, low, high)
 
 
 def _risk_at(incidence: IncidenceCurve, time: float) -> str:
