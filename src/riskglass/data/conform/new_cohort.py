@@ -7,6 +7,7 @@ import numpy as np
 
 from riskglass.data.audit.roles import record_role
 from riskglass.data.cohort import Cohort
+from riskglass.data.conform.bands import with_bands
 from riskglass.data.conform.new_patients import Conformed, conform_cells, load_needed
 from riskglass.data.conform.new_values import known_positions
 from riskglass.data.conform.ranges import ranges_of
@@ -63,7 +64,7 @@ def read_new_cohort(source: Any, schema: Schema, settings: ReadSettings | None =
     cells, outcome = rows_with_outcomes(whole, names, settings)
     outcome.check()
     cells, values = reader.conform(outcome, cells, schema.outcome, settings)
-    cells = with_scores(cells, schema, source, settings)
+    cells = with_bands(with_scores(cells, schema, source, settings), schema, settings)
     types = TypeReader(cells, settings)
     columns = {raw.name: types.type(raw) for raw in cells.columns}
     patient = one_or_several(_patient_columns(settings, schema, list(columns)))

@@ -126,7 +126,7 @@ def _tests(scope: Scope, found: ProportionalHazards) -> Iterator[Block]:
     )
     if len(every) > len(rows):
         note += " The CSV has every variable."
-    data = partial(pd.DataFrame, every, columns=header)
+    data = partial(pd.DataFrame, [(title, *vars(test).values()) for title, test in every], columns=header)
     yield Table(scope.name("proportional-hazards"), "Tests of proportional hazards.", header, rows, note, data=data)
 
 
