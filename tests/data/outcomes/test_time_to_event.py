@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import riskglass as rg
+from riskglass.data.conform.new_cohort import read_new_cohort
 
 N = 240
 
@@ -63,6 +64,8 @@ def test_two_dates_give_the_days_between_them():
     assert read(frame, time="left", start="entered").outcome["time"].tolist() == clean.days.tolist()
     with pytest.raises(rg.DataError, match="before"):
         read(frame, time="entered", start="left")
+    with pytest.raises(rg.DataError, match="in days, not years"):
+        read(frame, time="left", start="entered", time_unit="years")
 
 
 def test_a_horizon_is_chosen_that_the_follow_up_supports():
@@ -78,8 +81,45 @@ def test_a_horizon_is_chosen_that_the_follow_up_supports():
         ({"days": np.arange(N) - 3}, {}, "negative"),
         ({}, {"horizons": [2990]}, "followed"),
         ({"entry": np.arange(N)}, {"start": "entry"}, "late entry"),
+        ({"status": 0}, {}, "Nobody seems to have had the event"),
+        ({"status": np.arange(N) % 2 * 2}, {"competing": ["2"]}, "Nobody seems to have had the event"),
     ],
 )
 def test_what_cannot_be_modelled_is_refused_by_name(changed, settings, cause):
     with pytest.raises(rg.DataError, match=cause):
         read(table(**changed), **settings)
+
+
+@pytest.mark.parametrize(("name", "no", "yes"), [("alive", "0", "1"), ("survived", "no", "yes")])
+def test_a_column_named_for_survival_is_asked_about(name, no, yes):
+    frame = table(status=np.where(np.arange(N) % 2, yes, no)).rename(columns={"status": name})
+    with pytest.raises(rg.DataError, match="Which means that the event happened"):
+        read(frame, name)
+
+    assert read(frame, name, accept_likeliest=True).schema.outcome.event == no
+
+
+def read_new(frame, trained, **settings):
+    return read_new_cohort(frame, trained.schema, trained.settings.for_prediction().updated(**settings)).cohort
+
+
+@pytest.mark.parametrize(
+    ("name", "censored", "event", "settings"),
+    [("status", 1, 2, {}), ("CNSR", 1, 0, {}), ("alive", 1, 0, {}), ("status", 1, 0, {"event": "0"})],
+)
+def test_a_new_cohort_in_another_coding_must_be_matched(name, censored, event, settings):
+    trained, clean = read(table(status=np.arange(N) % 3), competing=["2"]), table()
+    frame = table(status=np.where(clean.status, event, censored)).rename(columns={"status": name})
+    with pytest.raises(rg.DataError, match="Say which of the model's values"):
+        read_new(frame, trained, outcome=name, **settings)
+
+    matched = read_new(frame, trained, outcome=name, recode={name: {str(censored): "0", str(event): "1"}}, **settings)
+    assert matched.outcome["status"].tolist() == clean.status.tolist()
+    assert "no-competing-event" in [finding.code for finding in matched.findings]
+
+
+def test_two_dates_in_a_new_cohort_give_days_whatever_unit_is_stated():
+    trained = read(table(), time_unit="weeks")
+    dated = table(entered=pd.Timestamp("2001-03-01"), left=pd.date_range("2002-01-01", periods=N))
+    with pytest.raises(rg.DataError, match="in days here, and in weeks"):
+        read_new(dated, trained, time="left", start="entered", time_unit="weeks")

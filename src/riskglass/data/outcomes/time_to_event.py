@@ -1,30 +1,32 @@
 """A time to an event: a status, the time until it or until follow-up ended, and the horizons to predict for."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from riskglass.data.io.cells import Cells
 from riskglass.data.outcomes.base import ReadOutcome, TrainingTable
 from riskglass.data.outcomes.binary import evident_event, given_class
-from riskglass.data.outcomes.classes import ClassReader
+from riskglass.data.outcomes.classes import ClassReader, has_numbers_as_classes
 from riskglass.data.outcomes.delayed_entry import refuse_delayed_entry
 from riskglass.data.outcomes.horizons import checked_horizons, follow_up_unit
+from riskglass.data.parsing.categories import recode_example
 from riskglass.data.parsing.columns import TypedColumn
 from riskglass.data.parsing.infer_types import TypeReader
-from riskglass.data.parsing.levels import level_key
+from riskglass.data.parsing.levels import level_key, no_yes_words
 from riskglass.data.schema import FEWEST_PATIENTS, Outcome
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import count, find_name, join, listing, quote, row_list
 from riskglass.errors import DataError
 from riskglass.findings import Finding
-from riskglass.messages import Hint, Message, Remedy
+from riskglass.messages import Advice, Hint, Message, Remedy
 from riskglass.questions import Answer, Question
 
 CENSORED, EVENT = 0, 1
 _CDISC_STATUS = "cnsr"  # in which 0 is the event, and any other number a reason for censoring
-_NAMES_CENSORING = re.compile(r"cens|zens")  # where 1 means censored in some tables, and the event in others
+_NAMES_CENSORING = re.compile(r"cens|zens|cnsr")  # where 1 means censored in some tables, and the event in others
+_NAMES_NO_EVENT = re.compile(r"((is|still)[ _.]?)?(alive|living|survived|survivor)|.*[ _.-]free")
 _MEANS_CENSORED = re.compile(r"0|no|none|alive|living|censor.*|lost.*|withdr.*|.*free|no event")
 
 
@@ -46,6 +48,9 @@ class TimeToEventReader(ClassReader):
         status = np.array([cause_of[level] for level in column.levels])[column.positions]
         for cause in range(EVENT, len(members)):
             _check_events(column.name, members[cause], len(np.unique(table.patients[status == cause])))
+        if settings.start and settings.time_unit not in (None, "days"):
+            message = f"The time between two dates is in days, not {settings.time_unit}. Give the horizons in days"
+            raise DataError(Message(message, Hint(Remedy("data.time_unit", "days")), "."), setting="time_unit")
         unit = settings.time_unit or ("days" if settings.start else follow_up_unit(table.columns[settings.time]))
         horizons, of_horizons = checked_horizons(settings.horizons, times, status == EVENT, table.patients, unit)
         outcome = self.describe(
@@ -69,10 +74,17 @@ class TimeToEventReader(ClassReader):
             column, cells, outcome.model_copy(update={"levels": classes, "members": ()}), settings
         )
         status = np.repeat(np.arange(len(outcome.members)), list(map(len, outcome.members)))[positions]
+        _check_coding(column.as_categories(), status, outcome, settings)
+        if absent := [level for cause, level in enumerate(outcome.levels) if cause > EVENT and cause not in status]:
+            message = (
+                f"Nobody here has {quote(column.name)} = {listing(absent)}, which competes with the event in the "
+                "model. If such patients are recorded as censored, the observed risks are too high."
+            )
+            cells = cells.noting(Finding("no-competing-event", "warning", message))
         time, start = (name and find_name(name, cells.names, key="time") for name in (settings.time, settings.start))
         reader = TypeReader(cells, settings)
         columns = {name: reader.type(cells[name]) for name in filter(None, (time, start))}
-        unit = settings.time_unit or ("days" if start else follow_up_unit(columns[str(time)]))
+        unit = "days" if start else settings.time_unit or follow_up_unit(columns[str(time)])
         if unit and outcome.time_unit and unit != outcome.time_unit:
             message = f"Follow-up is in {unit} here, and in {outcome.time_unit} in the model. Convert it."
             raise DataError(message, column=time, setting="time")
@@ -135,17 +147,58 @@ def _event(column: TypedColumn, open_levels: list[str], settings: ReadSettings) 
         return column.levels[given_class(column, settings.event, "event")]
     if level_key(column.name) == _CDISC_STATUS and "0" in open_levels:
         return "0"
-    if len(open_levels) == 1:
+    is_reversible = _may_be_reversed(column.name, open_levels)
+    if not open_levels or (all(map(means_censored, open_levels)) and not is_reversible):
+        message = f"Nobody seems to have had the event: {quote(column.name)} has only {listing(column.levels)}. "
+        raise DataError(Message(message, "If one of these is the event, name it", Hint(Remedy("data.event")), "."))
+    if len(open_levels) == 1 and not is_reversible:
         return open_levels[0]
-    is_reversible = _NAMES_CENSORING.search(level_key(column.name))
     if len(open_levels) == 2 and not is_reversible and (place := evident_event(open_levels)) is not None:
         return open_levels[place]
     # R's survival package reads 1 and 2 as censored and event, and 0, 1 and 2 as censored, event and competing.
     likeliest_first = open_levels[::-1] if len(open_levels) == 2 else open_levels
     likeliest_first = sorted(likeliest_first, key=means_censored)
+    if _NAMES_NO_EVENT.fullmatch(level_key(column.name)):
+        likeliest_first.sort(key=lambda level: level_key(level) not in ("0", "no", "n", "false"))
     answers = tuple(Answer.of(level, Remedy("data.event", level)) for level in likeliest_first)
     evidence = f"The status {quote(column.name)} has the values {listing(column.levels)}."
     raise DataError.asking(Question("event", evidence, "Which means that the event happened?", answers, column.name))
+
+
+def _may_be_reversed(name: str, levels: Sequence[str]) -> bool:
+    """Whether a status's name suggests that 1, or yes, means no event."""
+    is_flag = bool(no_yes_words(tuple(map(level_key, levels))))
+    return bool(_NAMES_CENSORING.search(level_key(name)) or (is_flag and _NAMES_NO_EVENT.fullmatch(level_key(name))))
+
+
+def _check_coding(column: TypedColumn, status: np.ndarray, outcome: Outcome, settings: ReadSettings) -> None:
+    """Refuse a new cohort whose statuses are spelt as the model's are, but may mean something else."""
+    targets = {level_key(new) for new in settings.recode.get(column.name, {}).values()}
+    if targets.issuperset(map(level_key, column.levels)):
+        return
+    name, known = quote(column.name), [level for own in outcome.members for level in own]
+    cause_of = {level_key(level): cause for cause, own in enumerate(outcome.members) for level in own}
+    is_event_other = settings.event is not None and cause_of.get(level_key(settings.event), EVENT) != EVENT
+    is_competing_other = any(cause_of.get(level_key(level)) in (CENSORED, EVENT) for level in settings.competing)
+    is_censored_other = any(cause_of.get(level_key(level), CENSORED) != CENSORED for level in settings.censored)
+    are_codes = has_numbers_as_classes(column) or no_yes_words(tuple(map(level_key, column.levels)))
+    is_renamed = level_key(column.name) != level_key(outcome.name)
+    may_be_reversed = _may_be_reversed(column.name, column.levels) or _may_be_reversed(outcome.name, known)
+    if is_event_other or is_competing_other or is_censored_other:
+        doubt = f"The settings give the values of {name} other meanings than the model does."
+    elif are_codes and is_renamed and may_be_reversed:
+        doubt = f"By their names, {name} and the model's {quote(outcome.name)} may be coded in opposite ways."
+    elif are_codes and outcome.members[CENSORED] and CENSORED not in status and len(column.levels) > 1:
+        doubt = f"{name} has {listing(column.levels)}, so either nobody was censored or it is coded in another way."
+    else:
+        return
+    raise DataError(
+        f"{doubt} In the model, {quote(outcome.levels[EVENT])} is the event and {quote(outcome.levels[CENSORED])} is "
+        "censored."
+        + Advice("Say which of the model's values each is, as in ", recode_example(column.name, column.levels), "."),
+        column=column.name,
+        setting="recode",
+    )
 
 
 def _competing_question(column: TypedColumn, level: str, event: str) -> Question:
