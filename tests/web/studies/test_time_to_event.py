@@ -52,6 +52,14 @@ def test_a_time_to_an_event_is_run_and_validated_without_a_plan(me, study):
     assert run.state == "finished", run.message
     assert json.loads((run.folder / "results.json").read_text())["cohort"]["events"] == (new.status == "relapse").sum()
 
+    new = followed(1).assign(status=lambda table: table.status.map({0: 1, 1: 2, 2: 1}))  # R's 1 and 2
+    me.post("validate", model, table=SimpleUploadedFile("third.csv", new.to_csv(index=False).encode()))
+    third = model.validations.exclude(pk=run.pk).get()
+    matches = me.get("mend", third).context["form"].matches()
+    me.send("mend", third, **{field.name: str(int(field.label) - 1) for field in matches})
+    run = model.validations.exclude(pk=run.pk).get()
+    assert json.loads((run.folder / "results.json").read_text())["cohort"]["events"] == (new.status == 2).sum()
+
 
 def with_dates(table, start, end):
     entry = pd.Timestamp("2001-01-01") + pd.to_timedelta(table.index, "D")

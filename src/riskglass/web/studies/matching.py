@@ -6,7 +6,6 @@ from typing import Any
 
 from riskglass.data.conform.new_cohort import read_new_cohort, with_labels_recoded, with_outcome_columns
 from riskglass.data.conform.new_patients import load_needed
-from riskglass.data.conform.new_values import known_positions
 from riskglass.data.examination import rows_with_outcomes
 from riskglass.data.io.cells import Cells
 from riskglass.data.io.sources import load_cells
@@ -16,7 +15,7 @@ from riskglass.data.parsing.units import split_unit
 from riskglass.data.schema import Outcome, Schema
 from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import match_name
-from riskglass.errors import RiskglassError
+from riskglass.errors import DataError, RiskglassError
 from riskglass.study.external.mismatches import Question, find_questions
 from riskglass.web.studies.models import Run
 
@@ -60,19 +59,25 @@ def find_mismatch(run: Run) -> Mismatch | None:
 
 
 def classes_to_match(run: Run) -> list[str]:
-    """Every value of a validation's outcome, if the model does not know one: the others may match by accident."""
-    if run.model is None or not (classes := known_classes(outcome := (model := run.model.load()).schema.outcome)):
+    """Every value of a validation's outcome, if the model cannot be sure of one: the others may match by accident."""
+    if run.model is None or not known_classes(outcome := (model := run.model.load()).schema.outcome):
         return []
     settings = run.source.confined(run.load_plan().data_over(model.settings))
     needed, name = _needed(model.schema, settings), settings.outcome or outcome.name
+    reader = OUTCOME_READERS[outcome.task]
     try:
         cells, settings = load_needed(run.source.table, model.schema, settings, needed)
-        column = _outcome_levels(cells, name, with_labels_recoded(cells, settings))
         as_spelled = _outcome_levels(cells, name, settings.model_copy(update={"recode": {}}))
+        settings = with_outcome_columns(with_labels_recoded(cells, settings), model.schema)
+        cells, column = rows_with_outcomes(cells, reader.columns(settings), settings)
     except RiskglassError:
         return []
-    positions = known_positions(column, classes, outcome)
-    return as_spelled.levels if (positions < 0).any() and len(as_spelled.levels) <= MOST_ABSENT else []
+    try:
+        reader.conform(column, cells, outcome, settings)
+    except DataError as error:
+        if error.setting == "recode" and len(as_spelled.levels) <= MOST_ABSENT:
+            return as_spelled.levels
+    return []
 
 
 def known_classes(outcome: Outcome) -> tuple[str, ...]:
