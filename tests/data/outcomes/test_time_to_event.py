@@ -123,3 +123,12 @@ def test_two_dates_in_a_new_cohort_give_days_whatever_unit_is_stated():
     dated = table(entered=pd.Timestamp("2001-03-01"), left=pd.date_range("2002-01-01", periods=N))
     with pytest.raises(rg.DataError, match="in days here, and in weeks"):
         read_new(dated, trained, time="left", start="entered", time_unit="weeks")
+
+
+def test_a_dictionary_keeps_the_follow_up_time_for_its_own_outcome(tmp_path):
+    frame, path = table(sex=np.random.default_rng(1).integers(0, 2, N)), tmp_path / "dictionary.xlsx"
+    rg.draft_dictionary(frame, outcome="status", time="days").save(path)
+
+    assert rg.read_cohort(frame, dictionary=str(path)).outcome["time"].tolist() == frame.days.tolist()
+    of_sex = rg.read_cohort(frame, "sex", dictionary=str(path))
+    assert (of_sex.schema.outcome.task, of_sex.names) == ("binary", ["age"])

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from riskglass.data.dictionary.rows import DictionaryRow, role_in, with_rows
+from riskglass.data.dictionary.rows import KEY_ROLES, DictionaryRow, role_in, with_rows
 from riskglass.data.io.cells import Cells, RawColumn, keys_of
 from riskglass.data.parsing.levels import level_key
 from riskglass.data.settings import ReadSettings
@@ -74,7 +74,7 @@ class Dictionary:
         rows: dict[str, DictionaryRow] = {}
         for row in self.rows:
             if (name := names[row.name]) is None:
-                if undescribed or (needed is None and row.role in ("outcome", "patient")):
+                if undescribed or (needed is None and row.role in KEY_ROLES):
                     near = get_close_matches(row.name, undescribed, 1)
                     hint = f"Did you mean {quote(near[0])}?" if near else "Correct the name, or delete the row."
                     raise self._mistake(row, f"the table has no column {quote(row.name)}. {hint}")

@@ -12,9 +12,10 @@ from riskglass.data.settings import ReadSettings
 from riskglass.data.wording import match_name, quote
 from riskglass.errors import DataError
 
-Role = Literal["outcome", "patient", "predictor", "excluded", "set aside"]
+Role = Literal["outcome", "time", "start", "patient", "predictor", "excluded", "set aside"]
 
-_KEY_ROLES = ("outcome", "patient")
+KEY_ROLES = ("outcome", "time", "start", "patient")  # each is also the setting that names its column
+_OF_THE_OUTCOME = ("time", "start")
 _CATEGORIES = ("nominal", "ordinal")
 _LIST_OF_ROLE = {"predictor": "include", "excluded": "exclude", "set aside": "set_aside"}
 
@@ -28,7 +29,7 @@ class DictionaryRow:
     name : str
         As the table spells it.
     label, unit : str
-    role : {"outcome", "patient", "predictor", "excluded", "set aside"} or None
+    role : {"outcome", "time", "start", "patient", "predictor", "excluded", "set aside"} or None
     kind : {"numeric", "ordinal", "nominal"} or None
     levels : dict
         Each code that the cells hold, with its label or "". Where `kind` is "ordinal", they run from least to most.
@@ -83,6 +84,8 @@ def role_in(settings: ReadSettings, name: str) -> Role | None:
     """The role that the settings give to a column, by its exact name."""
     names: dict[Role, Sequence[str | None]] = {
         "outcome": (settings.outcome,),
+        "time": (settings.time,),
+        "start": (settings.start,),
         "patient": settings.patient_columns,
         "set aside": settings.set_aside,
         "excluded": settings.exclude,
@@ -92,16 +95,21 @@ def role_in(settings: ReadSettings, name: str) -> Role | None:
 
 
 def _roles(rows: Sequence[DictionaryRow], settings: ReadSettings) -> dict[str, Any]:
-    given = [settings.outcome, *settings.patient_columns, *settings.include, *settings.exclude, *settings.set_aside]
+    given = [settings.outcome, settings.time, settings.start, *settings.patient_columns]
+    given += [*settings.include, *settings.exclude, *settings.set_aside]
     names = [row.name for row in rows]
     overruled = {match_name(name, names) for name in given if name}
+    has_other_outcome = settings.outcome is not None and any(
+        row.role == "outcome" and row.name != match_name(settings.outcome, names) for row in rows
+    )
     roles: dict[str, Any] = {key: [] for key in _LIST_OF_ROLE.values()}
     for row in rows:
         if row.role is None or row.name in overruled:
             continue
-        if row.role not in _KEY_ROLES:
+        if row.role not in KEY_ROLES:
             roles[_LIST_OF_ROLE[row.role]].append(row.name)
-        elif getattr(settings, row.role):  # another column has its place, which does not make it a predictor
+        elif getattr(settings, row.role) or (row.role in _OF_THE_OUTCOME and has_other_outcome):
+            # Another column has its place, which does not make it a predictor.
             roles["exclude"].append(row.name)
         elif row.role == "patient":  # several columns may say together whose row it is
             roles["patient"] = [*roles.get("patient", ()), row.name]

@@ -40,7 +40,8 @@ _HELP = (
     ("Unit", "The unit that the values are in, such as mmHg. Nothing is converted."),
     (
         "Role",
-        "outcome: the column to predict. patient: the columns that say whose row it is. predictor: use it, even if it "
+        "outcome: the column to predict. time: the follow-up time, or the date on which it ended. start: the date on "
+        "which it began. patient: the columns that say whose row it is. predictor: use it, even if it "
         "would be left out. excluded: do not use it. set aside: no predictor, but kept as a site or a time.",
     ),
     ("Kind", "numeric: a measurement or a count. ordinal: grades, from least to most. nominal: groups in no order."),

@@ -125,7 +125,7 @@ def _number_column(cells: pa.ChunkedArray, mark: str) -> RawColumn | None:
     """None unless every cell is a plain number, a blank, or a usual word for a missing value."""
     if len(cells) and _WORD.match(cells[0].as_py() or ""):  # spares a wide table thousands of failed casts
         return None
-    if pc.any(pc.match_substring_regex(cells, r"^0\d")).as_py():  # a code such as 0389 must keep its zero
+    if _has_padded_code(cells, mark):
         return None
     if mark == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
@@ -139,6 +139,12 @@ def _number_column(cells: pa.ChunkedArray, mark: str) -> RawColumn | None:
         return None
     words = set(pc.ascii_trim_whitespace(cells.filter(np.isinf(numbers)).unique()).to_pylist())
     return RawColumn("", numbers, gap_words=tuple(sorted(words.intersection(_MISSING_WORDS.to_pylist()))))
+
+
+def _has_padded_code(cells: pa.ChunkedArray, mark: str) -> bool:
+    """A code such as 0389 must keep its zero. A pattern on every cell would take as long as reading the numbers."""
+    may_be_padded = pc.and_not(pc.starts_with(cells, "0"), pc.starts_with(cells, f"0{mark}"))
+    return bool(pc.any(pc.match_substring_regex(cells.filter(may_be_padded).unique(), r"^0\d")).as_py())
 
 
 def _with_missing_marked(cells: pa.ChunkedArray) -> pa.ChunkedArray:
