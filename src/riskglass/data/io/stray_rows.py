@@ -131,7 +131,9 @@ def _is_odd(value: float, others: np.ndarray) -> bool:
     """A fraction among whole numbers, or a number far above all the others."""
     if len(others) < _FEWEST_ROWS:
         return False
-    return bool(value / _FAR_ABOVE > np.abs(others).max() > 0 or (value % 1 and not (others % 1).any()))
+    return bool(
+        value / _FAR_ABOVE > np.abs(others).max() > 0 or (value % 1 and np.array_equal(others, np.floor(others)))
+    )
 
 
 def without_stray_rows(cells: Cells, last_row: int | None, wanted: Collection[str] = ()) -> Cells:
