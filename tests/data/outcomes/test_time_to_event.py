@@ -127,7 +127,7 @@ def test_two_dates_in_a_new_cohort_give_days_whatever_unit_is_stated():
 
 def test_a_dictionary_keeps_the_follow_up_time_for_its_own_outcome(tmp_path):
     frame, path = table(sex=np.random.default_rng(1).integers(0, 2, N)), tmp_path / "dictionary.xlsx"
-    rg.draft_dictionary(frame, outcome="status", time="days").save(path)
+    rg.draft_dictionary(frame, "status", time="days").save(path)
 
     assert rg.read_cohort(frame, dictionary=str(path)).outcome["time"].tolist() == frame.days.tolist()
     of_sex = rg.read_cohort(frame, "sex", dictionary=str(path))

@@ -20,15 +20,17 @@ from riskglass.data.settings import ReadSettings
 _MOST_LISTED = 30  # levels; a longer list is of no use in one cell
 
 
-def draft_dictionary(source: Any, settings: ReadSettings | None = None, **overrides: Any) -> Dictionary:
+def draft_dictionary(
+    source: Any, outcome: str | None = None, *, settings: ReadSettings | None = None, **overrides: Any
+) -> Dictionary:
     """Draft a table's data dictionary, with the questions that a fit would ask.
 
     Parameters
     ----------
-    source : path, or pandas or polars frame
+    source, outcome
         As for `read_cohort`.
     settings, **overrides
-        `ReadSettings`, and changes to them such as `outcome="glaucoma"`. With `dictionary=`, the draft carries on
+        `ReadSettings`, and changes to them such as `patient="id"`. With `dictionary=`, the draft carries on
         from that one, which may be REDCap's.
 
     Returns
@@ -36,7 +38,7 @@ def draft_dictionary(source: Any, settings: ReadSettings | None = None, **overri
     Dictionary
         Its `save` writes the workbook. It may hold cells of the table.
     """
-    return inspect_and_draft(source, (settings or ReadSettings()).updated(**overrides))[1]
+    return inspect_and_draft(source, (settings or ReadSettings()).updated(outcome=outcome, **overrides))[1]
 
 
 def inspect_and_draft(source: Any, settings: ReadSettings) -> tuple[Inspection, Dictionary]:

@@ -18,7 +18,7 @@ _ROLES = ("include", "exclude", "set_aside")
 def workbook(study: Study) -> bytes:
     """It quotes cells, so it is written nowhere but in the study's own folder."""
     source = study.source
-    draft = draft_dictionary(source.table, source.confined(study.load_plan().read_settings))
+    draft = draft_dictionary(source.table, settings=source.confined(study.load_plan().read_settings))
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=study.folder) as folder:
         draft.save(path := Path(folder) / "dictionary.xlsx")
         return path.read_bytes()
