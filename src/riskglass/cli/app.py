@@ -1,4 +1,4 @@
-"""The commands and their options. Each imports the library when it runs, so that `--help` answers at once."""
+"""The commands. Each imports the library when it runs, so that `--help` answers at once."""
 
 import atexit
 import os
@@ -10,6 +10,38 @@ from typing import Annotated
 
 import typer
 
+from riskglass.cli.options import (
+    AcceptLikeliest,
+    Competing,
+    Confirm,
+    DataDir,
+    DictionaryFile,
+    Event,
+    Exclude,
+    Export,
+    Folder,
+    Horizon,
+    Jobs,
+    Models,
+    NotMeasured,
+    Outcome,
+    OutcomeVisit,
+    Patient,
+    PatientLevel,
+    PlanFile,
+    PredictorVisit,
+    Quick,
+    ReadingPlan,
+    SavedModel,
+    Scheduler,
+    Seed,
+    Start,
+    Table,
+    Task,
+    Time,
+    TimeUnit,
+    Visit,
+)
 from riskglass.cli.remedies import TERMINAL
 from riskglass.errors import RiskglassError
 from riskglass.messages import worded
@@ -26,76 +58,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-Table = Annotated[Path, typer.Argument(metavar="FILE", help="A table: CSV, Excel, ODS, SPSS, Stata, SAS or Parquet.")]
-SavedModel = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.riskglass file.")]
-Folder = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
-Outcome = Annotated[str | None, typer.Option(metavar="COL", help="The column to predict.")]
-Event = Annotated[str | None, typer.Option(metavar="VALUE", help="The outcome's value whose risk is predicted.")]
-Patient = Annotated[
-    list[str] | None, typer.Option(metavar="COL", help="The column that says whose row it is. Repeatable.")
-]
-Visit = Annotated[str | None, typer.Option(metavar="COL", help="The column that says which visit a row records.")]
-PredictorVisit = Annotated[str | None, typer.Option(metavar="VALUE", help="The visit that gives the predictors.")]
-OutcomeVisit = Annotated[str | None, typer.Option(metavar="VALUE", help="The visit that gives the outcome.")]
-Exclude = Annotated[list[str] | None, typer.Option(metavar="COL", help="A column that is no predictor. Repeatable.")]
-Models = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="NAME",
-        help="ebm (the default), regression, xgboost, forest, svm, c50, rules, bayes, least-squares, "
-        "steepest-descent or local-linear. Repeatable; the first is model.riskglass.",
-    ),
-]
-PlanFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML plan. Options take precedence over it.")]
-DictionaryFile = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="A data dictionary: from inspect, from REDCap, or a SAS catalog."),
-]
-Confirm = Annotated[
-    list[str] | None, typer.Option(metavar="COL", help="Its extreme values are real, so predict for them. Repeatable.")
-]
-NotMeasured = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COL", help="Its blanks were not measured, rather than not known. Repeatable."),
-]
-ReadingPlan = Annotated[Path | None, typer.Option(metavar="FILE", help="A plan whose [data] says how to read FILE.")]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="The seed of every random choice (0 by default).")]
-Quick = Annotated[bool, typer.Option("--quick", help="One 5-fold cross-validation and no refits.")]
-PatientLevel = Annotated[
-    bool,
-    typer.Option(
-        "--patient-level",
-        help="Also write held-out predictions, a case review and models that hold rows, in a folder of their own.",
-    ),
-]
-Time = Annotated[
-    str | None, typer.Option(metavar="COL", help="The follow-up time, or its end date, for a time to an event.")
-]
-Start = Annotated[str | None, typer.Option(metavar="COL", help="The date on which follow-up began.")]
-TimeUnit = Annotated[str | None, typer.Option(metavar="UNIT", help="Of follow-up: days, weeks, months or years.")]
-Horizon = Annotated[
-    list[float] | None, typer.Option(metavar="N", help="A time to give risks for. Repeatable; the first leads.")
-]
-Competing = Annotated[
-    list[str] | None,
-    typer.Option(metavar="VALUE", help="A status that rules the event out, such as death. Repeatable."),
-]
-Task = Annotated[
-    str | None,
-    typer.Option(metavar="KIND", help="binary, multiclass, continuous or time-to-event, where the values do not say."),
-]
-AcceptLikeliest = Annotated[
-    bool, typer.Option("--accept-likeliest", help="Give every question about the table its likeliest answer.")
-]
-Export = Annotated[
-    bool, typer.Option("--export", help="Also save every figure as SVG, PDF and PNG, and every table as CSV.")
-]
-Jobs = Annotated[int, typer.Option(metavar="N", help="How many fits run at once; -1 is one for each core, up to 8.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run folds and refits on this Dask cluster.")]
-DataDir = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The web app's folder; riskglass-data in your home folder.")
-]
 
 
 def _show_version(asked: bool) -> None:
