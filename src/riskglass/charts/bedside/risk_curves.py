@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import altair as alt
-
 from riskglass.charts import theme
 from riskglass.charts.parts import HALF, Chart, chart_of, grid, panel, records
 from riskglass.charts.sketch import Row, layer
@@ -41,6 +39,6 @@ def _panel(outcome: Outcome, title: str, rows: Sequence[Row]) -> Chart:
     }
     dots = {"type": "point", "color": theme.INK, "size": 50, "opacity": {"expr": "+datum.marked"}}
     layers = [layer({"type": "line"}, {"x": x, "y": y, **looks}), layer(dots, {"x": x, "y": y})]
-    chart: alt.LayerChart = panel(layers, HALF - 20, 160, title)
+    chart = panel(layers, HALF - 20, 160, title)
     chart.data = chart_of(list(rows)).data
     return chart
