@@ -8,10 +8,9 @@ import numpy as np
 from riskglass.data.schema import FEWEST_PATIENTS
 from riskglass.estimators.cuts import choose_cuts
 from riskglass.estimators.partial_likelihood import events_and_ranks, risk_sets
-from riskglass.model.hazards import BaselineHazard
+from riskglass.model.hazards import LARGEST_LOG_RATIO, BaselineHazard
 
 _MOST_INTERVALS = 40  # each then adds a few hundredths of the events, and a straight line through it is close enough
-_LARGEST_LOG_RATIO = 50.0
 
 
 class SortedOutcomes:
@@ -65,7 +64,7 @@ class SortedOutcomes:
         changes = 1 + np.flatnonzero(np.diff(shapes).any(axis=0))
         for first, last in pairwise([0, *changes, len(self.grid)]):
             later, n_within = slice(self._starts[first], None), self._starts[last] - self._starts[first]
-            log_ratios = np.clip(scores[later] @ shapes[:, first], -_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO)
+            log_ratios = np.clip(scores[later] @ shapes[:, first], -LARGEST_LOG_RATIO, LARGEST_LOG_RATIO)
             sums = risk_sets(
                 self._events[later], self._ranks[later], np.exp(log_ratios)[None], self.weights[None, later]
             )

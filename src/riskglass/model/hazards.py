@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from riskglass.model.arrays import PlainArrays
 from riskglass.model.scorers.base import row_blocks
 
-_LARGEST_LOG_RATIO = 50.0  # so that an absurd value gives a risk of 1, and never NaN
+LARGEST_LOG_RATIO = 50.0  # so that an absurd value gives a risk of 1, and never NaN
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class BaselineHazard(PlainArrays):
         risks = np.empty((len(flat), self.n_causes, len(wanted)))
         for rows in row_blocks(len(flat), self.n_causes * n_needed):
             log_ratios = flat[rows].reshape(-1, self.n_causes, self.n_shapes) @ self.shapes[:, :n_needed]
-            hazards = self.hazards[:, :n_needed] * np.exp(np.minimum(log_ratios, _LARGEST_LOG_RATIO))
+            hazards = self.hazards[:, :n_needed] * np.exp(np.minimum(log_ratios, LARGEST_LOG_RATIO))
             of_any = hazards.sum(axis=1, keepdims=True)
             # Of those who are free of every event at an interval's start, each cause takes its share of what follows.
             at_stake = np.exp(-_before(of_any)) * hazards / np.maximum(of_any, 1e-300)

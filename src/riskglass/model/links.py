@@ -12,7 +12,7 @@ import numpy as np
 
 from riskglass.data.schema import Outcome, Task, time_text
 from riskglass.errors import RiskglassError
-from riskglass.model.hazards import BaselineHazard
+from riskglass.model.hazards import LARGEST_LOG_RATIO, BaselineHazard
 
 
 class Link(ABC):
@@ -273,7 +273,12 @@ class SurvivalLink(Link):
 
     def constants(self) -> dict[str, Any]:
         weights = self.baseline.mean_shapes(0, self.horizons[0])
-        return self.baseline.arrays() | {"horizons": self.horizons, "meanShapes": weights, "steps": STEPS_TO_THE_MEAN}
+        return self.baseline.arrays() | {
+            "horizons": self.horizons,
+            "meanShapes": weights,
+            "steps": STEPS_TO_THE_MEAN,
+            "largestLogRatio": LARGEST_LOG_RATIO,
+        }
 
     def shifts(self, shift: float | np.ndarray) -> np.ndarray:
         """Of the event's log hazard alone."""

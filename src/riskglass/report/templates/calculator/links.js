@@ -65,13 +65,13 @@ function survivalLink(constants) {
 }
 
 // Each cause's chance by a time, as `BaselineHazard.risks`.
-function risksBy({ times, hazards, shapes }, scores, time) {
+function risksBy({ times, hazards, shapes, largestLogRatio }, scores, time) {
   const risks = hazards.map(() => 0);
   let [start, before] = [0, 0];
   for (let interval = 0; interval < times.length && start < time; start = times[interval++]) {
     const own = hazards.map((ofCause, cause) => {
       const logRatio = sum(shapes.map((shape, place) => shape[interval] * scores[cause * shapes.length + place]));
-      return ofCause[interval] * Math.exp(Math.min(logRatio, 50));
+      return ofCause[interval] * Math.exp(Math.min(logRatio, largestLogRatio));
     });
     const [ofAny, passed] = [sum(own), Math.min((time - start) / (times[interval] - start), 1)];
     const ended = Math.exp(-before) * -Math.expm1(-ofAny * passed);
